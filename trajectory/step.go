@@ -1,0 +1,135 @@
+package trajectory
+
+import "time"
+
+// StepKind says what a step is.
+type StepKind string
+
+// The kinds of step.
+const (
+	StepKindModel StepKind = "model"
+	StepKindTool  StepKind = "tool"
+	// StepKindMessage is an agent's answer that no model step carries.
+	StepKindMessage   StepKind = "message"
+	StepKindSubAgent  StepKind = "agent"
+	StepKindHandoff   StepKind = "handoff"
+	StepKindRetrieval StepKind = "retrieval"
+	StepKindEmbedding StepKind = "embedding"
+	StepKindGuardrail StepKind = "guardrail"
+)
+
+// Status says what became of a step. Only tool calls can be anything other
+// than ok or error.
+type Status string
+
+// The statuses of a step.
+const (
+	StatusOK        Status = "ok"
+	StatusError     Status = "error"
+	StatusDenied    Status = "denied"
+	StatusWaiting   Status = "waiting"
+	StatusRequested Status = "requested" // asked for, with no sign that it ran
+)
+
+// Approval says what the telemetry shows of a call's clearance.
+type Approval string
+
+// The kinds of approval.
+const (
+	ApprovalNone Approval = "none"
+	// ApprovalExplicit is a recorded yes for this call, before it started.
+	ApprovalExplicit Approval = "explicit"
+	// ApprovalImplied is a recorded pause, then the run.
+	ApprovalImplied Approval = "implied"
+	// ApprovalUnobservable is a run that resumed with no record of why, or a
+	// yes that does not say which call it is for.
+	ApprovalUnobservable Approval = "unobservable"
+)
+
+// Capture says how much of a piece of content the telemetry holds. Content
+// that was captured may still be empty.
+type Capture string
+
+// The states of content.
+const (
+	CaptureFull      Capture = "full"
+	CaptureMissing   Capture = "missing"
+	CaptureRedacted  Capture = "redacted"
+	CaptureTruncated Capture = "truncated"
+)
+
+// Evidence says whether the spans around a step have all arrived.
+type Evidence string
+
+// The states of a step's evidence.
+const (
+	EvidenceComplete Evidence = "complete"
+	// EvidenceArriving means that a later span may still change the step.
+	EvidenceArriving Evidence = "arriving"
+	// EvidenceLost means that the end of the step's run never arrived.
+	EvidenceLost Evidence = "lost"
+)
+
+// Step is one thing that an agent did or tried. A call that paused and then
+// ran is one step, and so is a call that two instrumentations recorded.
+type Step struct {
+	Position int // from 1, within the task
+	Turn     int // from 1
+	Kind     StepKind
+	// Name is the tool's, model's or agent's name.
+	Name string
+	// Agent is the agent that took the step.
+	Agent    string
+	Status   Status
+	Evidence Evidence
+
+	// TraceID and SpanID, in hex, are those of the span that best shows the
+	// step. For a call with no span of its own it is a model call's.
+	TraceID, SpanID string
+	Start, End      time.Time
+
+	CallID string
+	// Args is JSON where the telemetry's value is, else the text as it came.
+	Args        string
+	ArgsCapture Capture
+	// Output is a tool's result, or what a model or an agent said.
+	Output        string
+	OutputCapture Capture
+	// Error says why the step failed or was denied.
+	Error string
+
+	Approval Approval
+	// Paused reports that the call was held for a decision.
+	Paused bool
+	// Decisions are those made on this call, oldest first. Each belongs to one call.
+	Decisions []Decision
+
+	Usage Usage
+	// Attributes are the span's, less content.
+	Attributes map[string]string
+}
+
+// Ran reports whether the step was carried out, successfully or not.
+func (s *Step) Ran() bool {
+	return s.Status == StatusOK || s.Status == StatusError
+}
+
+// Follows reports whether the step started at or after t.
+//
+// JavaScript SDKs cut start times down to the millisecond and keep end times
+// exact, so a step can seem to start just before its predecessor ends.
+func (s *Step) Follows(t time.Time) bool {
+	if s.Start.Nanosecond()%int(time.Millisecond) == 0 {
+		t = t.Truncate(time.Millisecond)
+	}
+	return !s.Start.Before(t)
+}
+
+// Decision is a recorded yes or no to a tool call.
+type Decision struct {
+	Allowed bool
+	// Approver is empty where the telemetry names nobody.
+	Approver        string
+	Time            time.Time
+	TraceID, SpanID string
+}

@@ -1,0 +1,121 @@
+// Package trajectory rebuilds what an AI agent did from its telemetry.
+//
+// Reading takes two steps. A [Reader] turns each span or log record into a
+// small [Record] of local facts. [Assemble] then groups records into tasks and
+// resolves each one. A task is a function of the set of its records: their
+// order and any duplicates make no difference. The package uses no clock, no
+// database and no Collector service.
+package trajectory
+
+import "time"
+
+// State says whether more of a task is expected.
+type State string
+
+// The states of a task. New records reopen a waiting or closed one.
+const (
+	StateOpen    State = "open"
+	StateWaiting State = "waiting" // paused for an approval
+	StateClosed  State = "closed"
+)
+
+// CloseReason says why a task closed.
+type CloseReason string
+
+// The reasons a task closes.
+const (
+	CloseReasonEndMarker CloseReason = "end_marker" // the agent set tracewarden.task.end
+	CloseReasonRoot      CloseReason = "root"       // every trace ended
+	CloseReasonIdle      CloseReason = "idle"       // nothing more arrived
+	CloseReasonSizeLimit CloseReason = "size_limit"
+)
+
+// Outcome says whether a task reached its goal, whatever route it took.
+type Outcome string
+
+// The outcomes of a task.
+const (
+	OutcomeSuccess Outcome = "success"
+	OutcomeFailure Outcome = "failure"
+	OutcomeUnknown Outcome = "unknown"
+)
+
+// Key identifies a task.
+type Key struct {
+	Namespace string
+	ID        string
+}
+
+// Task is one piece of an agent's work: a conversation, or a single run.
+type Task struct {
+	Key
+
+	// Agent is the outermost agent's name, else Service.
+	Agent   string
+	Service string
+	Version string
+	CaseID  string
+	// TraceIDs are in hex, in the order in which the traces began.
+	TraceIDs []string
+	// RootSpanID is the top span of the first trace, if that has arrived.
+	RootSpanID string
+
+	State       State
+	CloseReason CloseReason // empty unless closed
+	Outcome     Outcome
+	EndState    string // JSON, as the agent reported it
+	Start, End  time.Time
+
+	Turns       []Turn
+	Steps       []Step
+	FinalAnswer string
+
+	// OfferedTools are the tools that the model could call, sorted by name.
+	OfferedTools []string
+	// EarlierTools were called in a part of the conversation that is not in
+	// this task. The first prompt's history is the only sign of them.
+	EarlierTools []string
+	// Attributes are those of the resource and of the outermost spans, less content.
+	Attributes map[string]string
+	// Gaps are the places where the telemetry is known to fall short.
+	Gaps []Gap
+}
+
+// Turn is a user's request. The steps that name it are the work on it, across
+// any approval pause.
+type Turn struct {
+	Number int // from 1
+	// Request is empty if the user's message was not captured.
+	Request         string
+	Start           time.Time
+	TraceID, SpanID string
+}
+
+// GapKind names a way in which telemetry falls short.
+type GapKind string
+
+// The kinds of gap.
+const (
+	// GapUnfinishedTrace means that a run's end never arrived, so steps may be missing.
+	GapUnfinishedTrace GapKind = "unfinished_trace"
+	// GapBrokenTree means that a span inside a finished trace never arrived.
+	GapBrokenTree GapKind = "broken_tree"
+	// GapDroppedAttributes means that the SDK's limits dropped attributes or events.
+	GapDroppedAttributes GapKind = "dropped_attributes"
+	// GapUnrecordedCalls means that a model asked for tools and nothing shows which.
+	GapUnrecordedCalls GapKind = "unrecorded_calls"
+	// GapSizeLimit means that records beyond the task's size limit were not read.
+	GapSizeLimit GapKind = "size_limit"
+)
+
+// Gap is one known shortfall of a task's telemetry.
+type Gap struct {
+	Kind GapKind
+	// Detail says what is missing and what would supply it.
+	Detail string
+}
+
+// HidesSteps reports whether whole steps may be missing because of the gap.
+func (g Gap) HidesSteps() bool {
+	return g.Kind == GapUnfinishedTrace || g.Kind == GapUnrecordedCalls || g.Kind == GapSizeLimit
+}

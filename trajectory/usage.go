@@ -1,0 +1,75 @@
+package trajectory
+
+// Usage is what a model call consumed. A nil figure was not reported.
+type Usage struct {
+	// InputTokens includes the tokens read from and written to the cache.
+	InputTokens      *int64
+	OutputTokens     *int64
+	CacheReadTokens  *int64
+	CacheWriteTokens *int64
+	CostUSD          *float64
+}
+
+// Totals sums a run of steps.
+type Totals struct {
+	// Steps counts what was carried out: not messages, nor calls that never ran.
+	Steps      int
+	ToolCalls  int // that ran
+	ModelCalls int
+	// Usage sums the figures that were reported.
+	Usage
+	// TokensIncomplete and CostIncomplete report that a model call lacks the
+	// figure, so that the sum is a lower bound.
+	TokensIncomplete bool
+	CostIncomplete   bool
+}
+
+// Add counts one more step.
+func (t *Totals) Add(step *Step) {
+	if step.Ran() && step.Kind != StepKindMessage {
+		t.Steps++
+	}
+	if step.Ran() && step.Kind == StepKindTool {
+		t.ToolCalls++
+	}
+	if step.Kind == StepKindModel {
+		t.ModelCalls++
+		// A call that failed reports no usage because it had none.
+		if step.Status == StatusOK {
+			t.TokensIncomplete = t.TokensIncomplete || step.Usage.InputTokens == nil || step.Usage.OutputTokens == nil
+			t.CostIncomplete = t.CostIncomplete || step.Usage.CostUSD == nil
+		}
+	}
+	addFigure(&t.InputTokens, step.Usage.InputTokens)
+	addFigure(&t.OutputTokens, step.Usage.OutputTokens)
+	addFigure(&t.CacheReadTokens, step.Usage.CacheReadTokens)
+	addFigure(&t.CacheWriteTokens, step.Usage.CacheWriteTokens)
+	addFigure(&t.CostUSD, step.Usage.CostUSD)
+}
+
+// Cost is the whole cost in US dollars, or nil if any part of it is unknown.
+func (t *Totals) Cost() *float64 {
+	if t.CostIncomplete {
+		return nil
+	}
+	return t.CostUSD
+}
+
+// Totals sums the task's steps.
+func (t *Task) Totals() Totals {
+	var totals Totals
+	for i := range t.Steps {
+		totals.Add(&t.Steps[i])
+	}
+	return totals
+}
+
+func addFigure[T int64 | float64](sum **T, figure *T) {
+	if figure == nil {
+		return
+	}
+	if *sum == nil {
+		*sum = new(T)
+	}
+	**sum += *figure
+}
