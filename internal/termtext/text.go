@@ -1,0 +1,73 @@
+// Package termtext shows untrusted text and progress on a terminal.
+package termtext
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/term"
+)
+
+// Escape makes s safe for one terminal line. Whatever could move the cursor,
+// reorder the line or hide in it becomes a visible escape such as \n, \x1b or
+// \u202e. Backslashes stay as they are: the result is for reading, not parsing.
+func Escape(s string) string {
+	var escaped strings.Builder
+	copied := 0
+	for i := 0; i < len(s); {
+		r, size := utf8.DecodeRuneInString(s[i:])
+		if size == 1 && r == utf8.RuneError || isHidden(r) {
+			escaped.WriteString(s[copied:i])
+			escaped.WriteString(strings.Trim(fmt.Sprintf("%+q", s[i:i+size]), `"`))
+			copied = i + size
+		}
+		i += size
+	}
+	if copied == 0 {
+		return s
+	}
+	return escaped.String() + s[copied:]
+}
+
+func isHidden(r rune) bool {
+	if r < utf8.RuneSelf {
+		return r < ' ' || r == 0x7f
+	}
+	// Persian, Indic scripts and emoji are spelled with the two joiners.
+	const nonJoiner, joiner = '\u200c', '\u200d'
+	return r != nonJoiner && r != joiner && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp)
+}
+
+// Clip shortens s to at most the given number of runes, the last of which is
+// an ellipsis if anything was cut.
+func Clip(s string, runes int) string {
+	if runes <= 0 {
+		return ""
+	}
+	seen, cut := 0, 0
+	for i := range s {
+		seen++
+		if seen == runes {
+			cut = i
+		} else if seen > runes {
+			return s[:cut] + "…"
+		}
+	}
+	return s
+}
+
+// IsTerminal reports whether w is a terminal.
+func IsTerminal(w io.Writer) bool {
+	return terminalDescriptor(w) >= 0
+}
+
+// terminalDescriptor returns -1 if w is no terminal.
+func terminalDescriptor(w io.Writer) int {
+	if file, ok := w.(interface{ Fd() uintptr }); ok && term.IsTerminal(int(file.Fd())) {
+		return int(file.Fd())
+	}
+	return -1
+}
