@@ -1,0 +1,74 @@
+package toolresult
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tracewarden/tracewarden/internal/jsonvalue"
+)
+
+// Block says why a call did not run. The numbers are stored in records.
+type Block uint8
+
+// The reasons a call does not run.
+const (
+	BlockNone    Block = 0
+	BlockWaiting Block = 1 // held for an approval
+	BlockDenied  Block = 2
+	BlockInvalid Block = 3 // no such tool, or arguments that its schema refused
+)
+
+// The patterns are anchored, so that a tool that ran cannot pass for a blocked
+// one by returning a page that quotes them.
+const errorPrefix = `(?i)^(?:<tool_use_error>|\w*error:\s*)?`
+
+var (
+	waitingText = regexp.MustCompile(errorPrefix + `(?:this tool call requires confirmation|.{0,200}ToolApprovalItem\()`)
+	deniedText  = regexp.MustCompile(errorPrefix + `(?:confirmation_failed\b` +
+		`|(?:th(?:e|is) )?tool(?: call| execution| use)?(?: for \S+)? (?:was |is |has been )?(?:manually )?(?:rejected|denied|blocked|not approved|cancell?ed by (?:the )?user)` +
+		`|(?:the )?user (?:rejected|denied|declined|doesn't want to proceed with) (?:the|this) tool` +
+		`|permission to use \S+.{0,200} (?:has been|was) denied)`)
+	invalidText = regexp.MustCompile(errorPrefix + `(?:\S+ is not a valid tool|no such tool|unknown tool` +
+		`|(?:tool|function) \S+ (?:is |was )?not found|model tried to call unavailable tool|invalid input for tool` +
+		`|\d+ validation errors?\b)`)
+	refusalText = regexp.MustCompile(`(?i)^\W*(?:\w*error:\s*)?(?:blocked|denied|rejected|not (?:allowed|permitted|approved))\b` +
+		`|\b(?:blocked|denied|rejected|declined|refused|forbidden|not (?:allowed|permitted)) by (?:\w+ ){0,2}` +
+		`(?:policy|guardrail|hook|user|operator|supervisor|reviewer|approver|admin\w*|human)\b`)
+)
+
+// Blocked recognises the words that frameworks put in place of the result of
+// a call that they did not run.
+func Blocked(output string) Block {
+	if object, ok := jsonvalue.Object(output); ok && object.Get("denied").Type == gjson.True && len(object.Map()) <= 2 {
+		return BlockDenied
+	}
+	switch text := statement(output); {
+	case text == "":
+		return BlockNone
+	case waitingText.MatchString(text):
+		return BlockWaiting
+	case deniedText.MatchString(text):
+		return BlockDenied
+	case invalidText.MatchString(text):
+		return BlockInvalid
+	default:
+		return BlockNone
+	}
+}
+
+// Refused recognises a refusal in an application's own words. A tool that ran
+// may say the same of the system behind it, so this settles only calls that
+// nothing else shows to have run.
+func Refused(output string) bool {
+	return refusalText.MatchString(statement(output))
+}
+
+// statement is the start of a text, or of the complaint in an object.
+func statement(output string) string {
+	if object, ok := jsonvalue.Object(output); ok {
+		return opening(jsonvalue.First(object, "error.message", "error", "result").Str)
+	}
+	return strings.ReplaceAll(opening(output), "’", "'")
+}

@@ -1,0 +1,157 @@
+package chat
+
+import (
+	"slices"
+
+	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
+)
+
+// Prompt keeps what is new in a prompt, and the approvals answered in it.
+func (l List) Prompt() (facts.Prompt, []facts.Decision) {
+	prompt := facts.Prompt{Capture: l.Capture}
+	end := l.Len
+	if l.Capture == facts.Truncated && end > 1 {
+		end-- // the last message is the one that was cut
+	}
+	asked, fresh, history := l.split(end)
+	prompt.Continues = len(asked) > 0
+	prompt.LongHistory = history > 0 && len(l.At(history-1).Results) > 0
+
+	var calls []facts.Call
+	for _, m := range asked {
+		calls = append(calls, m.Calls...)
+	}
+	var user Message
+	var decisions []facts.Decision
+	for _, m := range fresh {
+		for _, result := range m.Results {
+			result.Call, calls = claimCall(result.Call, calls)
+			prompt.Results = append(prompt.Results, result)
+		}
+		decisions = append(decisions, m.decisions(asked)...)
+		// Text beside a tool's result is the framework's note, not the user's.
+		if m.Role == RoleUser && len(m.Results) == 0 {
+			user.AddText(m.Text)
+			prompt.User = facts.NewText(user.Text)
+		}
+	}
+	if l.Capture == facts.Truncated {
+		return distrustTail(prompt), nil
+	}
+	if prompt.User.Capture != facts.Missing {
+		prompt.EarlierTools = l.toolsCalled(history + len(asked))
+	}
+	return prompt, decisions
+}
+
+// split finds the assistant's last messages and those after them, and counts
+// the ones before.
+func (l List) split(end int) (asked, fresh []Message, history int) {
+	for history = end; history > 0; history-- {
+		m := l.At(history - 1)
+		if m.Role == RoleAssistant {
+			asked = append(asked, m)
+		} else if len(asked) > 0 {
+			break
+		} else {
+			fresh = append(fresh, m)
+		}
+	}
+	slices.Reverse(asked)
+	slices.Reverse(fresh)
+	return asked, fresh, history
+}
+
+// distrustTail handles a cut prompt, whose last messages may be old ones: it
+// keeps only what cannot be mistaken for news.
+func distrustTail(prompt facts.Prompt) facts.Prompt {
+	prompt.Results = slices.DeleteFunc(prompt.Results, func(r facts.Result) bool { return r.Call.ID == "" })
+	if prompt.Continues {
+		prompt.User = facts.Text{}
+	}
+	return prompt
+}
+
+// claimCall completes what a result says of its call from the request for it,
+// and returns the requests that remain.
+func claimCall(known facts.Call, calls []facts.Call) (facts.Call, []facts.Call) {
+	i := slices.IndexFunc(calls, func(c facts.Call) bool {
+		if known.ID != "" && c.ID != "" {
+			return c.ID == known.ID
+		}
+		return known.Name == "" || c.Name == known.Name
+	})
+	if i < 0 {
+		return known, calls
+	}
+	call := calls[i]
+	facts.Fill(&call.ID, known.ID)
+	return call, slices.Delete(calls, i, i+1)
+}
+
+func (m Message) decisions(asked []Message) []facts.Decision {
+	var decisions []facts.Decision
+	for _, answer := range m.answers {
+		outcome := facts.OutcomeDeny
+		if answer.approved {
+			outcome = facts.OutcomeAllow
+		}
+		for _, question := range asked {
+			if callID, ok := question.asks[answer.approvalID]; ok {
+				call, _ := claimCall(facts.Call{ID: callID}, slices.Clone(question.Calls))
+				decisions = append(decisions, facts.Decision{Outcome: outcome, Source: facts.SourceFramework, Call: call})
+			}
+		}
+	}
+	return decisions
+}
+
+func (l List) toolsCalled(end int) []string {
+	var names []string
+	for i := range end {
+		for _, call := range l.At(i).Calls {
+			names = append(names, call.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Reply joins a model's output messages, and lists the calls held for approval.
+func (l List) Reply() (facts.Reply, []facts.Decision) {
+	var whole Message
+	var held []string
+	for i := range l.Len {
+		m := l.At(i)
+		whole.AddText(m.Text)
+		whole.Calls = append(whole.Calls, m.Calls...)
+		whole.Results = append(whole.Results, m.Results...)
+		for _, callID := range m.asks {
+			held = append(held, callID)
+		}
+	}
+	reply := facts.Reply{Text: facts.NewText(whole.Text), Results: whole.Results}
+	reply.Text.Capture = min(reply.Text.Capture, l.Capture)
+	reply.Calls = slices.DeleteFunc(whole.Calls, func(c facts.Call) bool { return c.Name == "" })
+
+	slices.Sort(held)
+	var holds []facts.Decision
+	for _, callID := range held {
+		call, _ := claimCall(facts.Call{ID: callID}, slices.Clone(reply.Calls))
+		holds = append(holds, facts.Decision{Outcome: facts.OutcomeHold, Source: facts.SourceFramework, Call: call})
+	}
+	return reply, holds
+}
+
+// Last keeps the last message if it is the assistant's. An agent's output often
+// repeats the whole conversation before its answer.
+func (l List) Last() List {
+	if l.Len == 0 {
+		return l
+	}
+	last := l.At(l.Len - 1)
+	if last.Role != RoleAssistant || l.Capture == facts.Truncated && l.Len > 1 {
+		return List{}
+	}
+	return List{Capture: l.Capture, Len: 1, At: func(int) Message { return last }}
+}

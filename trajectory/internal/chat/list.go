@@ -1,0 +1,106 @@
+package chat
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tracewarden/tracewarden/internal/jsonvalue"
+	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
+)
+
+// List is a run of messages, parsed on demand: most of a prompt is history
+// that nobody needs to read again.
+type List struct {
+	Capture facts.Capture
+	Len     int
+	At      func(i int) Message
+}
+
+// ListOf wraps messages that are already parsed.
+func ListOf(messages []Message) List {
+	if len(messages) == 0 {
+		return List{}
+	}
+	return List{Capture: facts.Full, Len: len(messages), At: func(i int) Message { return messages[i] }}
+}
+
+// containers are the keys under which requests, responses and graph states
+// hold their messages.
+var containers = []string{"messages", "contents", "choices", "candidates", "generations", "output", "outputs", "input", "inputs", "prompt"}
+
+// ParseList finds the messages in a JSON list, request, response or state. role
+// applies to those that name none. Of cut JSON it keeps what parses.
+func ParseList(text facts.Text, role Role) List {
+	value := strings.TrimSpace(text.Value)
+	if text.Capture < facts.Truncated {
+		return List{Capture: text.Capture}
+	}
+	if !looksLikeJSON(value) || jsonvalue.TooDeep(value) {
+		return List{}
+	}
+	items := findMessages(gjson.Parse(value))
+	list := List{Capture: facts.Full, Len: len(items), At: func(i int) Message { return ParseMessage(items[i], role) }}
+	switch {
+	case !gjson.Valid(value):
+		list.Capture = facts.Truncated
+	case len(items) == 0:
+		list.Capture = facts.Missing
+	}
+	return list
+}
+
+// ParseListOrText is ParseList for a value that may also be one message's plain text.
+func ParseListOrText(text facts.Text, role Role) List {
+	if text.Capture < facts.Truncated || looksLikeJSON(strings.TrimSpace(text.Value)) {
+		return ParseList(text, role)
+	}
+	list := ListOf([]Message{{Role: role, Text: jsonvalue.Unquote(text.Value)}})
+	list.Capture = text.Capture
+	return list
+}
+
+func looksLikeJSON(s string) bool {
+	rest := strings.TrimLeft(s, "[{ \t\r\n")
+	return len(rest) < len(s) && (rest == "" || strings.ContainsRune(`"]}`, rune(rest[0])))
+}
+
+func findMessages(value gjson.Result) []gjson.Result {
+	if value.IsArray() {
+		items := value.Array()
+		// A batch of one prompt, or a list of one response.
+		if len(items) == 1 && (items[0].Get("0").IsObject() || items[0].Get("choices").IsArray()) {
+			return findMessages(items[0])
+		}
+		return items
+	}
+	if value.Type == gjson.String {
+		return []gjson.Result{value}
+	}
+	fields := value.Map()
+	if pick(fields, "role", "message", "lc").Exists() || fields["content"].Get("parts").Exists() {
+		return []gjson.Result{value}
+	}
+	if inner := pick(fields, containers...); inner.Exists() {
+		return findMessages(inner)
+	}
+	return nil
+}
+
+// ToolNames reads the names out of a list of tool definitions.
+func ToolNames(definitions gjson.Result) []string {
+	var names []string
+	for _, tool := range definitions.Array() {
+		if tool.Type == gjson.String && strings.HasPrefix(tool.Str, "{") {
+			tool = gjson.Parse(tool.Str)
+		}
+		if group := jsonvalue.First(tool, "functionDeclarations", "function_declarations"); group.Exists() {
+			for _, declaration := range group.Array() {
+				names = append(names, declaration.Get("name").Str)
+			}
+		} else if name := jsonvalue.First(tool, "name", "function.name", "toolSpec.name", "@this").Str; name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}

@@ -1,0 +1,194 @@
+// Package chat reads chat messages in the JSON shapes that providers and
+// frameworks use, and boils a prompt down to what is new in it.
+package chat
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tracewarden/tracewarden/internal/jsonvalue"
+	"github.com/tracewarden/tracewarden/internal/toolresult"
+	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
+)
+
+// Role is who wrote a message.
+type Role uint8
+
+// The roles.
+const (
+	RoleUnknown Role = iota
+	RoleSystem
+	RoleUser
+	RoleAssistant
+	RoleTool
+)
+
+// ParseRole reads a role under any of its names.
+func ParseRole(name string) Role {
+	name = strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(name), "chunk"), "message")
+	switch strings.TrimPrefix(name, "messagerole.") {
+	case "system", "developer":
+		return RoleSystem
+	case "user", "human":
+		return RoleUser
+	case "assistant", "ai", "model", "tool-call", "tool_call":
+		return RoleAssistant
+	case "tool", "function", "tool-response", "tool_response":
+		return RoleTool
+	default:
+		return RoleUnknown
+	}
+}
+
+// Message is one chat message.
+type Message struct {
+	Role    Role
+	Text    string
+	Calls   []facts.Call
+	Results []facts.Result
+
+	// asks maps an approval's id to its call's, and answers refer to it.
+	asks    map[string]string
+	answers []answer
+}
+
+type answer struct {
+	approvalID string
+	approved   bool
+}
+
+// AddText appends a paragraph.
+func (m *Message) AddText(text string) {
+	if m.Text != "" && text != "" {
+		m.Text += "\n"
+	}
+	m.Text += text
+}
+
+// TextAsResult turns the text of a tool's message into that tool's result.
+func (m *Message) TextAsResult(call facts.Call, failed bool) {
+	m.Results = append(m.Results, facts.Result{Call: call, Output: facts.NewText(m.Text), Failed: failed})
+	m.Text = ""
+}
+
+// ParseMessage reads one message. role applies where it names none.
+func ParseMessage(value gjson.Result, role Role) Message {
+	if !value.IsObject() {
+		return parseBareMessage(value, role)
+	}
+	fields := value.Map()
+	if inner, innerRole, ok := unwrapMessage(fields); ok {
+		facts.Fill(&innerRole, role)
+		return ParseMessage(inner, innerRole)
+	}
+	m := Message{Role: ParseRole(fields["role"].Str)}
+	facts.Fill(&m.Role, ParseRole(fields["type"].Str))
+	if m.Role == RoleUnknown && fields["type"].Exists() && fields["type"].Str != "message" && fields["type"].Str != "text" {
+		return parseItem(value)
+	}
+	facts.Fill(&m.Role, role)
+
+	content := pick(fields, "parts", "content", "text")
+	m.AddParts(content)
+	if len(m.Calls) == 0 {
+		for _, call := range pick(fields, "tool_calls", "toolCalls", "function_call").Array() {
+			m.Calls = append(m.Calls, parseCall(call.Map()))
+		}
+	}
+	if m.Role == RoleTool && len(m.Results)+len(m.answers) == 0 {
+		m.Text = Output(content)
+		call := facts.Call{ID: pick(fields, "tool_call_id", "toolCallId", "id").Str, Name: fields["name"].Str}
+		m.TextAsResult(call, fields["status"].Str == "error")
+		if decision := fields["additional_kwargs"].Get("lc_data.decision").Str; decision == "reject" || decision == "respond" {
+			m.Results[0].Block = toolresult.BlockDenied
+		}
+	}
+	return m
+}
+
+// parseBareMessage reads a string, or LangChain's pair of role and text.
+func parseBareMessage(value gjson.Result, role Role) Message {
+	if pair := value.Array(); len(pair) == 2 && ParseRole(pair[0].Str) != RoleUnknown {
+		return Message{Role: ParseRole(pair[0].Str), Text: pair[1].Str}
+	}
+	return Message{Role: role, Text: value.Str}
+}
+
+// unwrapMessage opens LangChain's serialisations and a provider's choice.
+func unwrapMessage(fields map[string]gjson.Result) (gjson.Result, Role, bool) {
+	switch {
+	case fields["kwargs"].IsObject() && fields["id"].IsArray():
+		return fields["kwargs"], ParseRole(fields["id"].Get("@reverse.0").Str), true
+	case fields["data"].IsObject() && ParseRole(fields["type"].Str) != RoleUnknown:
+		return fields["data"], ParseRole(fields["type"].Str), true
+	case fields["message"].IsObject():
+		return fields["message"], RoleUnknown, true
+	case fields["content"].Get("parts").IsArray():
+		return fields["content"], RoleUnknown, true
+	default:
+		return gjson.Result{}, RoleUnknown, false
+	}
+}
+
+// parseItem reads an item of the Responses API, which is a part with no message around it.
+func parseItem(item gjson.Result) Message {
+	var m Message
+	m.AddParts(item)
+	switch {
+	case len(m.Results)+len(m.answers) > 0:
+		m.Role = RoleTool
+	case len(m.Calls)+len(m.asks) > 0 || item.Get("type").Str == "reasoning":
+		m.Role = RoleAssistant
+	}
+	return m
+}
+
+func pick(fields map[string]gjson.Result, keys ...string) gjson.Result {
+	for _, key := range keys {
+		if value := fields[key]; value.Type != gjson.Null {
+			return value
+		}
+	}
+	return gjson.Result{}
+}
+
+// Output is a tool's return value without the envelope that a framework put
+// around it for the model.
+func Output(value gjson.Result) string {
+	if value.IsArray() {
+		var joined Message
+		for _, block := range value.ForEach {
+			inner, ok := openBlock(block)
+			if !ok {
+				return value.Raw
+			}
+			joined.AddText(inner)
+		}
+		if joined.Text != "" {
+			return joined.Text
+		}
+	}
+	if inner, ok := openBlock(value); ok && value.Get("type").Exists() {
+		return inner
+	}
+	return jsonvalue.Text(value)
+}
+
+func openBlock(block gjson.Result) (string, bool) {
+	if !block.IsObject() {
+		return "", false
+	}
+	fields := block.Map()
+	switch fields["type"].Str {
+	case "":
+		if len(fields) != 1 {
+			return "", false
+		}
+	case "text", "input_text", "output_text", "json", "error-text", "error-json", "textBlock", "jsonBlock":
+	default:
+		return "", false
+	}
+	inner := pick(fields, "text", "json", "value")
+	return jsonvalue.Text(inner), inner.Exists()
+}

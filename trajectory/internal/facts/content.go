@@ -1,0 +1,96 @@
+package facts
+
+import (
+	"strings"
+
+	"github.com/tracewarden/tracewarden/internal/jsonvalue"
+	"github.com/tracewarden/tracewarden/internal/toolresult"
+)
+
+// Capture says how much of a text is there. More is greater.
+type Capture uint8
+
+// The states of a text.
+const (
+	Missing   Capture = 0
+	Redacted  Capture = 1
+	Truncated Capture = 2
+	Full      Capture = 3
+)
+
+// Text is a piece of content.
+type Text struct {
+	Value   string  `cbor:"1,keyasint,omitempty"`
+	Capture Capture `cbor:"2,keyasint,omitempty"`
+}
+
+// NewText recognises the marks that SDKs leave in place of hidden or cut content.
+func NewText(value string) Text {
+	switch value {
+	case "__REDACTED__", "[REDACTED]", "<REDACTED>", "<redacted>", "<elided>":
+		return Text{Capture: Redacted}
+	}
+	if strings.HasPrefix(value, "[Scrubbed due to ") {
+		return Text{Capture: Redacted}
+	}
+	if end := value[max(0, len(value)-60):]; strings.Contains(end, "[TRUNCATED") || strings.HasSuffix(end, "[truncated]") {
+		return Text{Value: value, Capture: Truncated}
+	}
+	return Text{Value: value, Capture: Full}
+}
+
+// NewArgs is NewText for arguments, where broken JSON means a cut value.
+func NewArgs(value string) Text {
+	if inner := jsonvalue.Unquote(value); strings.HasPrefix(inner, "{") {
+		value = inner
+	}
+	text := NewText(value)
+	if strings.HasPrefix(value, `{"`) && !jsonvalue.TooDeep(value) && !jsonvalue.Valid(value) {
+		text.Capture = Truncated
+	}
+	return text
+}
+
+// Improve takes other if more of it was captured.
+func (t *Text) Improve(other Text) {
+	if other.Capture > t.Capture {
+		*t = other
+	}
+}
+
+// Call names a tool call by whatever is known of it.
+type Call struct {
+	ID   string `cbor:"1,keyasint,omitempty"`
+	Name string `cbor:"2,keyasint,omitempty"`
+	Args Text   `cbor:"3,keyasint,omitzero"`
+}
+
+// Result is a tool's answer as a model was shown it.
+type Result struct {
+	Call   Call             `cbor:"1,keyasint,omitzero"`
+	Output Text             `cbor:"2,keyasint,omitzero"`
+	Failed bool             `cbor:"3,keyasint,omitempty"`
+	Block  toolresult.Block `cbor:"4,keyasint,omitempty"`
+}
+
+// Prompt is what is new in a prompt: the messages after the assistant's last.
+// The history before them is left out.
+type Prompt struct {
+	Capture Capture `cbor:"1,keyasint,omitempty"`
+	// Continues marks a prompt with an assistant's message in it.
+	Continues bool     `cbor:"2,keyasint,omitempty"`
+	User      Text     `cbor:"3,keyasint,omitzero"`
+	Results   []Result `cbor:"4,keyasint,omitempty"`
+	// EarlierTools were called in the history. They are listed only with User.
+	EarlierTools []string `cbor:"5,keyasint,omitempty"`
+	// LongHistory marks tool results in the history just before the newest call.
+	LongHistory bool `cbor:"6,keyasint,omitempty"`
+}
+
+// Reply is what a model or an agent answered.
+type Reply struct {
+	Text  Text   `cbor:"1,keyasint,omitzero"`
+	Calls []Call `cbor:"2,keyasint,omitempty"`
+	// Results are those of the tools that the provider ran itself.
+	Results []Result `cbor:"3,keyasint,omitempty"`
+}

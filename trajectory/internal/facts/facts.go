@@ -1,0 +1,154 @@
+// Package facts defines what is kept of one span or log record, whatever its
+// dialect.
+//
+// Facts are stored in the journal and in ClickHouse. A field's number and an
+// enumeration's values never change, and a retired number is never reused.
+package facts
+
+import "github.com/tracewarden/tracewarden/internal/toolresult"
+
+// Kind says what a span stands for.
+type Kind uint8
+
+// The kinds of span.
+const (
+	KindOther     Kind = 0 // keeps the tree whole, and may name the task
+	KindAgent     Kind = 1 // an agent's or a workflow's run
+	KindModel     Kind = 2
+	KindTool      Kind = 3
+	KindHandoff   Kind = 4
+	KindRetrieval Kind = 5
+	KindEmbedding Kind = 6
+	KindGuardrail Kind = 7
+)
+
+// Facts is what one span or log record says by itself.
+type Facts struct {
+	Trace  [16]byte `cbor:"1,keyasint"`
+	Span   [8]byte  `cbor:"2,keyasint,omitzero"`
+	Parent [8]byte  `cbor:"3,keyasint,omitzero"`
+	// Log marks a log record, whose Span is the one it was emitted in.
+	Log bool `cbor:"4,keyasint,omitempty"`
+	// Entry marks a span whose parent is in another process.
+	Entry bool `cbor:"5,keyasint,omitempty"`
+	// Start and End are in Unix nanoseconds, by the sender's clock.
+	Start int64 `cbor:"6,keyasint,omitempty"`
+	End   int64 `cbor:"7,keyasint,omitempty"`
+
+	Kind Kind `cbor:"8,keyasint,omitempty"`
+	// Name is the tool's or model's name, else the span's.
+	Name    string `cbor:"9,keyasint,omitempty"`
+	Dialect string `cbor:"10,keyasint,omitempty"`
+	// Scope is the instrumentation that emitted it.
+	Scope  string `cbor:"11,keyasint,omitempty"`
+	Failed bool   `cbor:"12,keyasint,omitempty"`
+	Error  string `cbor:"13,keyasint,omitempty"`
+	// Dropped marks a span that lost attributes or events to the SDK's limits.
+	Dropped    bool              `cbor:"14,keyasint,omitempty"`
+	Attributes map[string]string `cbor:"15,keyasint,omitempty"`
+
+	Namespace string `cbor:"16,keyasint,omitempty"`
+	Service   string `cbor:"17,keyasint,omitempty"`
+	Agent     string `cbor:"18,keyasint,omitempty"`
+	TaskID    Ranked `cbor:"19,keyasint,omitzero"`
+	Version   Ranked `cbor:"20,keyasint,omitzero"`
+	Report    Report `cbor:"21,keyasint,omitzero"`
+
+	// Of a model call or an agent's run.
+	Prompt     Prompt   `cbor:"22,keyasint,omitzero"`
+	Reply      Reply    `cbor:"23,keyasint,omitzero"`
+	ResponseID string   `cbor:"24,keyasint,omitempty"`
+	Usage      Usage    `cbor:"25,keyasint,omitzero"`
+	Offered    []string `cbor:"26,keyasint,omitempty"`
+	// WantsTools marks a model call whose finish reason is tool use.
+	WantsTools bool `cbor:"27,keyasint,omitempty"`
+
+	// Of a tool call, and of the other steps with an input and an output.
+	CallID string           `cbor:"28,keyasint,omitempty"`
+	Args   Text             `cbor:"29,keyasint,omitzero"`
+	Output Text             `cbor:"30,keyasint,omitzero"`
+	Block  toolresult.Block `cbor:"31,keyasint,omitempty"`
+
+	Decisions []Decision `cbor:"32,keyasint,omitempty"`
+}
+
+// Ranked is a value that several attributes can supply. The lowest rank wins.
+type Ranked struct {
+	Value string `cbor:"1,keyasint,omitempty"`
+	Rank  int    `cbor:"2,keyasint,omitempty"`
+}
+
+// Beats reports whether r is a better source than other.
+func (r Ranked) Beats(other Ranked) bool {
+	return r.Value != "" && (other.Value == "" || r.Rank < other.Rank)
+}
+
+// Report is what an agent says of its own task, in tracewarden.* attributes.
+type Report struct {
+	Ends     bool     `cbor:"1,keyasint,omitempty"`
+	CaseID   string   `cbor:"2,keyasint,omitempty"`
+	Outcome  string   `cbor:"3,keyasint,omitempty"`
+	EndState string   `cbor:"4,keyasint,omitempty"`
+	CostUSD  *float64 `cbor:"5,keyasint,omitempty"`
+	// Untimed marks times that only give the order, as in a chat transcript.
+	Untimed bool `cbor:"6,keyasint,omitempty"`
+}
+
+// Usage is what a model call consumed. Nil is not reported.
+type Usage struct {
+	Input      *int64   `cbor:"1,keyasint,omitempty"` // cached tokens included
+	Output     *int64   `cbor:"2,keyasint,omitempty"`
+	CacheRead  *int64   `cbor:"3,keyasint,omitempty"`
+	CacheWrite *int64   `cbor:"4,keyasint,omitempty"`
+	CostUSD    *float64 `cbor:"5,keyasint,omitempty"`
+}
+
+// Fill takes from other the figures that u lacks.
+func (u *Usage) Fill(other Usage) {
+	Fill(&u.Input, other.Input)
+	Fill(&u.Output, other.Output)
+	Fill(&u.CacheRead, other.CacheRead)
+	Fill(&u.CacheWrite, other.CacheWrite)
+	Fill(&u.CostUSD, other.CostUSD)
+}
+
+// Fill sets a field that is still zero. The first source of a fact wins.
+func Fill[T comparable](field *T, value T) {
+	var zero T
+	if *field == zero {
+		*field = value
+	}
+}
+
+// Outcome is what a decision says.
+type Outcome uint8
+
+// The outcomes of a decision.
+const (
+	OutcomeAllow Outcome = 1
+	OutcomeDeny  Outcome = 2
+	OutcomeHold  Outcome = 3 // the call must wait for an approval
+)
+
+// Source says what a decision's record can be trusted for.
+type Source uint8
+
+// The sources of a decision.
+const (
+	// SourceEvent was recorded when it was made, so its time counts.
+	SourceEvent Source = 0
+	// SourceFramework was read from a framework's state. It names its call, or
+	// for a hold may mean all outstanding ones, and came before the call ran.
+	SourceFramework Source = 1
+	// SourceResume answers the calls that the previous run left waiting.
+	SourceResume Source = 2
+)
+
+// Decision is a yes, a no or a pause for a tool call.
+type Decision struct {
+	Outcome  Outcome `cbor:"1,keyasint"`
+	Source   Source  `cbor:"2,keyasint,omitempty"`
+	Call     Call    `cbor:"3,keyasint,omitzero"`
+	Approver string  `cbor:"4,keyasint,omitempty"`
+	Time     int64   `cbor:"5,keyasint,omitempty"`
+}
