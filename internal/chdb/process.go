@@ -1,0 +1,211 @@
+package chdb
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/tracewarden/tracewarden/internal/termtext"
+)
+
+// The environment that turns a binary into the engine.
+const (
+	envLibrary  = "TRACEWARDEN_ENGINE_LIBRARY"
+	envBorrowed = "TRACEWARDEN_ENGINE_BORROWED"
+)
+
+const (
+	startTimeout = 5 * time.Minute
+	// stopTimeout is how long the engine gives itself to shut down in order.
+	stopTimeout = 10 * time.Second
+)
+
+// launcher starts engine processes on one folder.
+type launcher struct {
+	dir               folder
+	library           string
+	tcpPort, httpPort int     // 0: the last run's, or any
+	logins            *logins // nil: the last run's, or new ones
+	borrowed          bool
+	logger            *zap.Logger
+}
+
+// launch starts an engine and waits until it answers. The caller has the gate,
+// and has seen the folder vacant.
+func (l launcher) launch(ctx context.Context) (*process, error) {
+	if err := checkPlatform(); err != nil {
+		return nil, err
+	}
+	for attempt := 1; ; attempt++ {
+		p, err := l.launchOnce(ctx)
+		if err == nil {
+			return p, nil
+		}
+		// Another program can take a port between our choice and the engine's bind.
+		if attempt == 3 || !strings.Contains(err.Error(), "Address already in use") {
+			return nil, fmt.Errorf("start embedded ClickHouse in %s: %w", l.dir, err)
+		}
+	}
+}
+
+func (l launcher) launchOnce(ctx context.Context) (*process, error) {
+	s, err := l.dir.readState()
+	if l.logins != nil {
+		s.logins = *l.logins
+	} else if err != nil || s.Writer.Password == "" || s.Reader.Password == "" {
+		// The data doesn't depend on the state, so a damaged one is just replaced.
+		s = state{logins: newLogins()}
+	}
+	s.Borrowed = l.borrowed
+	if err := l.choosePorts(&s); err != nil {
+		return nil, err
+	}
+	if err := l.dir.configure(s); err != nil {
+		return nil, err
+	}
+	p, err := l.spawn(s)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	err = poll(ctx, func() (bool, error) {
+		select {
+		case <-p.exited:
+			return false, p.exitError()
+		default:
+			return l.dir.access(s).answers(ctx), nil
+		}
+	}, func() { l.logger.Info("Waiting for embedded ClickHouse to start") })
+	if err != nil {
+		p.kill()
+		return nil, err
+	}
+	return p, nil
+}
+
+// process is one run of the engine.
+type process struct {
+	state state
+	cmd   *exec.Cmd
+	// lifeline is the engine's standard input. Nothing is written to it: the
+	// engine stops when it closes, as it does however this process ends.
+	lifeline io.Closer
+
+	exited    chan struct{}
+	waitErr   error  // readable once exited is closed
+	lastWords string // likewise
+}
+
+func (l launcher) spawn(s state) (*process, error) {
+	library, err := filepath.Abs(l.library)
+	if err != nil {
+		return nil, err
+	}
+	binary, err := ownBinary()
+	if err != nil {
+		return nil, err
+	}
+	// ClickHouse would take a login from its own variables.
+	env := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "CLICKHOUSE_") })
+	cmd := &exec.Cmd{
+		Path:        binary,
+		Args:        []string{"tracewarden-clickhouse", string(l.dir)},
+		Dir:         string(l.dir),
+		Env:         append(env, "TZ=UTC", envLibrary+"="+library, fmt.Sprintf("%s=%t", envBorrowed, l.borrowed)),
+		SysProcAttr: detached(),
+	}
+	p := &process{state: s, cmd: cmd, exited: make(chan struct{})}
+	if p.lifeline, err = cmd.StdinPipe(); err != nil {
+		return nil, err
+	}
+	stderr, err := cmd.StderrPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	go func() {
+		p.lastWords = relayLog(stderr, l.logger)
+		p.waitErr = cmd.Wait()
+		close(p.exited)
+	}()
+	return p, nil
+}
+
+func ownBinary() (string, error) {
+	binary, err := os.Executable()
+	if _, missing := os.Stat(binary); missing != nil && runtime.GOOS == "linux" {
+		return "/proc/self/exe", nil //nolint:nilerr // An upgrade has removed the file; this link still reaches it.
+	}
+	return binary, err
+}
+
+func (p *process) stop() error {
+	_ = p.lifeline.Close()
+	select {
+	case <-p.exited:
+	case <-time.After(stopTimeout + time.Second):
+		p.kill()
+	}
+	if p.waitErr != nil {
+		return fmt.Errorf("stop embedded ClickHouse: %w", p.exitError())
+	}
+	return nil
+}
+
+func (p *process) kill() {
+	_ = p.cmd.Process.Kill()
+	<-p.exited
+}
+
+// exitError describes how the process ended. It is never nil.
+func (p *process) exitError() error {
+	how := "the engine ended (" + p.cmd.ProcessState.String() + ")"
+	if p.lastWords != "" {
+		how += ": " + p.lastWords
+	}
+	return errors.New(how)
+}
+
+// A table's background work logs with no query id, under the table's name.
+var tableTrouble = regexp.MustCompile(`^\S+ \S+ \[ \d+ \] \{\} <\w+> (tracewarden\..*)`)
+
+// The child puts this before the reason why it cannot go on.
+const fatalPrefix = "engine failed: "
+
+// relayLog passes on what tables report, such as a broken part, and returns the
+// first report of a fatal error. It drops the errors of queries: their clients
+// get those, and they quote agents' text.
+func relayLog(stderr io.Reader, logger *zap.Logger) (fatal string) {
+	lines := bufio.NewReader(stderr)
+	for {
+		line, err := lines.ReadString('\n')
+		line, _, _ = strings.Cut(strings.TrimSpace(line), ", Stack trace")
+		if m := tableTrouble.FindStringSubmatch(line); m != nil {
+			logger.Warn("Embedded ClickHouse reports trouble", zap.String("report", termtext.Clip(m[1], 1000)))
+		}
+		// The others are how the Go runtime reports a crash.
+		for _, prefix := range []string{fatalPrefix, "SIG", "fatal error: ", "panic: "} {
+			if fatal == "" && strings.HasPrefix(line, prefix) {
+				fatal = termtext.Escape(termtext.Clip(strings.TrimPrefix(line, fatalPrefix), 1000))
+			}
+		}
+		if err != nil {
+			return fatal
+		}
+	}
+}

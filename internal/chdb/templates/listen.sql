@@ -1,0 +1,3 @@
+-- HTTP comes last: once it answers, the engine is ready.
+SYSTEM START LISTEN TCP;
+SYSTEM START LISTEN HTTP;

@@ -1,0 +1,46 @@
+<!-- Tracewarden rewrites this file at every start. -->
+<clickhouse>
+  <profiles>
+    <default>
+      <!-- The collector sends batches; buffering them again only adds delay. -->
+      <async_insert>0</async_insert>
+      <!-- The profilers send signals, which belong to the Go runtime here. -->
+      <query_profiler_real_time_period_ns>0</query_profiler_real_time_period_ns>
+      <query_profiler_cpu_time_period_ns>0</query_profiler_cpu_time_period_ns>
+    </default>
+    <startup>
+      <max_sessions_for_user>1</max_sessions_for_user>
+    </startup>
+    <reader>
+      <readonly>2</readonly>
+    </reader>
+  </profiles>
+  <users>
+    <!-- The engine logs in to itself as this user, and cannot give a password.
+         It keeps the only session allowed, so no client can do the same. -->
+    <default>
+      <password></password>
+      <networks><ip>127.0.0.1</ip></networks>
+      <profile>startup</profile>
+      <grants><query>GRANT SYSTEM LISTEN ON *.*</query></grants>
+    </default>
+    <{{.Writer.User}}>
+      <password_sha256_hex>{{sha256 .Writer.Password}}</password_sha256_hex>
+      <networks><ip>127.0.0.1</ip></networks>
+      <profile>default</profile>
+      <grants>
+        <query>GRANT ALL ON tracewarden.*</query>
+        <query>GRANT SELECT ON system.*</query>
+        <query>GRANT CREATE TEMPORARY TABLE ON *.*</query>
+        <query>GRANT TABLE ENGINE ON MergeTree, TABLE ENGINE ON ReplacingMergeTree, TABLE ENGINE ON AggregatingMergeTree, TABLE ENGINE ON SummingMergeTree, TABLE ENGINE ON Memory, TABLE ENGINE ON Null</query>
+      </grants>
+    </{{.Writer.User}}>
+    <{{.Reader.User}}>
+      <password_sha256_hex>{{sha256 .Reader.Password}}</password_sha256_hex>
+      <networks><ip>127.0.0.1</ip></networks>
+      <profile>reader</profile>
+      <default_database>tracewarden</default_database>
+      <grants><query>GRANT SELECT ON tracewarden.*</query></grants>
+    </{{.Reader.User}}>
+  </users>
+</clickhouse>
