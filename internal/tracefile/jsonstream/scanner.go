@@ -1,0 +1,187 @@
+// Package jsonstream cuts a stream into JSON documents, whether they stand one
+// a line, pretty-printed, back to back or in a top-level array. Unlike a JSON
+// decoder it carries on after damage.
+package jsonstream
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+)
+
+// excerptBytes is how much of a damaged stretch an Item keeps.
+const excerptBytes = 4 << 10
+
+const whitespace = " \t\r\n"
+
+// Position is a place in the stream.
+type Position struct {
+	Offset   int64
+	Newlines int
+}
+
+// Item is a document or, if Err is set, a stretch that was skipped.
+type Item struct {
+	// Text is valid JSON, or the start of the skipped stretch.
+	Text string
+	// Line is where the document starts, or where the damage is.
+	Line int
+	Err  error
+	// Unfinished says that more input could still change a skipped stretch.
+	Unfinished bool
+}
+
+// Scanner yields the Items of a stream.
+type Scanner struct {
+	window
+	keepWhole func(first []byte) bool
+	arrayLine int // where the open top-level array began; 0 outside one
+	indent    int // of the current line
+	damaged   bool
+}
+
+// NewScanner scans UTF-8 text that starts at from. A top-level array is yielded
+// element by element unless keepWhole says otherwise of its first element.
+func NewScanner(r io.Reader, from Position, keepWhole func(first []byte) bool) *Scanner {
+	return &Scanner{window: window{source: r, at: from}, keepWhole: keepWhole}
+}
+
+// Position returns the place after the last Item, and whether a new Scanner
+// can start there.
+func (s *Scanner) Position() (at Position, resumable bool) { return s.at, s.arrayLine == 0 }
+
+// Err returns the read error that ended the stream, if any.
+func (s *Scanner) Err() error {
+	if errors.Is(s.err, io.EOF) {
+		return nil
+	}
+	return s.err
+}
+
+// Next returns the next Item, or false at the end of the stream.
+func (s *Scanner) Next() (Item, bool) {
+	for s.skipSeparators() {
+		switch c := s.data[0]; {
+		case c == ']' && (s.arrayLine > 0 || s.damaged):
+			s.arrayLine = 0
+			s.consume(1)
+		case c == '[' && s.arrayLine == 0 && s.opensStream():
+			s.arrayLine = s.line()
+			s.consume(1)
+		case c == '{' || c == '[' && s.opensDocuments():
+			return s.document(), true
+		default:
+			return s.skip(0, ErrNotJSON), true
+		}
+	}
+	if line := s.arrayLine; line > 0 {
+		s.arrayLine = 0
+		return Item{Line: line, Err: fmt.Errorf("%w: the array that opens here is never closed", ErrCutShort), Unfinished: true}, true
+	}
+	return Item{}, false
+}
+
+func (s *Scanner) line() int { return s.at.Newlines + 1 }
+
+// skipSeparators also passes the marks that joining files leaves between
+// documents: byte-order marks, record separators and DOS end-of-file bytes.
+func (s *Scanner) skipSeparators() bool {
+	for lineStart := false; s.has(0); {
+		switch c := s.data[0]; {
+		case c == '\n':
+			lineStart, s.indent = true, 0
+		case c == ' ' || c == '\t':
+			if lineStart {
+				s.indent++
+			}
+		case s.startsWith("\ufeff"):
+			s.consume(2)
+		case strings.IndexByte("\r,\x1e\x1a", c) < 0:
+			return true
+		}
+		s.consume(1)
+	}
+	return false
+}
+
+// opensDocuments tells an array of objects or arrays from a line like "[INFO] ready".
+func (s *Scanner) opensDocuments() bool {
+	first := s.skipAny(1, whitespace)
+	return !s.has(first) || strings.IndexByte("{[]", s.data[first]) >= 0
+}
+
+func (s *Scanner) opensStream() bool {
+	if !s.opensDocuments() {
+		return false
+	}
+	first := s.skipAny(1, whitespace)
+	if !s.has(first) || s.data[first] != '{' {
+		return true
+	}
+	end, err := s.measure(first)
+	if err != nil {
+		end = min(len(s.data), first+excerptBytes)
+	}
+	return !s.keepWhole(s.data[first:end])
+}
+
+func (s *Scanner) document() Item {
+	end, err := s.measure(0)
+	if err != nil {
+		return s.skip(end, err)
+	}
+	text, at, err := validate(s.data[:end])
+	if err != nil && s.arrayLine == 0 {
+		return s.skip(at, err)
+	}
+	item := Item{Text: text, Line: s.line()}
+	if err != nil { // the brackets match, so the next element is intact
+		item = Item{Text: string(s.data[:min(end, excerptBytes)]), Line: s.lineOf(at), Err: err}
+	}
+	s.consume(end)
+	return item
+}
+
+func (s *Scanner) lineOf(i int) int { return s.line() + bytes.Count(s.data[:i], []byte{'\n'}) }
+
+// skip drops lines up to one that may start a document. It starts over from the
+// damaged document's second line, because a cut line takes its successor for a
+// nested value.
+func (s *Scanner) skip(damageAt int, cause error) Item {
+	first, last := s.line(), s.line()
+	damageLine := s.lineOf(damageAt)
+	oneALine := errors.Is(cause, ErrNotJSON) || s.startsWith(`{"`)
+	var excerpt []byte
+	keep := func(p []byte) { excerpt = append(excerpt, p[:min(len(p), excerptBytes-len(excerpt))]...) }
+
+	s.damaged = true
+	ended := s.consumeLine(keep)
+	for ended {
+		indent := s.skipAny(0, " \t\r")
+		if !s.has(indent) {
+			break
+		}
+		c := s.data[indent]
+		opens := c == '{' || c == '[' || c == '\xef' || c == '\x1e'
+		if opens && indent <= s.indent || c == ']' && s.arrayLine > 0 && indent < max(s.indent, 1) ||
+			oneALine && c == '{' && s.has(indent+1) && s.data[indent+1] == '"' {
+			s.indent = indent
+			break
+		}
+		if c != '\n' {
+			last = s.line()
+		}
+		ended = s.consumeLine(keep)
+	}
+	if s.arrayLine == first || !s.has(0) && errors.Is(cause, ErrCutShort) {
+		s.arrayLine = 0
+	}
+	item := Item{Text: string(excerpt), Line: min(damageLine, last), Err: cause}
+	item.Unfinished = !s.has(0) && !ended && last == first || errors.Is(cause, ErrCutShort)
+	if last > first {
+		item.Err = fmt.Errorf("%w (lines %d to %d skipped)", cause, first, last)
+	}
+	return item
+}

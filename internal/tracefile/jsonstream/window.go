@@ -1,0 +1,76 @@
+package jsonstream
+
+import (
+	"bytes"
+	"io"
+	"slices"
+)
+
+const readSize = 64 << 10
+
+// window is the unconsumed part of a stream. Indexes count from its start, so
+// they stay right when more is read.
+type window struct {
+	source io.Reader
+	err    error // why the source ended
+	store  []byte
+	data   []byte // the tail of store
+	at     Position
+}
+
+// has reports whether the stream reaches index i, reading as far as needed.
+func (w *window) has(i int) bool {
+	return i < len(w.data) || w.fill(i)
+}
+
+func (w *window) fill(i int) bool {
+	for i >= len(w.data) && w.err == nil {
+		if cap(w.data)-len(w.data) < readSize {
+			w.store = slices.Grow(w.store[:0], 2*len(w.data)+readSize)
+			w.data = append(w.store, w.data...)
+		}
+		var n int
+		n, w.err = w.source.Read(w.data[len(w.data):cap(w.data)])
+		w.data = w.data[:len(w.data)+n]
+	}
+	return i < len(w.data)
+}
+
+func (w *window) consume(n int) {
+	w.at.Offset += int64(n)
+	w.at.Newlines += bytes.Count(w.data[:n], []byte{'\n'})
+	w.data = w.data[n:]
+}
+
+func (w *window) startsWith(prefix string) bool {
+	for i := range len(prefix) {
+		if !w.has(i) || w.data[i] != prefix[i] {
+			return false
+		}
+	}
+	return true
+}
+
+// skipAny returns the first index from i on whose byte is not in set.
+func (w *window) skipAny(i int, set string) int {
+	for i < MaxBytes && w.has(i) && bytes.IndexByte([]byte(set), w.data[i]) >= 0 {
+		i++
+	}
+	return i
+}
+
+// consumeLine drops the rest of the line, however long, and shows it to see in
+// pieces. It reports whether a line break ended it.
+func (w *window) consumeLine(see func([]byte)) bool {
+	for w.has(0) {
+		end := bytes.IndexByte(w.data, '\n')
+		if end >= 0 {
+			see(w.data[:end+1])
+			w.consume(end + 1)
+			return true
+		}
+		see(w.data)
+		w.consume(len(w.data))
+	}
+	return false
+}

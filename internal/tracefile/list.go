@@ -1,0 +1,103 @@
+package tracefile
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// File is one file to read.
+type File struct {
+	Path string
+	// Name starts the ids of the file's transcripts that have none of their own.
+	Name string
+	// Explicit says that the user named the file itself, not its folder.
+	Explicit bool
+}
+
+// ErrNoFiles is the Problem of a folder with nothing to read in it.
+var ErrNoFiles = errors.New("the folder holds no trace, log or transcript files")
+
+var (
+	// Documents and source code may quote telemetry, so content cannot rule them out.
+	notTelemetryName = regexp.MustCompile(`(?i)^(readme|licen[cs]e|notice)(\.txt)?$|~$|\.(md|rst|html?|ya?ml|toml|[ct]sv|go|py|ipynb|[cm]?[jt]s|sh)$`)
+	telemetryName    = regexp.MustCompile(`(?i)\.(json|jsonl|ndjson|otlp|pb|binpb)(\.\w+)?$`)
+)
+
+// List expands paths into files, each once. Folders are walked in sorted order,
+// without hidden entries, documents and source code.
+func List(paths []string, problem func(*Problem)) []File {
+	l := lister{problem: problem, seen: map[string]bool{}}
+	for _, path := range paths {
+		if path == "-" {
+			l.files = append(l.files, File{Path: path, Explicit: true})
+			continue
+		}
+		before := l.visited
+		if l.add(path, true); l.visited == before {
+			problem(&Problem{File: path, Err: ErrNoFiles})
+		}
+	}
+	// Files that share a base name would share task ids, so those go by their paths.
+	uses := map[string]int{}
+	for _, file := range l.files {
+		uses[file.Name]++
+	}
+	for i, file := range l.files {
+		if uses[file.Name] > 1 {
+			l.files[i].Name = strings.TrimSuffix(filepath.ToSlash(filepath.Clean(file.Path)), ".gz")
+		}
+	}
+	return l.files
+}
+
+type lister struct {
+	files   []File
+	problem func(*Problem)
+	seen    map[string]bool // by real path, which also ends loops of links
+	visited int             // files listed, repeated or reported
+}
+
+func (l *lister) add(path string, explicit bool) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		l.visited++
+		l.problem(fileProblem(path, err))
+	case !info.IsDir() && !explicit && (!info.Mode().IsRegular() || notTelemetryName.MatchString(info.Name())):
+	case !l.firstVisit(path):
+		l.visited++
+	case info.IsDir():
+		l.addFolder(path)
+	default:
+		l.visited++
+		l.files = append(l.files, File{Path: path, Name: strings.TrimSuffix(info.Name(), ".gz"), Explicit: explicit})
+	}
+}
+
+func (l *lister) addFolder(path string) {
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		l.visited++
+		l.problem(fileProblem(path, err))
+	}
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), ".") {
+			l.add(filepath.Join(path, entry.Name()), false)
+		}
+	}
+}
+
+func (l *lister) firstVisit(path string) bool {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	first := !l.seen[path]
+	l.seen[path] = true
+	return first
+}

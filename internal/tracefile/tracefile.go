@@ -1,0 +1,101 @@
+// Package tracefile reads files of traces, logs and chat transcripts as OTLP.
+// Formats are detected by content; docs/files.md lists them.
+package tracefile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+)
+
+// Batch is what one document holds. Both fields are initialised, and either
+// may be empty. The Sink owns it.
+type Batch struct {
+	Traces ptrace.Traces
+	Logs   plog.Logs
+}
+
+func newBatch() Batch { return Batch{Traces: ptrace.NewTraces(), Logs: plog.NewLogs()} }
+
+// Problem is a file, or a part of one, that could not be read. Its text may
+// quote the file's name and content, so escape it for a terminal.
+type Problem struct {
+	File string
+	Line int // 0: none
+	Err  error
+}
+
+func (p *Problem) Error() string {
+	if p.Line == 0 {
+		return fmt.Sprintf("%s: %v", p.File, p.Err)
+	}
+	return fmt.Sprintf("%s:%d: %v", p.File, p.Line, p.Err)
+}
+
+func (p *Problem) Unwrap() error { return p.Err }
+
+// fileProblem drops the operation and path that os puts in its errors.
+func fileProblem(path string, err error) *Problem {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return &Problem{File: path, Err: err}
+}
+
+// Sink receives what is read, in file order, on the caller's goroutine.
+type Sink struct {
+	Batch   func(Batch) error
+	Problem func(*Problem)
+	// Progress may be nil. It is written only if it is a terminal, for large files.
+	Progress io.Writer
+}
+
+// Read streams files, folders and "-" (stdin) into sink. Whatever cannot be read
+// becomes a Problem and reading goes on: an error comes only from sink.Batch or ctx.
+func Read(ctx context.Context, paths []string, stdin io.Reader, sink Sink) error {
+	for _, file := range List(paths, sink.Problem) {
+		var err error
+		if file.Path == "-" {
+			err = readStdin(ctx, stdin, sink)
+		} else {
+			err = readFile(ctx, file, sink)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func readFile(ctx context.Context, file File, sink Sink) error {
+	f, err := os.Open(file.Path)
+	if err != nil {
+		sink.Problem(fileProblem(file.Path, err))
+		return nil
+	}
+	defer f.Close()
+	return (&fileReader{file: file, sink: sink}).read(ctx, f)
+}
+
+func readStdin(ctx context.Context, stdin io.Reader, sink Sink) error {
+	file := File{Path: "stdin", Name: "stdin", Explicit: true}
+	if stdin == nil {
+		sink.Problem(fileProblem(file.Path, errors.New("standard input is not available here")))
+		return nil
+	}
+	// The pipe lets ctx interrupt a read that is waiting for input.
+	r, w := io.Pipe()
+	defer r.Close()
+	defer context.AfterFunc(ctx, func() { w.CloseWithError(ctx.Err()) })()
+	go func() {
+		_, err := io.Copy(w, stdin)
+		w.CloseWithError(err)
+	}()
+	return (&fileReader{file: file, sink: sink}).read(ctx, r)
+}

@@ -1,0 +1,210 @@
+// Package transcript turns a chat transcript into one trace in the form of the
+// OpenTelemetry GenAI conventions.
+package transcript
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+)
+
+// Origin names a transcript that has no id of its own.
+type Origin struct {
+	File   string
+	Number int // its place in the file, from 1
+}
+
+// rewardTolerance is how close to 1 τ-bench wants a reward to count as success.
+const rewardTolerance = 1e-6
+
+// IsMessage reports whether a JSON object, which may be cut short, is a chat
+// message or an item of OpenAI's Responses API.
+func IsMessage(object []byte) bool {
+	return isMessage(gjson.ParseBytes(object)) && !gjson.GetBytes(object, "messages").Exists()
+}
+
+func isMessage(value gjson.Result) bool {
+	kind := value.Get("type").Str
+	return value.Get("role").Type == gjson.String || kind == "reasoning" || isCallItem(kind) || isOutputItem(kind)
+}
+
+// Is reports whether a document with the given top-level fields is a transcript.
+func Is(doc gjson.Result, fields map[string]gjson.Result) bool {
+	if doc.IsArray() {
+		return isMessage(doc.Get("0"))
+	}
+	return fields["messages"].Exists() || fields["traj"].Exists() ||
+		isMessage(fields["input"].Get("0")) || isMessage(fields["output"].Get("0"))
+}
+
+// Append adds the transcript's trace to traces. A bad optional key is an error
+// that costs only that key: the trace is still added.
+func Append(traces ptrace.Traces, doc gjson.Result, origin Origin) error {
+	fields := doc.Map()
+	messages, err := messageList(doc, fields)
+	if err != nil {
+		return err
+	}
+	chat := conversation{
+		system: text(cmp.Or(present(fields["system"]), fields["instructions"].Raw)),
+		tools:  cmp.Or(present(fields["tools"]), present(fields["functions"])),
+		model:  fields["model"].Str,
+	}
+	for i, message := range messages {
+		if err := chat.add(message); err != nil {
+			return fmt.Errorf("message %d: %w", i+1, err)
+		}
+	}
+	root := pcommon.NewMap()
+	err = describe(root, fields, origin)
+	putUsage(root, fields["usage"])
+	chat.appendTrace(traces, root)
+	return err
+}
+
+func messageList(doc gjson.Result, fields map[string]gjson.Result) ([]gjson.Result, error) {
+	if doc.IsArray() {
+		return doc.Array(), nil
+	}
+	for _, key := range []string{"messages", "traj"} {
+		list := fields[key]
+		if list.Type == gjson.String && gjson.Valid(list.Str) { // as tables export a JSON column
+			list = gjson.Parse(list.Str)
+		}
+		if list.IsArray() {
+			return list.Array(), nil
+		}
+		if list.Exists() {
+			return nil, fmt.Errorf("%q must be an array of messages", key)
+		}
+	}
+	input := fields["input"]
+	if input.Type == gjson.String {
+		input = gjson.Parse(`[{"role":"user","content":` + input.Raw + `}]`)
+	}
+	if output := fields["output"]; output.IsArray() {
+		return append(input.Array(), output.Array()...), nil
+	}
+	return input.Array(), nil
+}
+
+// describe puts what the transcript says of its task on the root's attributes.
+func describe(root pcommon.Map, fields map[string]gjson.Result, origin Origin) error {
+	var problems []string
+	name := func(key string) string {
+		value := fields[key]
+		if value.Type == gjson.JSON {
+			problems = append(problems, fmt.Sprintf("%q must be a string or a number", key))
+		}
+		return scalar(value)
+	}
+	id, caseID, outcome := name("id"), name("case_id"), fields["outcome"]
+	if fields["traj"].Exists() && fields["task_id"].Exists() {
+		caseID = name("task_id")
+		id = fmt.Sprintf("%s#%s-%s", origin.File, caseID, cmp.Or(name("trial"), "0"))
+	}
+	if present(outcome) == "" {
+		outcome = fields["reward"]
+	}
+	root.PutStr("gen_ai.operation.name", "invoke_agent")
+	root.PutStr("tracewarden.task.id", cmp.Or(id, fmt.Sprintf("%s#%d", origin.File, origin.Number)))
+	root.PutBool("tracewarden.task.end", true)
+	root.PutBool("tracewarden.untimed", true)
+	putText(root, "gen_ai.agent.name", name("agent"))
+	putText(root, "gen_ai.agent.version", name("version"))
+	putText(root, "tracewarden.case.id", caseID)
+
+	word, ok := outcomeWord(outcome)
+	if putText(root, "tracewarden.outcome", word); !ok {
+		problems = append(problems, fmt.Sprintf(`the outcome %.40q is not "success", "failure", a boolean or a reward`, outcome.String()))
+	}
+	if cost := fields["cost_usd"]; present(cost) != "" {
+		if usd, err := strconv.ParseFloat(scalar(cost), 64); err == nil && usd >= 0 && !math.IsInf(usd, 0) {
+			root.PutDouble("tracewarden.cost_usd", usd)
+		} else {
+			problems = append(problems, fmt.Sprintf(`"cost_usd" must be a number from 0 up, not %.40q`, cost.String()))
+		}
+	}
+	putLabels(root, fields["labels"])
+	if len(problems) > 0 {
+		return errors.New(strings.Join(problems, "; ") + "; read without it")
+	}
+	return nil
+}
+
+func outcomeWord(outcome gjson.Result) (word string, ok bool) {
+	given := strings.ToLower(scalar(outcome))
+	switch given {
+	case "", "unknown":
+		return "", outcome.Type != gjson.JSON
+	case "success", "succeeded", "pass", "passed", "true":
+		return "success", true
+	case "failure", "failed", "fail", "false":
+		return "failure", true
+	}
+	reward, err := strconv.ParseFloat(given, 64)
+	switch {
+	case err != nil || math.IsNaN(reward):
+		return "", false
+	case reward >= 1-rewardTolerance:
+		return "success", true
+	}
+	return "failure", true
+}
+
+// putLabels takes an object, or a list of tags that each become "true".
+func putLabels(root pcommon.Map, labels gjson.Result) {
+	const prefix = "tracewarden.label."
+	if labels.IsObject() {
+		labels.ForEach(func(key, value gjson.Result) bool {
+			putText(root, prefix+key.Str, cmp.Or(scalar(value), compact(value)))
+			return true
+		})
+		return
+	}
+	for _, tag := range labels.Array() {
+		if name := scalar(tag); name != "" {
+			root.PutStr(prefix+name, "true")
+		}
+	}
+}
+
+func putText(attributes pcommon.Map, key, value string) {
+	if value != "" {
+		attributes.PutStr(key, value)
+	}
+}
+
+// scalar gives a number as it was written, so version 1.10 stays 1.10.
+func scalar(value gjson.Result) string {
+	switch value.Type {
+	case gjson.String:
+		return strings.TrimSpace(value.Str)
+	case gjson.Number, gjson.True, gjson.False:
+		return value.Raw
+	}
+	return ""
+}
+
+// compact returns an object or array without its layout, and otherwise nothing.
+func compact(value gjson.Result) string {
+	if value.Type != gjson.JSON {
+		return ""
+	}
+	return value.Get("@ugly").Raw
+}
+
+// present returns the JSON of a value, or nothing if it is absent, null or "".
+func present(value gjson.Result) string {
+	if value.Type == gjson.Null || value.Raw == `""` {
+		return ""
+	}
+	return cmp.Or(compact(value), value.Raw)
+}
