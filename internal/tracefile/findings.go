@@ -17,9 +17,12 @@ var (
 	errEmpty       = errors.New("the file is empty")
 	errNoRecords   = errors.New("the file holds no spans, log records or transcripts")
 	errMetricsOnly = errors.New("the file holds only metrics; agents are judged on traces and logs")
+	errArchive     = errors.New("files are not read; unpack this one first")
 	errUnknown     = errors.New("unknown format: expected OTLP, Jaeger or Tempo data, an SDK's console output, or chat transcripts")
 
-	telemetryKey = regexp.MustCompile(`(?i)\b(trace_?id|span_?id|resource_?(spans|logs)|messages)\\?["']?\s*:`)
+	telemetryKey = regexp.MustCompile(`(?i)\b(trace_?id|span_?id|resource_?(spans|logs)|messages|role)["']?\s*:`)
+	// printedRecord matches the start of an SDK's printed record, or its ids.
+	printedRecord = regexp.MustCompile(`^\{\r?\n +("name"|"body"|resource):|"span_id": "0x|traceId: '|"SpanID":`)
 )
 
 // evidence says what an unreadable part suggests about its file.
@@ -28,12 +31,16 @@ type evidence int
 const (
 	foreign evidence = iota // valid JSON of some other kind
 	stray                   // text or broken JSON with no sign of telemetry
+	related                 // has telemetry's keys, as a program's own output may too
 	damage                  // telemetry that was lost
 )
 
 func classifyDamage(item jsonstream.Item) evidence {
-	if telemetryKey.MatchString(item.Text) || errors.Is(item.Err, jsonstream.ErrTooLarge) {
+	switch {
+	case errors.Is(item.Err, jsonstream.ErrTooLarge) || errors.Is(item.Err, jsonstream.ErrCutShort) || printedRecord.MatchString(item.Text):
 		return damage
+	case telemetryKey.MatchString(item.Text):
+		return related
 	}
 	return stray
 }
@@ -41,13 +48,16 @@ func classifyDamage(item jsonstream.Item) evidence {
 func classifyUnknown(doc document) evidence {
 	for key := range doc.fields {
 		if telemetryKey.MatchString(key + ":") {
-			return damage
+			return related
 		}
 	}
 	return foreign
 }
 
 func unknownDocument(doc document) error {
+	if doc.has("role") {
+		return errors.New(`a chat message on its own; put a transcript's messages in one array or in {"messages": [...]}`)
+	}
 	keys := slices.Sorted(maps.Keys(doc.fields))
 	if len(keys) == 0 {
 		return errUnknown
@@ -101,7 +111,8 @@ func (r *fileReader) conclude() {
 	if problem == nil {
 		return
 	}
-	if r.file.Explicit || strongest == damage || strongest == stray && telemetryName.MatchString(r.file.Path) {
+	if r.file.Explicit || strongest >= related || strongest == stray && telemetryName.MatchString(r.file.Path) {
+		r.reported = true
 		r.sink.Problem(problem)
 	}
 }

@@ -45,6 +45,23 @@ var formats = []format{
 		decode:  func(d document, b Batch) error { return export.OTLP(d.Raw, d.fields, b.Traces, b.Logs) },
 	},
 	{
+		name:    "Jaeger JSON",
+		matches: func(d document) bool { return export.IsJaeger(d.fields) },
+		decode:  func(d document, b Batch) error { return export.Jaeger(d.Result, b.Traces) },
+	},
+	{
+		name:    "console span",
+		matches: func(d document) bool { return export.IsConsoleSpan(d.fields) },
+		decode:  func(d document, b Batch) error { return export.ConsoleSpan(d.Result, b.Traces) },
+		console: true,
+	},
+	{
+		name:    "console log record",
+		matches: func(d document) bool { return export.IsConsoleLog(d.fields) },
+		decode:  func(d document, b Batch) error { return export.ConsoleLog(d.Result, b.Logs) },
+		console: true,
+	},
+	{
 		name:    "transcript",
 		matches: func(d document) bool { return transcript.Is(d.Result, d.fields) },
 		decode:  func(d document, b Batch) error { return transcript.Append(b.Traces, d.Result, d.origin) },

@@ -2,6 +2,7 @@ package tracefile
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -30,9 +31,18 @@ type fileReader struct {
 	// must be decompressed or transcoded, whose offsets are not the text's.
 	resume   checkpoint
 	seekable bool
-	// unfinished is the half-written end that a growing file was left at.
-	unfinished *Problem
+	layout   layout
+	// unfinished says that a growing file was left at a half-written end.
+	unfinished bool
 }
+
+type layout int
+
+const (
+	jsonText layout = iota
+	protobufRequest
+	protobufFrames
+)
 
 // checkpoint is a place between two documents.
 type checkpoint struct {
@@ -40,38 +50,63 @@ type checkpoint struct {
 	documents int // before this place, damaged ones included
 }
 
-func (r *fileReader) read(ctx context.Context, source io.Reader) error {
+func (r *fileReader) reached(at checkpoint) {
+	if r.seekable {
+		r.resume = at
+	}
+}
+
+// read reads source, which starts at r.resume.
+func (r *fileReader) read(ctx context.Context, source io.Reader) (err error) {
+	if r.resume.Offset == 0 {
+		source, err = r.unwrap(source)
+	}
+	switch {
+	case err != nil:
+		r.readFailed(0, err)
+		err = nil
+	case r.layout == jsonText:
+		err = r.readJSON(ctx, source)
+	default:
+		err = r.readProtobuf(ctx, source)
+	}
+	if err = cmp.Or(err, ctx.Err()); err == nil {
+		r.conclude()
+	}
+	return err
+}
+
+// unwrap takes off compression and wide encodings, and finds the layout under them.
+func (r *fileReader) unwrap(source io.Reader) (io.Reader, error) {
 	head, source := textfile.Peek(source, sniffBytes)
 	r.seekable = true
 	for layers := 0; layers < maxGzipLayers && bytes.HasPrefix(head, []byte("\x1f\x8b")); layers++ {
 		unzipped, err := gzip.NewReader(source)
 		if err != nil {
-			r.readFailed(0, err)
-			return ctx.Err()
+			return nil, err
 		}
 		r.seekable = false
 		head, source = textfile.Peek(unzipped, sniffBytes)
 	}
-	var err error
 	switch archive := archiveKind(head); {
 	case archive != "":
-		r.report(stray, 0, fmt.Errorf("this is a %s file; unpack it first", archive))
+		return nil, fmt.Errorf("%s %w", archive, errArchive)
+	case looksLikeRequest(head):
+		r.layout = protobufRequest
+	case looksLikeFrames(head):
+		r.layout = protobufFrames
 	case textfile.IsWide(head):
 		r.seekable = false
-		err = r.readJSON(ctx, textfile.NewReader(source))
-	default:
-		err = r.readJSON(ctx, source)
+		return textfile.NewReader(source), nil
+	case bytes.IndexByte(head, 0) >= 0 && !telemetryKey.Match(head):
+		return nil, errUnknown
 	}
-	if err == nil && ctx.Err() == nil {
-		r.conclude()
-		return nil
-	}
-	return errors.Join(err, ctx.Err())
+	return source, nil
 }
 
 func archiveKind(head []byte) string {
 	for kind, magic := range map[string]string{"zip": "PK\x03\x04", "zstd": "\x28\xb5\x2f\xfd", "xz": "\xfd7zXZ", "bzip2": "BZh9"} {
-		if bytes.HasPrefix(head, []byte(magic)) {
+		if bytes.HasPrefix(head, []byte(magic)) || kind == "zstd" && bytes.Index(head, []byte(magic)) == framePrefix {
 			return kind
 		}
 	}
@@ -88,15 +123,15 @@ func (r *fileReader) readJSON(ctx context.Context, text io.Reader) error {
 		item, ok := scanner.Next()
 		switch {
 		case ctx.Err() != nil:
-			return nil
-		case (!ok || item.Unfinished && errors.Is(item.Err, jsonstream.ErrCutShort)) && scanner.Err() != nil:
+			return ctx.Err()
+		case (!ok || item.Unfinished) && scanner.Err() != nil:
 			at, _ := scanner.Position()
-			r.readFailed(max(item.Line, min(at.Newlines+1, int(at.Offset))), scanner.Err())
+			r.readFailed(at.Newlines+1, scanner.Err())
 			return nil
 		case !ok:
 			return nil
 		case item.Unfinished && r.growing:
-			r.unfinished = &Problem{File: r.file.Path, Line: item.Line, Err: item.Err}
+			r.unfinished = true
 			return nil
 		}
 		if !errors.Is(item.Err, jsonstream.ErrNotJSON) {
@@ -105,8 +140,8 @@ func (r *fileReader) readJSON(ctx context.Context, text io.Reader) error {
 		if err := r.readItem(item, documents); err != nil {
 			return err
 		}
-		if at, resumable := scanner.Position(); resumable && r.seekable {
-			r.resume = checkpoint{at, documents}
+		if at, resumable := scanner.Position(); resumable {
+			r.reached(checkpoint{at, documents})
 		}
 	}
 	return nil
@@ -119,6 +154,8 @@ func (r *fileReader) readItem(item jsonstream.Item, number int) error {
 	}
 	doc := parseDocument(item.Text, transcript.Origin{File: r.file.Name, Number: number})
 	switch format := detect(doc); {
+	case r.console && transcript.Is(doc.Result, doc.fields):
+		// An agent that prints its messages among its spans has not run a second task.
 	case format != nil:
 		r.recognise(format.console)
 		batch := newBatch()
@@ -144,17 +181,16 @@ func (r *fileReader) deliver(batch Batch) error {
 	return r.sink.Batch(batch)
 }
 
-// readFailed reports an error of the disk or of gzip.
+// readFailed reports why the file, or the rest of it, cannot be read.
 func (r *fileReader) readFailed(line int, err error) {
 	switch {
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		err = errors.New("the compressed data is cut short")
-		if r.growing {
-			r.unfinished = &Problem{File: r.file.Path, Line: line, Err: err}
-			return
-		}
+	case errors.Is(err, errArchive) || errors.Is(err, errUnknown):
+		r.report(stray, line, err)
+	case !errors.Is(err, io.ErrUnexpectedEOF):
+		r.report(damage, line, fmt.Errorf("reading stopped: %w", withoutPath(err)))
+	case r.growing:
+		r.unfinished = true
 	default:
-		err = fmt.Errorf("reading stopped: %w", fileProblem("", err).Err)
+		r.report(damage, line, errors.New("the compressed data is cut short"))
 	}
-	r.report(damage, line, err)
 }

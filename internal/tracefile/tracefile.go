@@ -40,12 +40,16 @@ func (p *Problem) Error() string {
 
 func (p *Problem) Unwrap() error { return p.Err }
 
-// fileProblem drops the operation and path that os puts in its errors.
 func fileProblem(path string, err error) *Problem {
+	return &Problem{File: path, Err: withoutPath(err)}
+}
+
+// withoutPath drops the operation and path that os puts in its errors.
+func withoutPath(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
+		return pathErr.Err
 	}
-	return &Problem{File: path, Err: err}
+	return err
 }
 
 // Sink receives what is read, in file order, on the caller's goroutine.
@@ -59,12 +63,19 @@ type Sink struct {
 // Read streams files, folders and "-" (stdin) into sink. Whatever cannot be read
 // becomes a Problem and reading goes on: an error comes only from sink.Batch or ctx.
 func Read(ctx context.Context, paths []string, stdin io.Reader, sink Sink) error {
-	for _, file := range List(paths, sink.Problem) {
+	files := List(paths, sink.Problem)
+	shown, report := newProgress(sink.Progress, files), sink.Problem
+	defer shown.erase()
+	sink.Problem = func(p *Problem) {
+		shown.erase()
+		report(p)
+	}
+	for _, file := range files {
 		var err error
 		if file.Path == "-" {
-			err = readStdin(ctx, stdin, sink)
+			err = readStdin(ctx, stdin, sink, shown)
 		} else {
-			err = readFile(ctx, file, sink)
+			err = readFile(ctx, file, sink, shown)
 		}
 		if err != nil {
 			return err
@@ -73,17 +84,17 @@ func Read(ctx context.Context, paths []string, stdin io.Reader, sink Sink) error
 	return ctx.Err()
 }
 
-func readFile(ctx context.Context, file File, sink Sink) error {
+func readFile(ctx context.Context, file File, sink Sink, shown *progress) error {
 	f, err := os.Open(file.Path)
 	if err != nil {
 		sink.Problem(fileProblem(file.Path, err))
 		return nil
 	}
 	defer f.Close()
-	return (&fileReader{file: file, sink: sink}).read(ctx, f)
+	return (&fileReader{file: file, sink: sink}).read(ctx, io.TeeReader(f, shown))
 }
 
-func readStdin(ctx context.Context, stdin io.Reader, sink Sink) error {
+func readStdin(ctx context.Context, stdin io.Reader, sink Sink, shown *progress) error {
 	file := File{Path: "stdin", Name: "stdin", Explicit: true}
 	if stdin == nil {
 		sink.Problem(fileProblem(file.Path, errors.New("standard input is not available here")))
@@ -97,5 +108,5 @@ func readStdin(ctx context.Context, stdin io.Reader, sink Sink) error {
 		_, err := io.Copy(w, stdin)
 		w.CloseWithError(err)
 	}()
-	return (&fileReader{file: file, sink: sink}).read(ctx, r)
+	return (&fileReader{file: file, sink: sink}).read(ctx, io.TeeReader(r, shown))
 }

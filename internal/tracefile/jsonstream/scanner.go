@@ -52,9 +52,9 @@ func NewScanner(r io.Reader, from Position, keepWhole func(first []byte) bool) *
 // can start there.
 func (s *Scanner) Position() (at Position, resumable bool) { return s.at, s.arrayLine == 0 }
 
-// Err returns the read error that ended the stream, if any.
+// Err returns the read error that ended the stream, once all before it is scanned.
 func (s *Scanner) Err() error {
-	if errors.Is(s.err, io.EOF) {
+	if len(s.data) > 0 || errors.Is(s.err, io.EOF) {
 		return nil
 	}
 	return s.err

@@ -21,6 +21,8 @@ type Origin struct {
 	Number int // its place in the file, from 1
 }
 
+const maxLabels = 1000
+
 // rewardTolerance is how close to 1 τ-bench wants a reward to count as success.
 const rewardTolerance = 1e-6
 
@@ -132,7 +134,11 @@ func describe(root pcommon.Map, fields map[string]gjson.Result, origin Origin) e
 			problems = append(problems, fmt.Sprintf(`"cost_usd" must be a number from 0 up, not %.40q`, cost.String()))
 		}
 	}
-	putLabels(root, fields["labels"])
+	if labels := fields["labels"]; max(len(labels.Map()), len(labels.Array())) <= maxLabels {
+		putLabels(root, labels)
+	} else {
+		problems = append(problems, fmt.Sprintf(`"labels" has more than %d entries`, maxLabels))
+	}
 	if len(problems) > 0 {
 		return errors.New(strings.Join(problems, "; ") + "; read without it")
 	}

@@ -1,0 +1,6 @@
+type: replay
+
+status:
+  class: receiver
+  stability:
+    beta: [traces, logs]
