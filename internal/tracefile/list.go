@@ -29,7 +29,7 @@ var (
 // List expands paths into files, each once. Folders are walked in sorted order,
 // without hidden entries, documents and source code.
 func List(paths []string, problem func(*Problem)) []File {
-	l := lister{problem: problem, seen: map[string]bool{}}
+	l := lister{problem: problem, seen: map[string]int{}}
 	for _, path := range paths {
 		if path == "-" {
 			l.files = append(l.files, File{Path: path, Explicit: true})
@@ -56,8 +56,8 @@ func List(paths []string, problem func(*Problem)) []File {
 type lister struct {
 	files   []File
 	problem func(*Problem)
-	seen    map[string]bool // by real path, which also ends loops of links
-	visited int             // files listed, repeated or reported
+	seen    map[string]int // len(files) when each real path was met; also ends loops of links
+	visited int            // files listed, repeated or reported
 }
 
 func (l *lister) add(path string, explicit bool) {
@@ -67,7 +67,7 @@ func (l *lister) add(path string, explicit bool) {
 		l.visited++
 		l.problem(fileProblem(path, err))
 	case !info.IsDir() && !explicit && (!info.Mode().IsRegular() || notTelemetryName.MatchString(info.Name())):
-	case !l.firstVisit(path):
+	case l.repeats(path, explicit && !info.IsDir()):
 		l.visited++
 	case info.IsDir():
 		l.addFolder(path)
@@ -90,14 +90,20 @@ func (l *lister) addFolder(path string) {
 	}
 }
 
-func (l *lister) firstVisit(path string) bool {
+// repeats reports whether path was met before. A file found in a folder and then
+// named counts as named.
+func (l *lister) repeats(path string, namedFile bool) bool {
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute
 	}
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		path = resolved
 	}
-	first := !l.seen[path]
-	l.seen[path] = true
-	return first
+	index, seen := l.seen[path]
+	if !seen {
+		l.seen[path] = len(l.files)
+	} else if namedFile {
+		l.files[index].Explicit = true
+	}
+	return seen
 }

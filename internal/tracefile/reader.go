@@ -99,6 +99,9 @@ func (r *fileReader) unwrap(source io.Reader) (io.Reader, error) {
 		r.seekable = false
 		return textfile.NewReader(source), nil
 	case bytes.IndexByte(head, 0) >= 0 && !telemetryKey.Match(head):
+		if r.growing && len(head) < sniffBytes {
+			return nil, io.ErrUnexpectedEOF // too short to tell yet
+		}
 		return nil, errUnknown
 	}
 	return source, nil

@@ -14,7 +14,7 @@ const (
 
 // Causes of an Item's Err that callers tell apart.
 var (
-	ErrNotJSON  = errors.New("not a JSON object")
+	ErrNotJSON  = errors.New("the line does not start a JSON object or array")
 	ErrCutShort = errors.New("the file ends in the middle of a JSON value")
 	ErrTooLarge = fmt.Errorf("a document is larger than the limit of %d MiB; write one request or transcript a line", MaxBytes>>20)
 	ErrTooDeep  = fmt.Errorf("a document is nested deeper than the limit of %d levels", MaxDepth)

@@ -72,6 +72,8 @@ func (s *Scanner) Next() (Item, bool) {
 			s.consume(1)
 		case c == '{' || c == '[' && s.opensDocuments():
 			return s.document(), true
+		case s.startsWith("```") || s.startsWith("// ") || s.startsWith("# "): // a code fence or a comment
+			s.consumeLine(func([]byte) {})
 		default:
 			return s.skip(0, ErrNotJSON), true
 		}

@@ -32,8 +32,19 @@ func (w *window) fill(i int) bool {
 		var n int
 		n, w.err = w.source.Read(w.data[len(w.data):cap(w.data)])
 		w.data = w.data[:len(w.data)+n]
+		endLinesAtReturns(w.data[max(0, len(w.data)-n-1):])
 	}
 	return i < len(w.data)
+}
+
+// endLinesAtReturns makes a line break of a carriage return that stands alone.
+func endLinesAtReturns(data []byte) {
+	for i := bytes.IndexByte(data, '\r'); i >= 0 && i+1 < len(data); i = bytes.IndexByte(data, '\r') {
+		if next := data[i+1]; next != '\n' && next != '\r' {
+			data[i] = '\n'
+		}
+		data = data[i+1:]
+	}
 }
 
 func (w *window) consume(n int) {

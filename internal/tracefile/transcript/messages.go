@@ -11,9 +11,10 @@ import (
 
 // conversation is a transcript with its provider's spelling taken off.
 type conversation struct {
-	system, tools, model string
-	turns                []turn
-	calls                callBook
+	system       []string
+	tools, model string
+	turns        []turn
+	calls        callBook
 	// open says that a Responses call item belongs to the last assistant turn.
 	open bool
 }
@@ -49,7 +50,7 @@ func (c *conversation) add(message gjson.Result) error {
 		return errors.New("must be an object")
 	}
 	m := message.Map()
-	role, kind := strings.ToLower(m["role"].Str), m["type"].Str
+	role, kind := strings.ToLower(scalar(m["role"])), m["type"].Str
 	switch {
 	case isCallItem(kind):
 		c.addCallItem(kind, m)
@@ -78,7 +79,7 @@ func (c *conversation) addSystem(content string) {
 	if len(c.turns) > 0 {
 		c.addText("system", content)
 	} else if content != "" {
-		c.system = strings.TrimPrefix(c.system+"\n"+content, "\n")
+		c.system = append(c.system, content)
 	}
 }
 
@@ -105,11 +106,7 @@ func (c *conversation) addAssistant(m map[string]gjson.Result) error {
 		}
 	}
 	c.say(m["refusal"].Str)
-	calls := m["tool_calls"]
-	if calls.Type == gjson.String && gjson.Valid(calls.Str) {
-		calls = gjson.Parse(calls.Str)
-	}
-	for _, request := range append(calls.Array(), m["function_call"].Array()...) {
+	for _, request := range append(unquoted(m["tool_calls"]).Array(), m["function_call"].Array()...) {
 		f := gjson.Parse(cmp.Or(request.Get("function").Raw, request.Get("custom").Raw, request.Raw))
 		if f.Get("name").Str == "" {
 			return errors.New("a tool call has no name")
@@ -173,45 +170,4 @@ func (c *conversation) addResult(id, name string, content gjson.Result, failed b
 	}
 	r.call, r.repeat = c.calls.answer(id, name)
 	c.turns, c.open = append(c.turns, turn{role: "tool", result: r}), false
-}
-
-// isContentBlocks tells a list of text and images from a list that is the tool's own data.
-func isContentBlocks(content gjson.Result) bool {
-	blocks := content.Array()
-	for _, block := range blocks {
-		switch block.Get("type").Str {
-		case "text", "input_text", "output_text", "image", "image_url", "input_image":
-		default:
-			return false
-		}
-	}
-	return len(blocks) > 0
-}
-
-// text returns the words in JSON content: a string, a block or a list of them.
-func text(content string) string {
-	var texts []string
-	for _, block := range gjson.Parse(content).Array() {
-		words := block.Str
-		if block.IsObject() {
-			switch block.Get("type").Str {
-			case "", "text", "input_text", "output_text", "refusal":
-				words = cmp.Or(block.Get("text").Str, block.Get("text.value").Str, block.Get("refusal").Str)
-			}
-		}
-		if words != "" {
-			texts = append(texts, words)
-		}
-	}
-	return strings.Join(texts, "\n")
-}
-
-// first returns the first of the keys' values that is not null.
-func first(fields map[string]gjson.Result, keys ...string) gjson.Result {
-	for _, key := range keys {
-		if fields[key].Type != gjson.Null {
-			return fields[key]
-		}
-	}
-	return gjson.Result{}
 }

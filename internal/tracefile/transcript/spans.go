@@ -55,7 +55,8 @@ func (c *conversation) appendTrace(traces ptrace.Traces, rootAttributes pcommon.
 		switch {
 		case t.role == "assistant":
 			span := spans.AppendEmpty()
-			if describeChat(span, t, unseen); opening {
+			describeChat(span, t, unseen)
+			if opening {
 				c.describeSetup(span.Attributes())
 			}
 			unseen, opening = nil, false
@@ -68,8 +69,8 @@ func (c *conversation) appendTrace(traces ptrace.Traces, rootAttributes pcommon.
 }
 
 func (c *conversation) describeSetup(attributes pcommon.Map) {
-	if c.system != "" {
-		attributes.PutStr("gen_ai.system_instructions", encode([]messagePart{{Type: "text", Content: c.system}}))
+	if len(c.system) > 0 {
+		attributes.PutStr("gen_ai.system_instructions", encode([]messagePart{{Type: "text", Content: strings.Join(c.system, "\n")}}))
 	}
 	putText(attributes, "gen_ai.tool.definitions", c.tools)
 }

@@ -6,7 +6,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -29,18 +31,19 @@ const rewardTolerance = 1e-6
 // IsMessage reports whether a JSON object, which may be cut short, is a chat
 // message or an item of OpenAI's Responses API.
 func IsMessage(object []byte) bool {
-	return isMessage(gjson.ParseBytes(object)) && !gjson.GetBytes(object, "messages").Exists()
+	value := gjson.ParseBytes(object)
+	return (isMessage(value) || value.Get("content").Exists()) && !value.Get("messages").Exists()
 }
 
 func isMessage(value gjson.Result) bool {
 	kind := value.Get("type").Str
-	return value.Get("role").Type == gjson.String || kind == "reasoning" || isCallItem(kind) || isOutputItem(kind)
+	return value.Get("role").Exists() || kind == "reasoning" || isCallItem(kind) || isOutputItem(kind)
 }
 
 // Is reports whether a document with the given top-level fields is a transcript.
 func Is(doc gjson.Result, fields map[string]gjson.Result) bool {
 	if doc.IsArray() {
-		return isMessage(doc.Get("0"))
+		return slices.ContainsFunc(doc.Array(), isMessage)
 	}
 	return fields["messages"].Exists() || fields["traj"].Exists() ||
 		isMessage(fields["input"].Get("0")) || isMessage(fields["output"].Get("0"))
@@ -50,15 +53,17 @@ func Is(doc gjson.Result, fields map[string]gjson.Result) bool {
 // that costs only that key: the trace is still added.
 func Append(traces ptrace.Traces, doc gjson.Result, origin Origin) error {
 	fields := doc.Map()
+	// pandas writes NaN for a value that is missing.
+	maps.DeleteFunc(fields, func(_ string, value gjson.Result) bool { return value.Str == "NaN" })
 	messages, err := messageList(doc, fields)
 	if err != nil {
 		return err
 	}
 	chat := conversation{
-		system: text(cmp.Or(present(fields["system"]), fields["instructions"].Raw)),
-		tools:  cmp.Or(present(fields["tools"]), present(fields["functions"])),
-		model:  fields["model"].Str,
+		tools: cmp.Or(present(fields["tools"]), present(fields["functions"])),
+		model: fields["model"].Str,
 	}
+	chat.addSystem(text(first(fields, "system", "instructions").Raw))
 	for i, message := range messages {
 		if err := chat.add(message); err != nil {
 			return fmt.Errorf("message %d: %w", i+1, err)
@@ -76,10 +81,7 @@ func messageList(doc gjson.Result, fields map[string]gjson.Result) ([]gjson.Resu
 		return doc.Array(), nil
 	}
 	for _, key := range []string{"messages", "traj"} {
-		list := fields[key]
-		if list.Type == gjson.String && gjson.Valid(list.Str) { // as tables export a JSON column
-			list = gjson.Parse(list.Str)
-		}
+		list := unquoted(fields[key])
 		if list.IsArray() {
 			return list.Array(), nil
 		}
@@ -104,6 +106,9 @@ func describe(root pcommon.Map, fields map[string]gjson.Result, origin Origin) e
 		value := fields[key]
 		if value.Type == gjson.JSON {
 			problems = append(problems, fmt.Sprintf("%q must be a string or a number", key))
+		}
+		if value.Type == gjson.Number && key != "version" {
+			return strings.TrimSuffix(value.Raw, ".0") // a table's column of ids may hold doubles
 		}
 		return scalar(value)
 	}
@@ -186,31 +191,4 @@ func putText(attributes pcommon.Map, key, value string) {
 	if value != "" {
 		attributes.PutStr(key, value)
 	}
-}
-
-// scalar gives a number as it was written, so version 1.10 stays 1.10.
-func scalar(value gjson.Result) string {
-	switch value.Type {
-	case gjson.String:
-		return strings.TrimSpace(value.Str)
-	case gjson.Number, gjson.True, gjson.False:
-		return value.Raw
-	}
-	return ""
-}
-
-// compact returns an object or array without its layout, and otherwise nothing.
-func compact(value gjson.Result) string {
-	if value.Type != gjson.JSON {
-		return ""
-	}
-	return value.Get("@ugly").Raw
-}
-
-// present returns the JSON of a value, or nothing if it is absent, null or "".
-func present(value gjson.Result) string {
-	if value.Type == gjson.Null || value.Raw == `""` {
-		return ""
-	}
-	return cmp.Or(compact(value), value.Raw)
 }
