@@ -21,7 +21,7 @@ type Access struct {
 	// TCPAddr and HTTPAddr are the host:port of the native and HTTP protocols.
 	TCPAddr, HTTPAddr string
 	// Writer may do anything in the database tracewarden. Reader may only
-	// read it. Neither can reach a file or a URL.
+	// read it. Both are refused files and URLs.
 	Writer, Reader Login
 	// ReaderConfig is the path of a private clickhouse-client config file that
 	// holds the reader's login.

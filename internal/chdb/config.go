@@ -15,13 +15,19 @@ import (
 
 // The files of the engine's folder, besides its locks.
 const (
-	stateFile    = "engine.json"
-	serverConfig = "config.xml"
-	listenScript = "listen.sql"
-	clientConfig = "reader.xml"
-	curlConfig   = "reader.curlrc"
-	dataFolder   = "data"
+	stateFile       = "engine.json"
+	serverConfig    = "config.xml"
+	listenScript    = "listen.sql"
+	clientConfig    = "reader.xml"
+	curlConfig      = "reader.curlrc"
+	usersConfig     = "users.xml"
+	dataFolder      = "data"
+	functionsFolder = "data/user_defined"
 )
+
+// The engine believes that its users own the machine, and lets any of them read
+// any file with the function file. A user-defined function hides it.
+const refuseFile = "CREATE FUNCTION file AS (path) -> throwIf(1, 'This store does not read files')\n"
 
 //go:embed templates
 var templateFiles embed.FS
@@ -57,6 +63,12 @@ func (f folder) readState() (state, error) {
 
 // configure writes every file that the engine and its clients read.
 func (f folder) configure(s state) error {
+	if err := os.MkdirAll(f.path(functionsFolder), 0o700); err != nil {
+		return err
+	}
+	if err := f.write(functionsFolder+"/function_file.sql", []byte(refuseFile)); err != nil {
+		return err
+	}
 	for _, t := range templates.Templates() {
 		var content bytes.Buffer
 		if err := t.Execute(&content, s); err != nil {

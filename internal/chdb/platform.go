@@ -15,11 +15,16 @@ const libraryVersion = "26.7.3-stable.1"
 type build struct {
 	npmPackage  string
 	archiveSize int64
-	digest      string // SHA-256 of the library inside the archive
+	// digest is the SHA-256 of the library inside the archive. Without one,
+	// the library is never fetched: the user supplies it.
+	digest string
 }
 
 var builds = map[string]build{
-	"linux/amd64": {"@chdb/lib-linux-x64-gnu", 177817999, "36ad4e999882821ef13cf2d0f52c93f48e6ee1b4498b35a201c23ce4b8d15bf5"},
+	"linux/amd64":  {"@chdb/lib-linux-x64-gnu", 177817999, "36ad4e999882821ef13cf2d0f52c93f48e6ee1b4498b35a201c23ce4b8d15bf5"},
+	"linux/arm64":  {npmPackage: "@chdb/lib-linux-arm64-gnu"},
+	"darwin/arm64": {npmPackage: "@chdb/lib-darwin-arm64"},
+	"darwin/amd64": {npmPackage: "@chdb/lib-darwin-x64"},
 }
 
 const platform = runtime.GOOS + "/" + runtime.GOARCH

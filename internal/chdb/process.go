@@ -1,7 +1,6 @@
 package chdb
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -16,8 +15,6 @@ import (
 	"time"
 
 	"go.uber.org/zap"
-
-	"github.com/tracewarden/tracewarden/internal/termtext"
 )
 
 // The environment that turns a binary into the engine.
@@ -25,6 +22,8 @@ const (
 	envLibrary  = "TRACEWARDEN_ENGINE_LIBRARY"
 	envBorrowed = "TRACEWARDEN_ENGINE_BORROWED"
 )
+
+var inherited = regexp.MustCompile(`^((DY)?LD_LIBRARY_PATH|GOCOVERDIR)=`)
 
 const (
 	startTimeout = 5 * time.Minute
@@ -85,6 +84,8 @@ func (l launcher) launchOnce(ctx context.Context) (*process, error) {
 		select {
 		case <-p.exited:
 			return false, p.exitError()
+		case err := <-p.scriptError:
+			return false, err
 		default:
 			return l.dir.access(s).answers(ctx), nil
 		}
@@ -104,9 +105,10 @@ type process struct {
 	// engine stops when it closes, as it does however this process ends.
 	lifeline io.Closer
 
-	exited    chan struct{}
-	waitErr   error  // readable once exited is closed
-	lastWords string // likewise
+	scriptError chan error // read only while the engine starts
+	exited      chan struct{}
+	waitErr     error  // readable once exited is closed
+	lastWords   string // likewise
 }
 
 func (l launcher) spawn(s state) (*process, error) {
@@ -118,8 +120,8 @@ func (l launcher) spawn(s state) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	// ClickHouse would take a login from its own variables.
-	env := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "CLICKHOUSE_") })
+	// The rest of our environment may hold secrets, or a login that ClickHouse would use.
+	env := slices.DeleteFunc(os.Environ(), func(v string) bool { return !inherited.MatchString(v) })
 	cmd := &exec.Cmd{
 		Path:        binary,
 		Args:        []string{"tracewarden-clickhouse", string(l.dir)},
@@ -127,7 +129,7 @@ func (l launcher) spawn(s state) (*process, error) {
 		Env:         append(env, "TZ=UTC", envLibrary+"="+library, fmt.Sprintf("%s=%t", envBorrowed, l.borrowed)),
 		SysProcAttr: detached(),
 	}
-	p := &process{state: s, cmd: cmd, exited: make(chan struct{})}
+	p := &process{state: s, cmd: cmd, exited: make(chan struct{}), scriptError: make(chan error, 1)}
 	if p.lifeline, err = cmd.StdinPipe(); err != nil {
 		return nil, err
 	}
@@ -139,7 +141,12 @@ func (l launcher) spawn(s state) (*process, error) {
 		return nil, err
 	}
 	go func() {
-		p.lastWords = relayLog(stderr, l.logger)
+		p.lastWords = relayLog(stderr, l.logger, func(cause string) {
+			select {
+			case p.scriptError <- errors.New(cause):
+			default:
+			}
+		})
 		p.waitErr = cmd.Wait()
 		close(p.exited)
 	}()
@@ -179,33 +186,4 @@ func (p *process) exitError() error {
 		how += ": " + p.lastWords
 	}
 	return errors.New(how)
-}
-
-// A table's background work logs with no query id, under the table's name.
-var tableTrouble = regexp.MustCompile(`^\S+ \S+ \[ \d+ \] \{\} <\w+> (tracewarden\..*)`)
-
-// The child puts this before the reason why it cannot go on.
-const fatalPrefix = "engine failed: "
-
-// relayLog passes on what tables report, such as a broken part, and returns the
-// first report of a fatal error. It drops the errors of queries: their clients
-// get those, and they quote agents' text.
-func relayLog(stderr io.Reader, logger *zap.Logger) (fatal string) {
-	lines := bufio.NewReader(stderr)
-	for {
-		line, err := lines.ReadString('\n')
-		line, _, _ = strings.Cut(strings.TrimSpace(line), ", Stack trace")
-		if m := tableTrouble.FindStringSubmatch(line); m != nil {
-			logger.Warn("Embedded ClickHouse reports trouble", zap.String("report", termtext.Clip(m[1], 1000)))
-		}
-		// The others are how the Go runtime reports a crash.
-		for _, prefix := range []string{fatalPrefix, "SIG", "fatal error: ", "panic: "} {
-			if fatal == "" && strings.HasPrefix(line, prefix) {
-				fatal = termtext.Escape(termtext.Clip(strings.TrimPrefix(line, fatalPrefix), 1000))
-			}
-		}
-		if err != nil {
-			return fatal
-		}
-	}
 }

@@ -5,8 +5,6 @@ import (
 	"io"
 	"sync"
 	"time"
-
-	"golang.org/x/term"
 )
 
 const (
@@ -36,13 +34,7 @@ type Progress struct {
 // NewProgress starts a display on w, which may be nil. A total of 0 or less
 // means that the size is unknown.
 func NewProgress(w io.Writer, label string, total int64) *Progress {
-	width := 0
-	if fd := terminalDescriptor(w); fd >= 0 {
-		if width, _, _ = term.GetSize(fd); width <= 0 {
-			width = 80
-		}
-	}
-	return newProgress(w, label, total, width, time.Now)
+	return newProgress(w, label, total, Width(w), time.Now)
 }
 
 func newProgress(w io.Writer, label string, total int64, width int, now func() time.Time) *Progress {

@@ -61,13 +61,17 @@ func Clip(s string, runes int) string {
 
 // IsTerminal reports whether w is a terminal.
 func IsTerminal(w io.Writer) bool {
-	return terminalDescriptor(w) >= 0
+	return Width(w) > 0
 }
 
-// terminalDescriptor returns -1 if w is no terminal.
-func terminalDescriptor(w io.Writer) int {
-	if file, ok := w.(interface{ Fd() uintptr }); ok && term.IsTerminal(int(file.Fd())) {
-		return int(file.Fd())
+// Width returns the number of columns of the terminal w, or 0 if w is none.
+func Width(w io.Writer) int {
+	file, ok := w.(interface{ Fd() uintptr })
+	if !ok || !term.IsTerminal(int(file.Fd())) {
+		return 0
 	}
-	return -1
+	if width, _, _ := term.GetSize(int(file.Fd())); width > 0 {
+		return width
+	}
+	return 80
 }

@@ -26,8 +26,4 @@
   <primary_index_cache_size>134217728</primary_index_cache_size>
   <memory_worker_period_ms>1000</memory_worker_period_ms>
   <asynchronous_metrics_update_period_s>600</asynchronous_metrics_update_period_s>
-
-  <!-- Idle clients must not delay a stop. -->
-  <shutdown_wait_unfinished>0</shutdown_wait_unfinished>
-  <poll_interval>1</poll_interval>
 </clickhouse>

@@ -7,11 +7,21 @@
       <!-- The profilers send signals, which belong to the Go runtime here. -->
       <query_profiler_real_time_period_ns>0</query_profiler_real_time_period_ns>
       <query_profiler_cpu_time_period_ns>0</query_profiler_cpu_time_period_ns>
+      <!-- These name files, which the engine would open without a grant. -->
+      <constraints>
+        <format_schema><const/></format_schema>
+        <format_schema_source><const/></format_schema_source>
+        <output_format_schema><const/></output_format_schema>
+        <format_template_row><const/></format_template_row>
+        <format_template_resultset><const/></format_template_resultset>
+        <input_format_record_errors_file_path><const/></input_format_record_errors_file_path>
+      </constraints>
     </default>
     <startup>
       <max_sessions_for_user>1</max_sessions_for_user>
     </startup>
     <reader>
+      <profile>default</profile>
       <readonly>2</readonly>
     </reader>
   </profiles>
