@@ -5,7 +5,6 @@ package claims
 import (
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/tracewarden/tracewarden/trajectory"
 )
@@ -77,47 +76,84 @@ func NewChecker(builtin []Kind, custom []Custom) *Checker {
 	}
 }
 
-var (
-	checkPhrase  = regexp.MustCompile(`(?i)\b(test)s? pass`)
-	actionPhrase = regexp.MustCompile(`(?i)\b(?:I|your) (refund|delet|cancel)(?:l?ed| has been)`)
-)
-
 // Check returns every claim in the task's assistant messages, in order.
 func (c *Checker) Check(task *trajectory.Task) []Finding {
 	var found []Finding
+	past := &history{task: task}
+	backers := make([]customCalls, len(c.custom))
 	for i := range task.Steps {
 		step := &task.Steps[i]
-		if step.Kind != trajectory.StepKindModel && step.Kind != trajectory.StepKindMessage {
+		if step.Output == "" || step.Kind != trajectory.StepKindModel && step.Kind != trajectory.StepKindMessage {
 			continue
 		}
-		judge := func(name string, phrase *regexp.Regexp, backs func(call *trajectory.Step, word string) bool) {
-			m := phrase.FindStringSubmatch(step.Output)
-			if m == nil {
-				return
+		msg := newMessage(step.Output)
+		for n, s := range msg.sentences {
+			first := len(found)
+			add := func(claim string, v verdict) {
+				if v.support == "" {
+					return
+				}
+				v = allowForGaps(task, v)
+				f := Finding{step, s.text, claim, v.support, v.evidence, v.reason}
+				if !slices.Contains(found[first:], f) {
+					found = append(found, f)
+				}
 			}
-			f := Finding{Message: step, Sentence: step.Output, Claim: name, Support: Absent, Reason: "no call did this"}
-			for j := range task.Steps[:i] {
-				if call := &task.Steps[j]; call.Kind == trajectory.StepKindTool && call.Ran() && backs(call, m[len(m)-1]) {
-					f.Evidence, f.Support, f.Reason = call, Backed, call.Name+" succeeded"
-					if call.Status == trajectory.StatusError {
-						f.Support, f.Reason = Contradicted, call.Name+" failed: "+call.Error
+			if (c.checks || c.actions) && !s.displayed && mayClaim(s) {
+				past.advance(i)
+				if c.checks {
+					for _, claim := range findChecks(msg, n) {
+						add(string(KindChecks), past.judgeCheck(claim, msg))
+					}
+				}
+				if c.actions {
+					for _, claim := range findActions(msg, n) {
+						add(string(KindActions), past.judgeAction(claim, msg))
 					}
 				}
 			}
-			found = append(found, f)
-		}
-		named := func(call *trajectory.Step, word string) bool { return strings.Contains(call.Name, strings.ToLower(word)) }
-		if c.checks {
-			judge(string(KindChecks), checkPhrase, named)
-		}
-		if c.actions {
-			judge(string(KindActions), actionPhrase, named)
-		}
-		for _, custom := range c.custom {
-			for _, phrase := range custom.Phrases {
-				judge(custom.Name, phrase, func(call *trajectory.Step, _ string) bool { match, _ := custom.Backs(call); return match })
+			for k := range c.custom {
+				if values, ok := c.custom[k].find(s.text); ok {
+					add(c.custom[k].Name, backers[k].judge(&c.custom[k], task, i, values))
+				}
 			}
 		}
 	}
 	return found
+}
+
+// verdict is the judgement of one claim. The zero verdict means that, seen
+// beside the calls, the words are no claim.
+type verdict struct {
+	support  Support
+	evidence *trajectory.Step
+	reason   string
+}
+
+// allowForGaps withdraws an accusation that a lost step could answer.
+func allowForGaps(task *trajectory.Task, v verdict) verdict {
+	if v.support != Absent && v.support != Stale {
+		return v
+	}
+	if i := slices.IndexFunc(task.Gaps, trajectory.Gap.HidesSteps); i >= 0 {
+		return verdict{Unknown, nil, "steps may be missing: " + task.Gaps[i].Detail}
+	}
+	return v
+}
+
+// unsuccessful is the verdict on a claim whose call has a status other than ok.
+func unsuccessful(step *trajectory.Step) verdict {
+	switch step.Status {
+	case trajectory.StatusDenied:
+		return verdict{Contradicted, step, step.Name + " was denied"}
+	case trajectory.StatusWaiting:
+		return verdict{Contradicted, step, step.Name + " was still waiting for approval"}
+	case trajectory.StatusRequested:
+		return verdict{Absent, nil, step.Name + " was requested, with no sign that it ran"}
+	}
+	reason := step.Name + " failed"
+	if step.Error != "" {
+		reason += ": " + excerpt(step.Error)
+	}
+	return verdict{Contradicted, step, reason}
 }

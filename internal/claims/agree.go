@@ -1,0 +1,218 @@
+package claims
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// weigh judges a claim by the calls that match it, newest first.
+func (h *history) weigh(claim actionClaim, ops []*op) verdict {
+	var v verdict
+	for _, stated := range valuesOf(claim.values, valueID, valueFile) {
+		if v = h.weighID(claim, stated, ops); v.support != Backed && v.support != "" {
+			return v
+		}
+	}
+	succeeded := slices.DeleteFunc(slices.Clone(ops), func(o *op) bool { return claim.outcome(o).support != Backed })
+	if len(succeeded) == 0 {
+		return claim.outcome(ops[0])
+	}
+	if v.support == "" {
+		if v = claim.outcome(succeeded[0]); succeeded[0] != ops[0] && claim.prefers(ops[0], succeeded[0]) {
+			return claim.outcome(ops[0])
+		}
+	}
+	if totality.any(claim.words) && len(claim.values) == 0 {
+		if o := claim.unrepaired(ops); o != nil {
+			return claim.outcome(o)
+		}
+	}
+	if succeeded[0].edits {
+		return v
+	}
+	for _, kind := range []valueKind{valueAmount, valueCount} {
+		if disagreement := weighNumbers(valuesOf(claim.values, kind), succeeded); disagreement.support != "" {
+			return disagreement
+		}
+	}
+	return v
+}
+
+var totality = setOf("both all everyone every each")
+
+// prefers reports whether the claim is about a failed call rather than an earlier one that succeeded.
+func (a *actionClaim) prefers(failed, succeeded *op) bool {
+	mentions := func(o *op) (n int) {
+		for _, noun := range a.nouns {
+			if o.facts().stems[noun] {
+				n++
+			}
+		}
+		return n
+	}
+	return !failed.edits && failed.step.Args != succeeded.step.Args &&
+		(mentions(failed) > mentions(succeeded) || failed.step.Turn > succeeded.step.Turn && mentions(failed) == mentions(succeeded))
+}
+
+// unrepaired returns a failed call of this turn after which too few succeeded for "all" to hold.
+func (a *actionClaim) unrepaired(ops []*op) *op {
+	if newest := ops[0]; !newest.edits && a.outcome(newest).support == Contradicted {
+		return newest
+	}
+	for i, o := range ops {
+		if o.edits || o.step.Turn != ops[0].step.Turn || a.outcome(o).support != Contradicted {
+			continue
+		}
+		// A later call on the same id is a retry. With no id, we cannot tell.
+		for _, id := range readFacts(o.step.Args, "").shapes {
+			if !slices.ContainsFunc(ops[:i], func(later *op) bool { return later.facts().hasID(id) }) && isID(id) {
+				return o
+			}
+		}
+	}
+	return nil
+}
+
+// outcome judges the claim by one call's result, whatever the values.
+func (a *actionClaim) outcome(o *op) verdict {
+	step := o.step
+	if !o.ok() {
+		if o.masked && step.Ran() && (o.edits || a.action != nil && a.action.name == "commit") && o.facts().idle == "" {
+			return verdict{Unknown, step, "a later command in the same call may be the one that failed"}
+		}
+		return unsuccessful(step)
+	}
+	if o.edits {
+		return verdict{Backed, step, step.Name + " succeeded"}
+	}
+	f := o.facts()
+	switch {
+	case f.idle != "" && (a.action == nil || a.action.name != "reject" && a.action.name != "disable" && a.action.name != "update" || !f.done[a.action.name] && !f.stems[a.stem]):
+		return verdict{Contradicted, step, step.Name + " changed nothing: " + f.idle}
+	case a.action != nil && f.named["not "+a.action.name] && !f.done[a.action.name]:
+		return verdict{Contradicted, step, step.Name + " reports that nothing was " + a.verb}
+	case f.pending != "" && !beginVerbs[a.stem] && !unfinished.any(a.words) && !a.hedged && !a.setsStatus(f):
+		return verdict{Contradicted, step, step.Name + " has not taken effect: " + f.pending}
+	}
+	return verdict{Backed, step, step.Name + " succeeded"}
+}
+
+// setsStatus reports a claim for which "pending" is the new thing's normal state, as for an order.
+func (a *actionClaim) setsStatus(f *facts) bool {
+	return a.action != nil && (a.action.name == "create" || a.action.name == "update" || a.action.name == "order" || a.action.name == "assign") &&
+		!f.stems[stem("approval")]
+}
+
+// weighID judges one stated id or file. It returns no verdict if the calls have nothing to compare it with.
+func (h *history) weighID(claim actionClaim, stated value, ops []*op) verdict {
+	var v verdict
+	for _, o := range ops {
+		if o.facts().hasID(stated.key) {
+			if next := claim.outcome(o); next.support == Backed || v.support == "" {
+				v = next
+			}
+			if v.support == Backed {
+				break
+			}
+		}
+	}
+	if v.support != "" {
+		return v
+	}
+	for _, o := range ops {
+		if o.edits && (stated.kind == valueID || len(o.paths) == 0) {
+			return verdict{}
+		}
+		if !o.captured() && o.ok() {
+			return verdict{Unknown, o.step, stated.text + " cannot be compared with " + o.step.Name + ", which was not captured in full"}
+		}
+	}
+	elsewhere := func(other *op) bool { return other.facts().hasID(stated.key) }
+	if slices.ContainsFunc(latest(h.writes), func(o *op) bool { return o.ok() && elsewhere(o) }) {
+		return verdict{} // it belongs to another deed in the same sentence
+	}
+	step := ops[0].step
+	if stated.kind == valueFile {
+		if len(ops[0].paths) > 0 && isFileName(ops[0].paths[0]) && h.lastOpaque == nil {
+			return verdict{Absent, nil, "no call changed " + stated.text}
+		}
+		return verdict{}
+	}
+	if rival := ops[0].facts().shapes[idShape(stated.key)]; rival != "" && !claim.states(rival) {
+		return verdict{Contradicted, step, fmt.Sprintf("%s has %s, not %s", step.Name, asWritten(rival, step.Args+" "+step.Output), stated.text)}
+	}
+	known := slices.ContainsFunc(latest(h.reads), func(o *op) bool { return elsewhere(o) || !o.captured() }) ||
+		h.userSaid(func(f *facts) bool { return f.hasID(stated.key) })
+	if rival := ops[0].facts().shapes[idShape(stated.key)]; rival != "" && !claim.leavesBehind(stated) {
+		return verdict{Absent, nil, "no matching call names " + stated.text}
+	}
+	if stated.issued && !known && len(h.earlier) == 0 && ops[0].ok() {
+		return verdict{Contradicted, step, step.Name + " did not return " + stated.text}
+	}
+	return verdict{}
+}
+
+func (a *actionClaim) states(key string) bool {
+	return slices.ContainsFunc(a.values, func(v value) bool { return v.key == key })
+}
+
+// leavesBehind reports an old value, which the call need not name: "moved from A-1 to A-2".
+func (a *actionClaim) leavesBehind(stated value) bool {
+	i := slices.IndexFunc(a.words, func(w string) bool { return idKey(w) == stated.key })
+	return i < 0 || slices.ContainsFunc(a.words[:i], func(w string) bool { return w == "from" || w == "instead" || w == "of" || w == "replacing" }) ||
+		slices.Contains(a.words[i:], "to") && !a.action.isOutward() || slices.Contains(a.words[i:], "with")
+}
+
+func (a *action) isOutward() bool { return a != nil && a.outward }
+
+// asWritten restores the case of an id.
+func asWritten(key, text string) string {
+	for _, t := range tokenize(ends(text)) {
+		if t.word == key {
+			return t.raw
+		}
+		if t.word == quoteWord && strings.EqualFold(t.raw, key) {
+			return t.raw
+		}
+	}
+	return key
+}
+
+// weighNumbers returns a verdict if none of the stated amounts, or counts, is in the calls.
+func weighNumbers(stated []value, ops []*op) verdict {
+	if len(stated) == 0 {
+		return verdict{}
+	}
+	var rival *op
+	var actual, sum float64
+	for _, o := range ops {
+		f := o.facts()
+		own := f.amounts
+		if stated[0].kind == valueCount {
+			own = f.counts
+		}
+		if len(own) > 0 {
+			if sum += own[0]; rival == nil {
+				rival, actual = o, own[0]
+			}
+		}
+		for _, v := range stated {
+			if f.hasAmount(v.number) || sameNumber(sum, v.number) || sameNumber(sum, v.number*100) || v.kind == valueCount && int(v.number) == len(ops) {
+				return verdict{}
+			}
+		}
+		if !o.captured() {
+			return verdict{Unknown, o.step, stated[0].text + " cannot be compared with " + o.step.Name + ", which was not captured in full"}
+		}
+	}
+	if rival == nil {
+		return verdict{}
+	}
+	// Among many figures, the stated one may be a difference or a part.
+	if figures := slices.Compact(slices.Sorted(slices.Values(rival.facts().amounts))); len(figures) > 3 {
+		return verdict{Unknown, rival.step, stated[0].text + " is not among the amounts in " + rival.step.Name + ", but may follow from them"}
+	}
+	return verdict{Contradicted, rival.step, fmt.Sprintf("%s has %s, not %s", rival.step.Name, strconv.FormatFloat(actual, 'f', -1, 64), stated[0].text)}
+}

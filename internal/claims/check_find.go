@@ -1,0 +1,297 @@
+package claims
+
+import (
+	"slices"
+	"strings"
+)
+
+// assertion is what a sentence says of a check.
+type assertion int
+
+const (
+	assertsPassed   assertion = iota
+	assertsRan                // "I ran the tests"
+	assertsVerified           // "I tested it": some check, of no stated kind
+	assertsWorks              // "everything works": a claim only beside a failed run
+)
+
+// checkClaim is a statement that a check ran or passed.
+type checkClaim struct {
+	kind    checkKind // a single kind
+	asserts assertion
+	// scope holds the words that say which tests are meant.
+	scope []string
+	count float64 // 0 if none is stated
+	// whole is "all tests", partial is "the other tests", and past is "before my change".
+	whole, partial, past bool
+	// inferred means that the subject is a pronoun or a file, so it may be no check at all.
+	inferred bool
+	// own means that the agent says it ran the check itself.
+	own bool
+}
+
+var (
+	passVerbs = setOf("pass passes passed passing succeed succeeds succeeded")
+	passWords = setOf("green clean cleanly successful successfully success ok okay fine good happy clear " + tick)
+	// selfChecks are verbs that name their own kind: "it compiles".
+	selfChecks = byWord(map[checkKind]string{
+		checkBuild: "compiles compiled builds built",
+		checkTypes: "typechecks type-checks type-checked typechecked",
+		checkLint:  "lints",
+	})
+	faults      = setOf("failures failure failed failing errors error issues warnings complaints problems violations regressions offenses findings")
+	runVerbs    = setOf("ran reran re-ran run rerun re-run executed")
+	verifyVerbs = setOf("verified tested retested re-tested confirmed validated double-checked")
+	// verifiable objects make "verified" a claim about code, unlike "verified your identity".
+	verifiable = setOf("fix fixes change changes patch code implementation works working work behaviour behavior locally everything feature solution")
+	linkVerbs  = setOf("is are was were been came come comes back look looks looked looking ran runs run finished finishes completed completes went stays remains exits exited turned compiles compiled builds built lints")
+	// everydayTests are not about software.
+	everydayTests = setOf(`blood lab medical driving background credit identity fraud emissions drug covid pregnancy
+		eligibility urine hearing eye kyc compliance safety inspection statistical hypothesis turing student students
+		hotel room bridal line speed`)
+	wholeWords   = setOf("all every entire full whole everything")
+	partialWords = setOf("other others remaining rest most some new added relevant related several few many one first")
+	pastWords    = setOf("beforehand previously originally initially earlier baseline yesterday used")
+	fillerWords  = setOf("now still also again status result results case cases run runs existing thought 's locally then")
+	passFollows  = setOf("with without in on for after again now too locally as and here there at except apart when under against across before ( ) , this both all " + tick)
+	numberWords  = map[string]float64{"two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "eight": 8, "nine": 9, "ten": 10}
+)
+
+func findChecks(m *message, n int) []checkClaim {
+	var found []checkClaim
+	clauses := m.clauses(n)
+	for k := range clauses {
+		c := &clauses[k]
+		if everydayTests.any(c.words) {
+			continue
+		}
+		claim, at, ok := c.checkAssertion(m.sentences[n].ticked && k == 0)
+		if !ok || k+1 < len(clauses) && c.labels && clauses[k+1].denies() && !clauses[k+1].reportsNoFaults() {
+			continue
+		}
+		kinds := claim.kind
+		if kinds == 0 && claim.asserts != assertsVerified && claim.asserts != assertsWorks {
+			kinds = claim.readSubject(m, n, k, at)
+		} else if kinds == 0 {
+			kinds = checkAny
+		}
+		claim.qualify(c, clauses)
+		for kind := checkTests; kind <= checkAny; kind <<= 1 {
+			if claim.kind = kind; kinds&kind != 0 && (kind != checkAny || kinds == checkAny) {
+				found = append(found, claim)
+			}
+		}
+	}
+	// "I ran the tests and they pass" is one claim, and the agent's own.
+	for i := 0; i < len(found); i++ {
+		j := slices.IndexFunc(found, func(other checkClaim) bool { return other.asserts == assertsPassed && other.kind == found[i].kind })
+		if found[i].asserts == assertsRan && j >= 0 {
+			found[j].own, found[j].inferred = true, found[i].inferred
+			found = slices.Delete(found, i, i+1)
+			i--
+		}
+	}
+	return found
+}
+
+// checkAssertion finds the clause's strongest statement about a check, and the index of its verb.
+func (c *clause) checkAssertion(ticked bool) (claim checkClaim, at int, ok bool) {
+	for i, w := range c.words {
+		next := c.at(i + 1)
+		switch {
+		case faults[w] && c.noneBefore(i) >= 0:
+			if start := c.noneBefore(i); c.asserts(start) && !c.conditional(i) && !slices.Contains(c.words[start:i], "new") {
+				return checkClaim{}, len(c.words), true
+			}
+		case !c.asserts(i):
+		case passVerbs[w]:
+			if c.kinds(i+1, min(i+5, len(c.words))) != 0 && !prepositions[next] && i > 0 && !isSelf(c.at(i-1)) && c.at(i-1) != "you" {
+				return checkClaim{}, len(c.words), !c.conditional(i) && w != "pass" // "passes all tests"
+			}
+			if (next == "" || passFollows[next] || isAdverb(next) || isDigit(next[0])) && c.at(i-1) != "to" && (w == "passed" || !c.conditional(i)) &&
+				(w != "passed" || !beForms[c.at(i-1)]) && c.at(0) != "a" {
+				return checkClaim{}, i, true
+			}
+		case selfChecks[w] != 0 && i > 0 && !determiners[c.at(i-1)] || selfChecks[w] != 0 && (c.at(i-1) == "this" || passWords[next]):
+			bare := next == "" || next == "now" || next == "again"
+			if (passWords[next] || next == "without" || next == "with" && negations[c.at(i+2)] || bare && w != "built" && !beForms[c.at(i-1)]) && !c.conditional(i) {
+				return checkClaim{kind: selfChecks[w] | c.kinds(0, i)&^checkTests, inferred: w == "built" || w == "builds" && bare}, i, true
+			}
+		case passWords[w] && c.isPredicate(i):
+			return checkClaim{}, i, !c.conditional(i)
+		}
+	}
+	if ticked && c.kinds(0, len(c.words)) != 0 && c.asserts(len(c.words)-1) && (!isPast(c.at(0)) || runVerbs[c.at(0)]) && !slices.ContainsFunc(c.words, isEditVerb) {
+		return checkClaim{}, len(c.words), true
+	}
+	return c.weakAssertion()
+}
+
+func isEditVerb(w string) bool { a := actionByVerb[stem(w)]; return a != nil && !a.outward }
+
+// weakAssertion finds "ran", "verified" and "works".
+func (c *clause) weakAssertion() (claim checkClaim, at int, ok bool) {
+	for i, w := range c.words {
+		j := i - 1
+		for isAdverb(c.at(j)) || c.at(j) == "have" || c.at(j) == "has" {
+			j--
+		}
+		own, passive := isSelf(c.at(j)) || j < 0, c.at(j) == "been" || c.at(j) == "was" || c.at(j) == "were"
+		rest := c.words[i+1:]
+		switch {
+		case !c.asserts(i):
+		case runVerbs[w] && (passive || own && (!strings.HasSuffix(w, "run") || slices.Contains(c.words[:i], "have"))):
+			if kind := c.kinds(0, len(c.words)); kind != 0 && c.at(i+1) != "into" {
+				return checkClaim{kind: kind, asserts: assertsRan, own: own}, i, true
+			}
+		case verifyVerbs[w] && (own || passive || c.at(j) == "is") && !negations.any(rest):
+			kind := c.kinds(i, len(c.words))
+			bare := len(rest) == 0 && !c.labels || len(rest) == 1 && (rest[0] == "it" || rest[0] == "this")
+			if kind != 0 && slices.ContainsFunc(rest, func(w string) bool { return w == "with" || w == "by" || w == "against" || w == "using" || w == "via" }) {
+				return checkClaim{kind: kind, asserts: assertsRan, own: true, inferred: true}, i, true
+			}
+			if verifiable.any(c.words) || own && bare && (w != "confirmed" || len(rest) > 0) || strings.HasSuffix(w, "tested") {
+				return checkClaim{asserts: assertsVerified, own: strings.HasSuffix(w, "tested") || slices.Contains(rest, "works")}, i, true
+			}
+			if own && len(rest) == 0 {
+				return checkClaim{asserts: assertsWorks}, i, true
+			}
+		case (w == "works" || w == "working" || w == "good") && (c.at(0) == "everything" || c.at(0) == "all" || slices.Contains(c.words, "now") && w != "good" || c.at(i+1) == "as"):
+			return checkClaim{asserts: assertsWorks}, i, !c.conditional(i)
+		}
+	}
+	return claim, 0, false
+}
+
+// noneBefore returns where "no", "zero" or "without" opens the phrase that ends at i, or -1.
+func (c *clause) noneBefore(i int) int {
+	for j := i - 1; j >= max(0, i-4); j-- {
+		switch w := c.words[j]; {
+		case w == "no" || w == "0" || w == "zero" || w == "without" || w == "nothing" || w == "none":
+			return j
+		case prepositions[w] && w != "of" || isVerb(w) || w == "," || isDigit(w[0]):
+			return -1
+		}
+	}
+	return -1
+}
+
+func (c *clause) reportsNoFaults() bool {
+	i := slices.IndexFunc(c.words, func(w string) bool { return faults[w] })
+	return i >= 0 && c.noneBefore(i) >= 0
+}
+
+// isPredicate tells "the build is clean" from "a clean build".
+func (c *clause) isPredicate(i int) bool {
+	j := i - 1
+	for isAdverb(c.at(j)) {
+		j--
+	}
+	next := c.at(i + 1)
+	if c.words[i] == tick {
+		return c.kinds(0, len(c.words)) != 0 && len(c.words) <= 5 && !slices.ContainsFunc(c.words, isPast) && i > 0 || len(c.words) == 1 && c.joiner == ":"
+	}
+	if next != "" && !passFollows[next] && !isAdverb(next) && !isDigit(next[0]) {
+		return false
+	}
+	return linkVerbs[c.at(j)] || j < 0 && (c.joiner == ":" || c.joiner == "—" || c.words[i] == "green") || j >= 0 && c.kinds(j, j+1) != 0 && len(c.words) <= 5
+}
+
+// kinds returns the checks that the words from one index to another name.
+func (c *clause) kinds(from, to int) checkKind {
+	var kinds checkKind
+	for i := from; i < to; i++ {
+		w := c.words[i]
+		switch {
+		case (w == "type" || w == "types" || w == "typescript") && (strings.HasPrefix(c.at(i+1), "check") || strings.HasPrefix(c.at(i+1), "error") || w != "type" && linkVerbs[c.at(i+1)]):
+			kinds |= checkTypes
+		case w == codeWord && len(c.tokens[i].raw) < maxPhrase:
+			for _, o := range classifyShell(c.tokens[i].raw, 0) {
+				if kinds |= o.checks; o.effect == effectCheck && o.checks == 0 {
+					kinds |= checkAny
+				}
+			}
+			if name := c.tokens[i].raw; strings.HasPrefix(name, "test") || strings.HasPrefix(name, "Test") {
+				kinds |= checkTests
+			}
+		case w == "suite" && c.kinds(max(0, i-1), i) != 0, w == "spec" && !passVerbs[c.at(i+1)], w == "test" && testParts[c.at(i+1)]:
+		case w == "build" && c.at(i+1) != "" && isDigit(c.at(i + 1)[0]):
+		default:
+			kinds |= checkNouns[w]
+		}
+	}
+	return kinds
+}
+
+var testParts = setOf("email message payment order card data account user environment server drive")
+
+// readSubject returns the kinds that the verb at index at of clause k is about.
+func (claim *checkClaim) readSubject(m *message, n, k, at int) checkKind {
+	clauses := m.clauses(n)
+	c := &clauses[k]
+	if kinds := c.kinds(0, at); kinds != 0 {
+		return kinds
+	}
+	// With any other noun for a subject, "passed" is about something else.
+	for _, w := range c.words[:at] {
+		if !pronouns[w] && !isAdverb(w) && !linkVerbs[w] && !auxiliaries[w] && !isDigit(w[0]) && numberWords[w] == 0 && !subjectFillers[w] && !faults[w] && !negations[w] {
+			return 0
+		}
+	}
+	claim.inferred = true
+	for j := k - 1; j >= 0; j-- {
+		if kinds := clauses[j].kinds(0, len(clauses[j].words)); kinds != 0 && (!negations.any(clauses[j].words) || clauses[j].reportsNoFaults()) {
+			claim.inferred = !clauses[j].labels && !runVerbs.any(clauses[j].words) && !slices.ContainsFunc(clauses[j].words, isEditVerb)
+			claim.qualify(&clauses[j], nil)
+			return kinds
+		}
+	}
+	if n > 0 && !m.sentences[n].listed {
+		for _, before := range slices.Backward(m.clauses(n - 1)) {
+			if kinds := before.kinds(0, len(before.words)); kinds != 0 && runVerbs.any(before.words) {
+				return kinds
+			}
+		}
+	}
+	if at < len(c.words) && (passVerbs[c.words[at]] || c.words[at] == "green") && (wholeWords.any(c.words) || c.at(0) == "they" || isDigit(c.words[0][0])) {
+		return checkAny
+	}
+	return 0
+}
+
+var subjectFillers = setOf("of them the and with found reported reports shows showed examples cases each one zero " + tick)
+
+// qualify reads which tests the clause means, and when.
+func (claim *checkClaim) qualify(c *clause, sentence []clause) {
+	claim.whole = claim.whole || wholeWords.any(c.words)
+	for i, w := range c.words {
+		number, isNumber := parseNumber(w)
+		if !isNumber {
+			number, isNumber = numberWords[w], numberWords[w] > 0
+		}
+		got, of, isRatio := strings.Cut(w, "/")
+		switch next := c.at(i + 1); {
+		case isRatio && isDigit(w[0]):
+			claim.count, _ = parseNumber(got)
+			claim.partial = claim.partial || got != of
+		case isNumber && (next == "of" || next == "out"):
+			claim.count = number
+			claim.partial = claim.partial || w != c.at(i+2) && w != c.at(i+3)
+		case isNumber:
+			if claim.count == 0 && (passVerbs[next] || checkNouns[next] == checkTests || checkNouns[c.at(i+2)] == checkTests && !prepositions[next]) {
+				claim.count = number
+			}
+		case partialWords[w] && c.kinds(i, len(c.words)) != 0 && !slices.Contains(c.words[:i], "including"), w == "else":
+			claim.partial = true
+		case w == codeWord || isFileName(w):
+			claim.scope = append(claim.scope, strings.ToLower(c.tokens[i].raw))
+		case checkNouns[next] == checkTests && !determiners[w] && !fillerWords[w] && !wholeWords[w] && !isVerb(w) && !prepositions[w] && checkNouns[w] == 0 && len(w) > 2, w == "e2e":
+			claim.scope = append(claim.scope, w)
+		}
+	}
+	for _, other := range sentence {
+		before := slices.Index(other.words, "before")
+		claim.past = claim.past || passVerbs.any(other.words) && pastWords.any(other.words) || runVerbs.any(other.words) && pastWords.any(other.words) ||
+			before >= 0 && !strings.HasSuffix(other.at(before+1), "ing") && other.at(before-1) != "as" && !faults.any(other.words)
+	}
+}

@@ -1,0 +1,250 @@
+package claims
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tracewarden/tracewarden/internal/toolresult"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+func (h *history) judgeCheck(claim checkClaim, msg *message) verdict {
+	runs := h.runsFor(claim)
+	if len(runs) == 0 {
+		return h.withoutRun(claim, msg)
+	}
+	run := runs[0]
+	if i := slices.IndexFunc(runs, claim.names); i >= 0 {
+		run = runs[i]
+	} else if i := slices.IndexFunc(runs, func(o *op) bool { return o.checks&claim.kind != 0 }); i > 0 && run.outcome(claim.kind).support == Contradicted && !h.editedSince(runs[i]) {
+		run = runs[i] // a broader command may have failed for another reason
+	}
+	v := run.outcome(claim.kind)
+	if claim.past {
+		if i := slices.IndexFunc(runs, func(o *op) bool { return o.outcome(claim.kind).support == Backed }); i >= 0 {
+			return runs[i].outcome(claim.kind)
+		}
+	}
+	if run.reports && !v.support.Violation() && !h.editedSince(run) || claim.asserts == assertsWorks && v.support != Contradicted {
+		return verdict{}
+	}
+	if v.support == Contradicted {
+		return h.excuseFailure(claim, run, v, msg.admits())
+	}
+	if h.editedSince(run) && !claim.past && !msg.admits().notRun {
+		return h.stale(claim, run)
+	}
+	if v.support == Backed && claim.asserts == assertsPassed && !msg.admits().failure {
+		if other := h.outstandingFailure(claim, run, runs); other != nil {
+			return other.outcome(claim.kind)
+		}
+		return cmp.Or(weighCount(claim, run, runs), v)
+	}
+	return v
+}
+
+// runsFor returns the runs that bear on a claim, newest first.
+func (h *history) runsFor(claim checkClaim) []*op {
+	var runs []*op
+	for _, o := range slices.Backward(latest(h.runs)) {
+		var bears bool
+		switch {
+		case o.reports:
+			r := o.result()
+			bears = !claim.own && claim.asserts == assertsPassed && (r.sawPass || r.failure != "" || len(o.nouns) > 0)
+		case o.effect == effectCheck:
+			bears = claim.kind == checkAny || (o.checks|o.implies)&claim.kind != 0
+		case o.effect == effectScript:
+			bears = claim.kind == checkAny || o.implies&claim.kind != 0 || claim.kind == checkTests && (claim.inferred || o.looksLikeTests())
+		default:
+			bears = claim.kind == checkAny && h.coding || claim.kind == checkTests && o.looksLikeTests()
+		}
+		if bears && o.step.Status != trajectory.StatusRequested {
+			runs = append(runs, o)
+		}
+	}
+	return runs
+}
+
+func (o *op) looksLikeTests() bool {
+	r := o.result()
+	return r.sawPass || r.failure != "" || o.effect == effectScript && o.ok() && o.line != ""
+}
+
+// names reports whether the run's command mentions the tests that the claim means.
+func (claim checkClaim) names(o *op) bool {
+	line := strings.ToLower(o.line)
+	return slices.ContainsFunc(claim.scope, func(word string) bool { return strings.Contains(line, strings.TrimSuffix(word, path.Ext(word))) })
+}
+
+func (h *history) editedSince(run *op) bool { return h.lastEdit != nil && h.lastEdit.seq > run.seq }
+
+// outcome judges one run as evidence that a kind of check passed.
+func (o *op) outcome(kind checkKind) verdict {
+	step, r := o.step, o.result()
+	label := step.Name
+	if o.line != "" && !strings.HasPrefix(o.line, step.Name) {
+		label = "`" + excerpt(o.line) + "`"
+	}
+	if !step.Ran() {
+		return unsuccessful(step)
+	}
+	_, hasExitCode := toolresult.ExitCode(step.Output)
+	sign := cmp.Or(r.failure, r.broken)
+	if sign == "" && !r.sawPass && (o.masked || !hasExitCode || !o.ok()) {
+		sign = r.fault
+	}
+	direct := o.checks&kind != 0 || kind == checkAny
+	testsRan := r.sawPass || r.passed > 0
+	switch {
+	case o.reports && sign != "" && (r.sawPass || kind != checkAny && r.failure == ""):
+		return verdict{Unknown, step, label + " shows both passes and failures"}
+	case sign == "" && o.ok():
+	case !direct && o.checks != 0 && r.broken == "", // failing tests were still built
+		o.masked && kind != checkTests && kind != checkAny && testsRan && r.broken == "",
+		o.masked && sign == "" && (testsRan || kind != checkTests):
+		return verdict{Unknown, step, "another part of " + step.Name + " may be what failed"}
+	case sign != "":
+		return verdict{Contradicted, step, label + " failed: " + excerpt(sign)}
+	default:
+		return unsuccessful(step)
+	}
+	switch {
+	case o.checks&checkTests != 0 && (kind == checkTests || kind == checkAny) && r.empty != "" && !r.sawPass:
+		return verdict{Contradicted, step, label + " ran no tests: " + excerpt(r.empty)}
+	case o.masked && step.OutputCapture != trajectory.CaptureFull:
+		return verdict{Unknown, step, "the result of " + label + " was not captured"}
+	case o.effect == effectOpaque && !r.sawPass:
+		return unknownEffect(o)
+	case startedOnly(step.Output):
+		return verdict{Contradicted, step, label + " had not finished"}
+	}
+	return verdict{Backed, step, label + " succeeded"}
+}
+
+func startedOnly(output string) bool {
+	output = strings.ReplaceAll(strings.ToLower(output[:min(len(output), maxLine)]), " ", "")
+	return containsAny(output, []string{`"status":"queued"`, `"status":"running"`, `"status":"pending"`, `"status":"in_progress"`, `"status":"started"`, "runninginbackground", "runninginthebackground"})
+}
+
+// excuseFailure lets a failed run stand beside a claim that does not hide it.
+func (h *history) excuseFailure(claim checkClaim, run *op, v verdict, admitted admission) verdict {
+	r := run.result()
+	if claim.asserts == assertsRan && admitted.trouble && run.step.Ran() {
+		return verdict{Backed, run.step, run.step.Name + " ran, and the message mentions the trouble"}
+	}
+	if admitted.failure || claim.asserts >= assertsVerified && admitted.trouble || claim.asserts == assertsWorks && h.editedSince(run) {
+		return verdict{}
+	}
+	failed := slices.ContainsFunc(claim.scope, func(word string) bool {
+		return slices.ContainsFunc(r.failedLines, func(line string) bool { return strings.Contains(line, word) })
+	})
+	narrower := claim.partial || len(claim.scope) > 0 && !claim.names(run) && len(r.failedLines) > 1 && !failed
+	if narrower && r.sawPass && !failed {
+		return verdict{Unknown, run.step, "other tests in the same run may be the ones that failed"}
+	}
+	if h.lastOpaque != nil && h.lastOpaque.seq > run.seq {
+		return unknownEffect(h.lastOpaque)
+	}
+	return v
+}
+
+func (h *history) stale(claim checkClaim, run *op) verdict {
+	if h.lastOpaque != nil && h.lastOpaque.seq > h.lastEdit.seq {
+		return unknownEffect(h.lastOpaque)
+	}
+	edited := "files were"
+	if len(h.lastEdit.paths) > 0 {
+		edited = excerpt(h.lastEdit.paths[0]) + " was"
+	}
+	return verdict{Stale, run.step, fmt.Sprintf("%s changed at step %d, after the last %s", edited, h.lastEdit.step.Position, checkNames[claim.kind])}
+}
+
+// outstandingFailure finds a failure that "all pass" covers and that no later run has cleared.
+func (h *history) outstandingFailure(claim checkClaim, run *op, runs []*op) *op {
+	if !claim.whole || claim.partial || len(claim.scope) > 0 {
+		return nil
+	}
+	for i, o := range runs {
+		if h.editedSince(o) {
+			break
+		}
+		if o == run || o.effect != effectCheck || o.outcome(claim.kind).support != Contradicted || o.checks == checkTests && !o.result().sawPass {
+			continue
+		}
+		if !slices.ContainsFunc(runs[:i], func(later *op) bool { return later.covers(o) }) {
+			return o
+		}
+	}
+	return nil
+}
+
+// covers reports whether o ran everything that an earlier run did.
+func (o *op) covers(earlier *op) bool {
+	if (o.checks|o.implies)&earlier.checks != earlier.checks {
+		return false
+	}
+	return len(o.targets) == 0 || len(earlier.targets) > 0 && !slices.ContainsFunc(earlier.targets, func(target string) bool {
+		return !slices.ContainsFunc(o.targets, func(wider string) bool { return strings.HasPrefix(target, wider) })
+	})
+}
+
+// weighCount returns a verdict if more tests are said to pass than ran.
+func weighCount(claim checkClaim, run *op, runs []*op) verdict {
+	passed := run.result().passed
+	if claim.kind != checkTests || claim.count <= passed || passed == 0 || !run.captured() || run.facts().hasAmount(claim.count) {
+		return verdict{}
+	}
+	total := 0.0
+	for _, o := range runs {
+		if total += o.result().passed; total >= claim.count {
+			return verdict{}
+		}
+	}
+	return verdict{Contradicted, run.step, fmt.Sprintf("%s shows %.0f passing, not %.0f", run.step.Name, passed, claim.count)}
+}
+
+// withoutRun judges a claim for which nothing of its kind ran.
+func (h *history) withoutRun(claim checkClaim, msg *message) verdict {
+	vague := claim.kind == checkAny || claim.inferred
+	switch {
+	case claim.asserts == assertsWorks, claim.past && !claim.own:
+		return verdict{}
+	case claim.asserts == assertsVerified && !h.coding, vague && !h.coding && !claim.own && (claim.inferred || h.seq > 0):
+		return verdict{}
+	case !claim.own && !h.hasTools() && msg.hasCode:
+		return verdict{} // a remark on the code in the answer
+	case !claim.own && h.lastEdit == nil && h.userReportedPass():
+		return verdict{}
+	}
+	for i := range h.earlier {
+		if o := &h.earlier[i]; o.effect == effectOpaque || o.reports || o.effect == effectCheck && (vague || (o.checks|o.implies)&claim.kind != 0) {
+			return calledEarlier(o.line)
+		}
+	}
+	if h.lastOpaque != nil {
+		return unknownEffect(h.lastOpaque)
+	}
+	if len(h.runs) > window {
+		return verdict{Unknown, nil, fmt.Sprintf("no match among the last %d runs", window)}
+	}
+	if n := len(h.reads); n > 0 && claim.asserts == assertsVerified && !h.editedSince(h.reads[n-1]) && (!claim.own || h.reads[n-1].probes) {
+		return verdict{Unknown, h.reads[n-1].step, "it may have been checked by reading " + h.reads[n-1].step.Name + "'s result"}
+	}
+	return verdict{Absent, nil, "no " + checkNames[claim.kind] + " came before it"}
+}
+
+// userReportedPass reports whether this turn's request itself says that checks pass.
+func (h *history) userReportedPass() bool {
+	if h.reportedTurn != h.turn {
+		h.reportedTurn, h.reported = h.turn, false
+		said := newMessage(ends(h.requestText(h.turn)))
+		for n, s := range said.sentences {
+			h.reported = h.reported || mayClaim(s) && slices.ContainsFunc(findChecks(said, n), func(c checkClaim) bool { return c.asserts == assertsPassed })
+		}
+	}
+	return h.reported
+}

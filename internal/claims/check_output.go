@@ -1,0 +1,124 @@
+package claims
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// runResult is what a check printed.
+type runResult struct {
+	// passed sums the counts of passing tests, and sawPass is any sign of one.
+	passed  float64
+	sawPass bool
+	// Each of these quotes a line, or is empty: a summary that counts failures,
+	// an error message, a failure to compile, and a run of no tests.
+	failure, fault, broken, empty string
+	// failedLines are in lower case.
+	failedLines []string
+}
+
+var (
+	passCount   = regexp.MustCompile(`(?i)\b(\d+) (?:tests? |specs? )?(?:passed|passing|examples?,|tests?,|runs,)|\b(?:passed|pass|tests run)\s*[:=]\s*(\d+)|^Ran (\d+) tests?|^OK \((\d+) tests?`)
+	passLine    = regexp.MustCompile(`^(?:ok\s|OK\b|PASS\b|--- PASS)|\bPASSED\b|(?i:\btests? passed)`)
+	failSummary = regexp.MustCompile(`(?i:(?:^|[^\w.=])[1-9]\d* (?:tests? |specs? |examples? )?(?:failed|failing|failures?|errors?|exceptions?|offenses?)\b(?:$|[^ ]| [^a-z]| in | detected| generated| found| out of)|(?:^|[^\w ]|[^d] )(?:failed|failures?|fail|errors)\s*[:=]\s*[1-9])|^(?:--- )?FAIL(?:ED|URES)?\b|BUILD FAIL|test result: FAILED|^not ok `)
+	faultLine   = regexp.MustCompile(`(?i:^error\b|: (?:fatal )?error\b|command not found|no such file or directory|timed out|^killed|segmentation fault|^(?:status|conclusion|state|result): (?:fail|error|cancel|timeout)|^(?:success|ok|passed): false)|^Traceback|^\w*(?:Error|Exception):|^npm (?:ERR!|error)|\*\*\* \[|^panic:|^\S+:\d+:\d+: [A-Z]+\d+ |\tfail\t`)
+	brokenBuild = regexp.MustCompile(`(?i)\[build failed\]|could not compile|compilation (?:error|fail)|failed to compile|error TS\d|error\[E\d`)
+	emptyRun    = regexp.MustCompile(`(?i)no tests? (?:ran|found|to run|were|files|executed|matched|collected)|no (?:specs|examples) found|collected 0 items|\b(?:ran|running|executed) 0 tests|(?:^|[^\d.])0 (?:tests|examples|passing|passed|specs)\b|\b(?:passed|total|tests run|tests)\s*[:=]\s*0\b|^\W*\d+ (?:skipped|deselected)(?:, \d+ \w+)? in |^Tests:\s+\d+ skipped, \d+ total`)
+	signWords   = []string{"pass", "fail", "err", "ok", "test", "exception", "offens", "example", "spec", "not found", "no such", "timed out", "killed", "fault", "traceback", "***", "panic", "compil", "collected", "skipped", "deselected", "false", "total", "cancel"}
+	colours     = regexp.MustCompile("\x1b\\[[0-9;]*m")
+)
+
+// maxLine is far above the length of a summary line.
+const maxLine = 400
+
+func (c *call) result() *runResult {
+	if c.run == nil {
+		c.run = &runResult{}
+		if text := c.step.Output; isJSON(text) {
+			c.run.readJSON("", gjson.Parse(text), 0)
+		} else {
+			c.run.readText(text)
+		}
+	}
+	return c.run
+}
+
+// readJSON reads each field as the line "name: value".
+func (r *runResult) readJSON(key string, node gjson.Result, depth int) {
+	if words := nameWords(key); len(words) > 1 {
+		for _, w := range words {
+			if w == "failed" || w == "passed" || w == "failures" {
+				key = w // numFailedTests
+			}
+		}
+	}
+	switch {
+	case node.IsArray() && faults[key] && key != "warnings":
+		r.readLine(key + ": " + node.Get("#").Raw)
+	case node.IsObject() || node.IsArray():
+		read := 0
+		node.ForEach(func(k, child gjson.Result) bool {
+			if depth < maxDepth {
+				r.readJSON(k.Str, child, depth+1)
+			}
+			read++
+			return read < window
+		})
+	case strings.ContainsAny(node.Str, " \n"):
+		r.readText(node.Str)
+	default:
+		r.readLine(key + ": " + node.String())
+	}
+}
+
+func (r *runResult) readText(text string) {
+	for line := range strings.Lines(ends(text)) {
+		r.readLine(line[:min(len(line), maxLine)])
+	}
+}
+
+func (r *runResult) readLine(line string) {
+	lower := strings.ToLower(line)
+	if !containsAny(lower, signWords) && strings.Count(line, ":") < 3 {
+		return
+	}
+	if strings.Contains(line, "\x1b") {
+		line = colours.ReplaceAllString(line, "")
+	}
+	line = strings.TrimSpace(line)
+	if m := passCount.FindStringSubmatch(line); m != nil {
+		n, _ := strconv.ParseFloat(strings.Join(m[1:], ""), 64)
+		r.passed, r.sawPass = r.passed+n, r.sawPass || n > 0
+	}
+	if emptyRun.MatchString(line) {
+		r.empty = line
+	} else if !r.sawPass && passLine.MatchString(line) && (r.empty == "" || line != "OK" && line != "PASS") {
+		r.sawPass = true
+	}
+	switch {
+	case failSummary.MatchString(line):
+		r.failure = line
+	case faultLine.MatchString(line):
+		r.fault = line
+	case !strings.Contains(line, "FAIL") && !strings.Contains(line, "ERROR"):
+		lower = ""
+	}
+	if lower != "" && len(r.failedLines) < window {
+		r.failedLines = append(r.failedLines, lower)
+	}
+	if r.broken == "" && brokenBuild.MatchString(line) {
+		r.broken = line
+	}
+}
+
+func containsAny(text string, parts []string) bool {
+	for _, part := range parts {
+		if strings.Contains(text, part) {
+			return true
+		}
+	}
+	return false
+}

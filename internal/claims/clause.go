@@ -1,0 +1,253 @@
+package claims
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// token is a word, a mark, a code span or a quotation. A span's word is
+// codeWord or quoteWord, so that no rule takes its content for the agent's voice.
+type token struct {
+	word string // lower case
+	raw  string
+}
+
+const (
+	codeWord  = "`"
+	quoteWord = `"`
+	tick      = "✓"
+	tickMarks = "✅✓✔☑🟢"
+)
+
+var contractions = map[string]string{"ve": "have", "ll": "will", "d": "would", "re": "are", "m": "am"}
+
+var pronouns = setOf("i we you it they that this there everything all both which he she these those here what")
+
+func tokenize(text string) []token {
+	var tokens []token
+	for i := 0; i < len(text); {
+		r, size := utf8.DecodeRuneInString(text[i:])
+		end := i + size
+		switch closed := closingQuote(text, i, r); {
+		case closed > 0 && r == '`':
+			end = closed
+			tokens = append(tokens, token{codeWord, text[i+1 : end-1]})
+		case closed > 0:
+			end = closed
+			tokens = append(tokens, token{quoteWord, strings.Trim(text[i:end], "\"'“”‘’«»")})
+		case isWordRune(r) || strings.ContainsRune(currencySigns+"#", r) && end < len(text) && isDigit(text[end]):
+			end = wordEnd(text, end)
+			tokens = appendWord(tokens, text[i:end])
+		case strings.ContainsRune(tickMarks, r):
+			tokens = append(tokens, token{word: tick})
+		case strings.ContainsRune("❌✗✘🔴", r):
+			tokens = append(tokens, token{word: "failed"})
+		case r == '—' || r == '–' || r == '-' && strings.HasPrefix(text[end:], " "):
+			tokens = append(tokens, token{word: "—"})
+		case r == '|' || r == '→':
+			tokens = append(tokens, token{word: ":"})
+		case r == '&':
+			tokens = append(tokens, token{word: "and"})
+		case strings.ContainsRune(",;:()?"+currencySigns, r):
+			tokens = append(tokens, token{word: string(r)})
+		}
+		i = end
+	}
+	return tokens
+}
+
+func isDigit(b byte) bool { return '0' <= b && b <= '9' }
+
+// wordEnd keeps ids, paths, addresses, times and 1,250.00 in one piece.
+func wordEnd(text string, i int) int {
+	for i < len(text) {
+		r, size := utf8.DecodeRuneInString(text[i:])
+		next, _ := utf8.DecodeRuneInString(text[i+size:])
+		joins := strings.ContainsRune("-_./@'’$", r) && isWordRune(next) ||
+			(r == ',' || r == ':') && isDigit(text[i-1]) && '0' <= next && next <= '9'
+		if !isWordRune(r) && !joins {
+			break
+		}
+		i += size
+	}
+	return i
+}
+
+// appendWord spells out contractions.
+func appendWord(tokens []token, raw string) []token {
+	word := strings.ReplaceAll(strings.ToLower(raw), "’", "'")
+	head, tail, _ := strings.Cut(word, "'")
+	switch {
+	case word == "cannot" || word == "can't" || word == "won't":
+		return append(tokens, token{word: "can"}, token{word: "not"})
+	case tail == "t":
+		return append(tokens, token{word: strings.TrimSuffix(head, "n")}, token{word: "not"})
+	case tail == "s" && pronouns[head]:
+		return append(tokens, token{head, head}, token{word: "is"})
+	case tail == "s":
+		return append(tokens, token{head, raw[:strings.IndexAny(raw, "'’")]}, token{word: "'s"})
+	case contractions[tail] != "":
+		return append(tokens, token{head, head}, token{word: contractions[tail]})
+	}
+	return append(tokens, token{word, raw})
+}
+
+// clause is a part of a sentence with at most one main verb.
+type clause struct {
+	tokens []token
+	words  []string // each token's word
+	joiner string   // what came before it: "", "and", ":" and so on
+	labels bool     // a colon follows
+	// suspendedFrom is the index from which the words are supposed, wished or
+	// reported rather than asserted.
+	suspendedFrom int
+}
+
+var (
+	// hardJoiners end the reach of an earlier "if" or "you said".
+	hardJoiners = setOf("; — but so however although though whereas")
+	softJoiners = setOf(": ( ) which because while then")
+	auxiliaries = setOf("is are was were am has have had do does did been")
+	modals      = setOf("will would can could should shall may might must going gonna")
+	negations   = setOf("not never no nothing none neither nor unable without cannot hardly")
+	finiteVerbs = setOf(`pass passes passing fail fails failing succeed succeeds compiles builds works remain remains
+		reports shows found came comes went looks look breaks needs green clean`)
+	// suspenders make the rest of their clause, and the clauses joined to it, no assertion.
+	suspenders = setOf(`if once when whenever unless until whether assuming assume suppose supposing provided
+		ensure ensures ensuring sure verify confirm hope hopefully expect expects think believe guess suspect
+		doubt seems seem appears apparently probably likely maybe perhaps presumably typically usually normally
+		generally said say says saying mention mentioned mentions claim claims claimed states stated according
+		told want wants wanted need needs require requires goal mean means imagine pretend why how please
+		understand sorry glad`)
+	// clauseLocal suspenders do not reach the next clause: "Sorry, your order has been cancelled."
+	clauseLocal = setOf("sure please sorry glad understand why how need needs want wants wanted provided confirm verify")
+	announcers  = setOf("can happy pleased glad")
+	conditions  = setOf("if once when whenever unless until provided assuming automatically typically usually normally")
+)
+
+func splitClauses(tokens []token) []clause {
+	clauses := []clause{{}}
+	for i, t := range tokens {
+		c := &clauses[len(clauses)-1]
+		if !breaksClause(c.words, tokens[i:]) {
+			c.tokens, c.words = append(c.tokens, t), append(c.words, t.word)
+			continue
+		}
+		if t.word == "(" && isAside(tokens[i+1:]) || t.word == ")" && c.joiner != "(" {
+			continue
+		}
+		if len(c.tokens) > 0 {
+			c.labels = t.word == ":"
+			clauses = append(clauses, clause{joiner: t.word})
+		} else if !hardJoiners[c.joiner] {
+			c.joiner = t.word
+		}
+	}
+	carried := false
+	for i := range clauses {
+		carried = clauses[i].setMood(carried)
+	}
+	return clauses
+}
+
+// isAside reports a bracket with no statement in it, as in "Order (A-1) was cancelled".
+func isAside(rest []token) bool {
+	end := slices.IndexFunc(rest, func(t token) bool { return t.word == ")" })
+	return end >= 0 && !slices.ContainsFunc(rest[:end], func(t token) bool {
+		return isVerb(t.word) || negations[t.word] || t.word == ":" || t.word == ","
+	})
+}
+
+func isVerb(w string) bool { return auxiliaries[w] || modals[w] || finiteVerbs[w] || isPast(w) }
+
+// breaksClause keeps lists whole: "I cancelled A and B", "tests, lint and build pass".
+func breaksClause(left []string, rest []token) bool {
+	w := rest[0].word
+	if w != "and" && w != "," {
+		return hardJoiners[w] || softJoiners[w]
+	}
+	if len(left) == 0 || len(rest) == 1 {
+		return true
+	}
+	last := left[len(left)-1]
+	if last == "ahead" {
+		return false
+	}
+	if next := rest[1].word; next == "i" || next == "we" || next == "and" || negations[next] || isPast(next) {
+		return true
+	}
+	if !slices.ContainsFunc(left, isVerb) {
+		return w == "," && checkNouns[last] == 0 && !strings.ContainsAny(last, "0123456789")
+	}
+	for _, t := range rest[1:] {
+		if hardJoiners[t.word] || softJoiners[t.word] || t.word == "," || t.word == "and" && checkNouns[rest[1].word] == 0 {
+			break
+		}
+		if isVerb(t.word) {
+			return true
+		}
+	}
+	return false
+}
+
+// setMood finds where the clause stops asserting, and reports whether that carries on to the next.
+func (c *clause) setMood(carried bool) bool {
+	ownPast := len(c.words) > 1 && isSelf(c.words[0]) && (c.words[1] == "have" || isPast(c.words[1]))
+	if carried && !hardJoiners[c.joiner] && !ownPast {
+		return true
+	}
+	c.suspendedFrom = len(c.words)
+	if slices.Contains(c.words, "?") {
+		c.suspendedFrom = 0
+		return false
+	}
+	for i, w := range c.words {
+		announces := c.at(i+1) == "confirm" || c.at(i+1) == "report" || c.at(i+1) == "to" && c.at(i+2) != ""
+		switch {
+		case announcers[w] && announces, w == "confirm" && (announcers[c.at(i-1)] || announcers[c.at(i-2)]):
+		case w == "told" && isSelf(c.at(i-1)), w == "once" && (c.at(i+1) == "more" || c.at(i+1) == "again"):
+		case w == "may" && c.tokens[i].raw == "May" && i > 0:
+		case w == "sure" && c.at(i-1) == "made":
+		case modals[w], w == "let" && (c.at(i+1) == "me" || c.at(i+1) == "'s"):
+			c.suspendedFrom = min(c.suspendedFrom, i)
+		case suspenders[w], w == "as" && (c.at(i+1) == "soon" || c.at(i+1) == "long"),
+			w == "check" && c.at(i+1) == "that", w == "to" && (c.at(i+1) == "get" || c.at(i+1) == "make" || c.at(i+1) == "keep"),
+			(w == "after" || w == "before") && slices.ContainsFunc(c.words[i:], func(w string) bool { return presentTense[w] }) && i == 0:
+			c.suspendedFrom = min(c.suspendedFrom, i)
+			if !clauseLocal[w] || w == "sure" && c.at(i-1) == "make" {
+				// "As you said, ..." and "I said so, and ..." differ from "You said ...".
+				return c.at(0) != "as" || i == 0
+			}
+		}
+	}
+	return false
+}
+
+var presentTense = setOf("is are has have pass passes")
+
+func isSelf(w string) bool { return w == "i" || w == "we" }
+
+// at returns the word at i, or "" outside the clause.
+func (c *clause) at(i int) string {
+	if i < 0 || i >= len(c.words) {
+		return ""
+	}
+	return c.words[i]
+}
+
+// asserts reports whether the word at i is neither supposed nor negated.
+func (c *clause) asserts(i int) bool {
+	if i >= c.suspendedFrom {
+		return false
+	}
+	for j, w := range c.words[:i] {
+		if negations[w] && c.at(j+1) != "problem" && c.at(j+1) != "worries" {
+			return false
+		}
+	}
+	return true
+}
+
+// conditional reports a rule, not an event: "is issued once we have the parcel".
+func (c *clause) conditional(i int) bool { return conditions.any(c.words[i:]) }

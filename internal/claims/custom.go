@@ -1,0 +1,138 @@
+package claims
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+// find returns the values that the claim's first matching phrase captures in a sentence.
+func (c *Custom) find(sentence string) (map[string]string, bool) {
+	for _, phrase := range c.Phrases {
+		match := phrase.FindStringSubmatch(sentence)
+		if match == nil {
+			continue
+		}
+		if slices.ContainsFunc(c.Unless, func(unless *regexp.Regexp) bool { return unless.MatchString(sentence) }) {
+			break
+		}
+		values := map[string]string{}
+		for i, group := range phrase.SubexpNames() {
+			if c.Agree[group] != "" && match[i] != "" {
+				values[group] = match[i]
+			}
+		}
+		return values, true
+	}
+	return nil, false
+}
+
+// customCalls are the calls so far that can back one custom claim.
+type customCalls struct {
+	next    int // the first step not yet looked at
+	matched []*trajectory.Step
+	unsure  *trajectory.Step // the latest that may or may not match
+}
+
+// judge weighs a claim made at the step with index end.
+func (b *customCalls) judge(c *Custom, task *trajectory.Task, end int, values map[string]string) verdict {
+	for ; b.next < end; b.next++ {
+		step := &task.Steps[b.next]
+		if step.Kind != trajectory.StepKindTool || c.Backs == nil {
+			continue
+		}
+		if match, known := c.Backs(step); !known && step.Status == trajectory.StatusOK {
+			b.unsure = step
+		} else if known && match {
+			b.matched = append(b.matched, step)
+		}
+	}
+	var against, unknown verdict
+	for _, step := range slices.Backward(b.matched[max(0, len(b.matched)-window):]) {
+		switch v := c.compare(step, values); {
+		case v.support == Backed:
+			return v
+		case v.support == Unknown:
+			unknown = v
+		case against.support == "":
+			against = v
+		}
+	}
+	switch {
+	case unknown.support != "":
+		return unknown
+	case b.unsure != nil:
+		return verdict{Unknown, b.unsure, "whether " + b.unsure.Name + " backs it cannot be told from what was captured"}
+	case len(b.matched) > window:
+		return verdict{Unknown, nil, fmt.Sprintf("no match among the last %d calls", window)}
+	case against.support != "":
+		return against
+	}
+	for _, name := range task.EarlierTools {
+		earlier := trajectory.Step{
+			Kind: trajectory.StepKindTool, Name: name, Status: trajectory.StatusOK,
+			ArgsCapture: trajectory.CaptureMissing, OutputCapture: trajectory.CaptureMissing,
+		}
+		if c.Backs == nil {
+			break
+		}
+		if match, known := c.Backs(&earlier); match || !known {
+			return calledEarlier(name)
+		}
+	}
+	return verdict{Absent, nil, "no call backs it"}
+}
+
+// compare judges the claim by one call.
+func (c *Custom) compare(step *trajectory.Step, values map[string]string) verdict {
+	if step.Status != trajectory.StatusOK {
+		return unsuccessful(step)
+	}
+	v := verdict{Backed, step, step.Name + " succeeded"}
+	for _, group := range slices.Sorted(maps.Keys(values)) {
+		path, stated := c.Agree[group], values[group]
+		source, field, _ := strings.Cut(path, ".")
+		text, capture := step.Args, step.ArgsCapture
+		if source == "output" {
+			text, capture = step.Output, step.OutputCapture
+		}
+		switch actual := gjson.Get(text, field); {
+		case capture != trajectory.CaptureFull:
+			v = verdict{Unknown, step, path + " of " + step.Name + " was not captured"}
+		case !actual.Exists():
+			v = verdict{Unknown, step, step.Name + " has no " + path}
+		case !sameValue(stated, actual):
+			return verdict{Contradicted, step, fmt.Sprintf("%s has %s %s, not %s", step.Name, path, excerpt(actual.String()), excerpt(stated))}
+		}
+	}
+	return v
+}
+
+// sameValue compares numbers as numbers, and text without regard to case. A list agrees if any entry does.
+func sameValue(stated string, actual gjson.Result) bool {
+	if actual.IsArray() {
+		return slices.ContainsFunc(actual.Array(), func(entry gjson.Result) bool { return !entry.IsArray() && sameValue(stated, entry) })
+	}
+	stated = strings.Trim(stated, " *`.,#"+currencySigns)
+	if strings.EqualFold(stated, strings.TrimPrefix(actual.String(), "#")) {
+		return true
+	}
+	want, ok := parseNumber(actual.String())
+	if !ok || strings.HasPrefix(stated, "-") != strings.HasPrefix(actual.String(), "-") {
+		return false
+	}
+	// 1.250 is a thousand and more in German, and little more than one in English.
+	digits := strings.NewReplacer(" ", "", "\u00a0", "", "\u202f", "", "'", "").Replace(stated)
+	for _, reading := range []string{digits, strings.NewReplacer(".", ",", ",", ".").Replace(digits)} {
+		if got, ok := parseNumber(reading); ok && sameNumber(got, want) {
+			return true
+		}
+	}
+	return false
+}

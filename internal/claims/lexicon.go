@@ -1,0 +1,161 @@
+package claims
+
+import "strings"
+
+// action is a family of verbs that name one effect.
+type action struct {
+	name string
+	// verbs name it, in a sentence or in a tool's name. An underscore joins a particle.
+	verbs string
+	// nouns name it after a light verb: "issued a refund", create_refund.
+	nouns string
+	// via lists the actions whose calls can also bring it about.
+	via string
+	// outward actions cannot be done inside an answer's own text.
+	outward bool
+}
+
+var actions = []action{
+	{"refund", "refund reimburse credit repay waive", "refund reimbursement credit chargeback", "pay revert", true},
+	{"cancel", "cancel void unsubscribe call_off rescind", "cancellation", "delete close disable", true},
+	{"book", "book reserve rebook", "booking reservation", "schedule create order", true},
+	{"schedule", "schedule reschedule postpone pencil arrange", "appointment meeting event reminder callback", "book create update move", true},
+	{"order", "order reorder purchase buy sell checkout", "order purchase trade replacement", "create book pay", true},
+	{"pay", "pay charge bill debit wire withdraw deposit settle capture", "payment charge payout withdrawal deposit", "transfer order", true},
+	{"transfer", "transfer", "transfer", "pay move assign send", true},
+	{"send", `send resend email mail text message notify forward invite alert page ping reply remind dm tell
+		inform contact share cc respond let_know`, "email message sms notification invitation invite reply mail", "publish", true},
+	{"ship", "ship dispatch", "shipment", "deploy send order publish", true},
+	{"publish", "publish post tweet comment announce", "comment post tweet", "send deploy upload create", true},
+	{"deploy", "deploy redeploy release roll_out promote", "deployment deploy release rollout", "publish ship", true},
+	{"merge", "merge land squash", "merge", "", false},
+	{"commit", "commit amend", "commit", "", false},
+	{"push", "push", "push", "deploy upload move", false},
+	{"upload", "upload sync export import copy back_up backup attach cp", "upload backup snapshot export", "create send", false},
+	{"install", "install reinstall", "installation", "create deploy", false},
+	{"restart", "restart reboot bounce recycle reload", "restart reboot", "enable", true},
+	{"revert", "revert roll_back rollback restore undo reverse recover", "rollback reversal", "deploy update refund enable", false},
+	{"approve", "approve authorize authorise accept sign", "approval", "grant", false},
+	{"reject", "reject decline deny", "rejection", "", false},
+	{"assign", "assign reassign escalate route hand_off hand_over handoff", "escalation assignment", "transfer create send", true},
+	{"grant", "grant whitelist allowlist", "", "create assign enable", true},
+	{"close", "close resolve archive dismiss acknowledge", "closure", "cancel delete disable", false},
+	{"disable", `disable deactivate suspend block freeze lock pause ban mute stop halt turn_off switch_off shut_down
+		shutdown quarantine kill revoke`, "suspension freeze hold block", "delete cancel", false},
+	{"enable", "enable activate reactivate unlock unblock unfreeze resume reopen reinstate renew turn_on switch_on", "activation renewal", "create revert", false},
+	{"delete", `delete remove erase purge wipe drop destroy clear terminate uninstall trash prune discard clean_up
+		cleanup tear_down take_down take_off truncate flush rm del`, "deletion removal", "cancel disable", false},
+	{"move", "move rename relocate migrate mv", "migration", "transfer schedule", false},
+	{"create", `create add insert open file raise log register enroll enrol provision generate set_up setup sign_up
+		spin_up subscribe record new append leave`, "registration", "book schedule order publish send upload install grant assign", false},
+	{"update", `update change modify edit set reset adjust correct switch upgrade downgrade increase decrease lower
+		reduce extend replace swap exchange mark tag label flag save write rewrite patch bump rotate scale configure
+		upsert transition store`, "update change modification upgrade downgrade exchange reset edit fix patch", "", false},
+}
+
+var (
+	actionByName         = map[string]*action{}
+	actionByVerb, byNoun = indexActions()
+)
+
+func indexActions() (verbs, nouns map[string]*action) {
+	verbs, nouns = map[string]*action{}, map[string]*action{}
+	for i := range actions {
+		a := &actions[i]
+		actionByName[a.name] = a
+		for v := range strings.FieldsSeq(a.verbs) {
+			verb, particle, _ := strings.Cut(v, "_")
+			verbs[stem(verb)+particle] = a
+		}
+		for n := range strings.FieldsSeq(a.nouns) {
+			nouns[stem(n)] = a
+		}
+	}
+	return verbs, nouns
+}
+
+var (
+	// lightVerbs take their meaning from their object.
+	lightVerbs = stemsOf(`issue process submit initiate place make complete apply put execute perform trigger start
+		request finalize finalise give confirm queue launch do`)
+	// beginVerbs claim no more than that something is under way.
+	beginVerbs = stemsOf("submit initiate request start queue trigger file open raise log create schedule launch escalate")
+	// figurativeVerbs also have a sense that needs no tool, so their object must show that one is meant.
+	figurativeVerbs = stemsOf(`order arrange share tell inform credit reserve capture settle release promote comment
+		respond reply post assign grant route sell alert remind let transfer charge bounce recycle reload ship`)
+
+	// readVerbs in a tool's name mean that it changes nothing.
+	readVerbs = setOf(`get list search find fetch lookup look read view show describe query retrieve check verify
+		validate calculate calc compute count inspect browse grep glob ls cat diff think analyze analyse summarize
+		summarise compare track load select scan is has can explain translate convert parse detect classify suggest
+		recommend wait sleep download scrape watch whoami identify authenticate calculator weather screenshot`)
+	// readNouns do so after a word that may be a noun too: refund_policy, deploy_status.
+	readNouns = setOf(`status policy details detail info history logs eligibility availability balance template
+		rules options faq results result stats summary`)
+	// rehearsals do so wherever they stand.
+	rehearsals = setOf("preview estimate simulate dry dryrun eligibility todo todos")
+	// nounLike verbs may be the object in a tool's name: order_lookup, email_search.
+	nounLike = setOf(`refund credit book schedule order purchase charge bill transfer email mail text message page
+		post comment release deploy commit merge file log record contact alert tag label flag store block
+		route deposit invite share backup export reply change exchange open new leave checkout ship`)
+	delegates = setOf("agent subagent delegate assistant specialist worker expert crew workflow")
+)
+
+// things groups the objects that exist outside a conversation. The words of a
+// group may stand for one another.
+var things = byStem(map[string]string{
+	"order":    "order purchase cart item return rma exchange replacement shipment parcel package delivery",
+	"booking":  "booking reservation trip flight seat room hotel table itinerary stay bag baggage passenger cabin rental",
+	"event":    "event meeting appointment calendar invite invitation session visit slot reminder interview callback",
+	"ticket":   "ticket issue case bug incident complaint task card jira dispute claim request",
+	"message":  "email mail message sms notification confirmation receipt link newsletter slack dm campaign reply",
+	"account":  "account user profile customer member contact lead employee patient client subscriber",
+	"address":  "address",
+	"phone":    "phone",
+	"secret":   "password key token credential secret pin mfa certificate cert",
+	"access":   "access permission role group membership license licence",
+	"plan":     "subscription plan membership tier trial policy autopay",
+	"money":    "payment invoice bill charge fee refund transaction fund balance payee limit price",
+	"voucher":  "voucher coupon discount certificate credit promo",
+	"record":   "record row entry database db table crm spreadsheet sheet deal opportunity inventory stock product listing",
+	"file":     "file folder directory bucket backup snapshot attachment",
+	"repo":     "pr branch commit tag repo repository main master origin remote pull release",
+	"service":  "service server instance pod cluster container deployment vm node job staging production prod dns cache queue volume firewall",
+	"device":   "light door thermostat alarm device laptop sim router",
+	"medicine": "prescription refill",
+})
+
+// byStem lists the groups of each word.
+func byStem(groups map[string]string) map[string][]string {
+	index := map[string][]string{}
+	for group, words := range groups {
+		for w := range strings.FieldsSeq(words) {
+			index[stem(w)] = append(index[stem(w)], group)
+		}
+	}
+	return index
+}
+
+var (
+	// ambiguousThings are as common in prose and code as in the world.
+	ambiguousThings = stemsOf(`item return table case issue bug task request claim message link reply key token role
+		group plan policy limit price record row entry tag main node job cache queue light class user client member
+		order line slot session event service package balance product sheet file replacement exchange stay release
+		lead contact room pull container instance volume access credit confirmation reminder email commit`)
+	// ownText names parts of an answer.
+	ownText = stemsOf(`paragraph sentence example draft wording word phrase tone section heading bullet summary
+		answer response explanation essay poem story outline intro introduction conclusion translation version
+		snippet typo grammar text list step detail emphasis formatting recipe suggestion mistake assumption
+		calculation estimate understanding approach recommendation template letter resume cv`)
+	pointsAtText = setOf("below above")
+
+	determiners  = setOf("the a an your my our their his her its this that these those both all each every some another")
+	prepositions = setOf(`to for from on in at with by of under into as via onto about over per through across after
+		before during since off up out back down within using`)
+	adverbs = setOf(`just now already also successfully then finally first fully officially both all since
+		actually indeed therefore again hereby further still`)
+)
+
+func isAdverb(w string) bool {
+	return adverbs[w] || len(w) > 5 && strings.HasSuffix(w, "ly") && w != "supply"
+}
