@@ -127,11 +127,7 @@ func (r *fileReader) readJSON(ctx context.Context, text io.Reader) error {
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case (!ok || item.Unfinished) && scanner.Err() != nil:
-			at, _ := scanner.Position()
-			r.readFailed(at.Newlines+1, scanner.Err())
-			return nil
-		case !ok:
+		case (!ok || item.Unfinished) && r.stoppedEarly(scanner), !ok:
 			return nil
 		case item.Unfinished && r.growing:
 			r.unfinished = true
@@ -140,7 +136,9 @@ func (r *fileReader) readJSON(ctx context.Context, text io.Reader) error {
 		if !errors.Is(item.Err, jsonstream.ErrNotJSON) {
 			documents++
 		}
-		if err := r.readItem(item, documents); err != nil {
+		if item.Err != nil {
+			r.report(classifyDamage(item), item.Line, item.Err)
+		} else if err := r.readDocument(item, documents); err != nil {
 			return err
 		}
 		if at, resumable := scanner.Position(); resumable {
@@ -150,11 +148,17 @@ func (r *fileReader) readJSON(ctx context.Context, text io.Reader) error {
 	return nil
 }
 
-func (r *fileReader) readItem(item jsonstream.Item, number int) error {
-	if item.Err != nil {
-		r.report(classifyDamage(item), item.Line, item.Err)
-		return nil
+// stoppedEarly reports the read error that ended the text, if one did.
+func (r *fileReader) stoppedEarly(scanner *jsonstream.Scanner) bool {
+	err := scanner.Err()
+	if err != nil {
+		at, _ := scanner.Position()
+		r.readFailed(at.Newlines+1, err)
 	}
+	return err != nil
+}
+
+func (r *fileReader) readDocument(item jsonstream.Item, number int) error {
 	doc := parseDocument(item.Text, transcript.Origin{File: r.file.Name, Number: number})
 	switch format := detect(doc); {
 	case r.console && transcript.Is(doc.Result, doc.fields):

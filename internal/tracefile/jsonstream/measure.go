@@ -27,7 +27,7 @@ var errUnclosed = errors.New("invalid JSON: the value is cut short, or a bracket
 func (w *window) measure(start int) (end int, err error) {
 	var (
 		closers  = make([]byte, 0, 32)
-		previous = byte(',')
+		previous byte
 		i        = start
 	)
 	for ; w.has(i); i++ {
@@ -44,7 +44,7 @@ func (w *window) measure(start int) (end int, err error) {
 			}
 		case '{', '[':
 			// Stopping here keeps a cut line from swallowing the lines after it.
-			if w.data[i-min(i, 1)] == '\n' && previous != ',' && previous != ':' && previous != '[' {
+			if i > start && w.data[i-1] == '\n' && !valueMayFollow(previous, closers[len(closers)-1]) {
 				return start, errUnclosed
 			}
 			if closers = append(closers, c+2); len(closers) > MaxDepth { // c+2 is the closing bracket
@@ -61,6 +61,10 @@ func (w *window) measure(start int) (end int, err error) {
 		previous = c
 	}
 	return start, ErrCutShort
+}
+
+func valueMayFollow(previous, closer byte) bool {
+	return previous == ':' || previous == '[' || previous == ',' && closer == ']'
 }
 
 // endOfString returns the index of the quote that closes the one at open.
