@@ -78,7 +78,7 @@ func TestRefusals(t *testing.T) {
 			"SELECT 1 FORMAT Template SETTINGS format_template_resultset = '%s'",
 			"SELECT 1 AS a SETTINGS output_format_schema = '%s' FORMAT Protobuf",
 		} {
-			refused(login, fmt.Sprintf(statement, "data/note"), "does not read files", "expect 1 argument", "SETTING_CONSTRAINT_VIOLATION")
+			refused(login, fmt.Sprintf(statement, "data/note"), "does not read files", "expect 1 argument", "not a constant expression", "SETTING_CONSTRAINT_VIOLATION")
 		}
 	}
 	for _, statement := range []string{

@@ -27,7 +27,7 @@ const (
 
 // The engine believes that its users own the machine, and lets any of them read
 // any file with the function file. A user-defined function hides it.
-const refuseFile = "CREATE FUNCTION file AS (path) -> throwIf(1, 'This store does not read files')\n"
+const refuseFile = "CREATE FUNCTION file AS (path) -> toString(throwIf(1, 'This store does not read files'))\n"
 
 //go:embed templates
 var templateFiles embed.FS

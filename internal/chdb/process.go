@@ -156,7 +156,7 @@ func (l launcher) spawn(s state) (*process, error) {
 func ownBinary() (string, error) {
 	binary, err := os.Executable()
 	if _, missing := os.Stat(binary); missing != nil && runtime.GOOS == "linux" {
-		return "/proc/self/exe", nil //nolint:nilerr // An upgrade has removed the file; this link still reaches it.
+		return "/proc/self/exe", nil // An upgrade has removed the file; this link still reaches it.
 	}
 	return binary, err
 }

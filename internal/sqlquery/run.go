@@ -109,7 +109,7 @@ func copyEscaped(out io.Writer, result io.Reader) error {
 
 // ignoreEOF keeps a wrapped EOF, which is a lost connection and not an end.
 func ignoreEOF(err error) error {
-	if err == io.EOF {
+	if err == io.EOF { //nolint:errorlint // See above.
 		return nil
 	}
 	return err

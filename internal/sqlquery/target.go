@@ -3,8 +3,10 @@ package sqlquery
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -52,8 +54,9 @@ func FromDSN(dsn string) (Target, error) {
 	if err != nil {
 		return Target{}, fmt.Errorf("read the ClickHouse DSN: %w", err)
 	}
-	// Part of the password has then been taken for the host or the database.
-	if strings.Contains(dsn, "#") || strings.Contains(options.Auth.Database, "@") {
+	// Part of the password has then been taken for the port, the database or a setting.
+	misread := strings.Join(slices.Collect(maps.Keys(options.Settings)), "") + options.Auth.Database
+	if strings.Contains(dsn, "#") || strings.Contains(misread, "@") {
 		return Target{}, errors.New("read the ClickHouse DSN: in a password, write / as %2F, ? as %3F and # as %23")
 	}
 	if options.Auth.Database == "" {

@@ -30,6 +30,7 @@ func TestABadDSNIsRefusedWithoutShowingItsPassword(t *testing.T) {
 		"clickhouse://u:hunter2%zz@db",
 		"clickhouse://u:hunter2/x@db",
 		"clickhouse://u:12/hunter2@db",
+		"clickhouse://u:12?hunter2@db",
 		"clickhouse://u:12#hunter2@db",
 		"clickhouse://u:hunter2@db?dial_timeout=soon",
 	} {
