@@ -78,6 +78,8 @@ type Step struct {
 	Kind     StepKind
 	// Name is the tool's, model's or agent's name.
 	Name string
+	// OtherNames are those of wrappers around the same tool call.
+	OtherNames []string
 	// Agent is the agent that took the step.
 	Agent    string
 	Status   Status
@@ -99,8 +101,8 @@ type Step struct {
 	Error string
 
 	Approval Approval
-	// Paused reports that the call was held for a decision.
-	Paused bool
+	// PausedAt is when the call was held for a decision, or zero.
+	PausedAt time.Time
 	// Decisions are those made on this call, oldest first. Each belongs to one call.
 	Decisions []Decision
 

@@ -65,6 +65,12 @@ type Task struct {
 	Outcome     Outcome
 	EndState    string // JSON, as the agent reported it
 	Start, End  time.Time
+	// Duration is the time spent at work. It leaves out the waits between runs.
+	Duration time.Duration
+	// Untimed reports that times only give the order, as in a chat transcript.
+	Untimed bool
+	// ReportedCostUSD is a cost given for the task as a whole.
+	ReportedCostUSD *float64
 
 	Turns       []Turn
 	Steps       []Step
@@ -86,8 +92,10 @@ type Task struct {
 type Turn struct {
 	Number int // from 1
 	// Request is empty if the user's message was not captured.
-	Request         string
-	Start           time.Time
+	Request string
+	Start   time.Time
+	// Duration is the turn's share of the task's.
+	Duration        time.Duration
 	TraceID, SpanID string
 }
 

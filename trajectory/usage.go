@@ -61,7 +61,21 @@ func (t *Task) Totals() Totals {
 	for i := range t.Steps {
 		totals.Add(&t.Steps[i])
 	}
+	if t.ReportedCostUSD != nil {
+		totals.CostUSD, totals.CostIncomplete = t.ReportedCostUSD, false
+	}
 	return totals
+}
+
+// Tools names the tool calls that ran, in order.
+func (t *Task) Tools() []string {
+	names := []string{}
+	for i := range t.Steps {
+		if step := &t.Steps[i]; step.Kind == StepKindTool && step.Ran() {
+			names = append(names, step.Name)
+		}
+	}
+	return names
 }
 
 func addFigure[T int64 | float64](sum **T, figure *T) {

@@ -26,8 +26,11 @@ func ListOf(messages []Message) List {
 }
 
 // containers are the keys under which requests, responses and graph states
-// hold their messages.
-var containers = []string{"messages", "contents", "choices", "candidates", "generations", "output", "outputs", "input", "inputs", "prompt"}
+// hold their messages, by the role that speaks last in them.
+var containers = map[Role][]string{
+	RoleUser:      {"messages", "contents", "input", "inputs", "prompt", "task", "query", "question"},
+	RoleAssistant: {"messages", "choices", "candidates", "generations", "output", "outputs", "answer"},
+}
 
 // ParseList finds the messages in a JSON list, request, response or state. role
 // applies to those that name none. Of cut JSON it keeps what parses.
@@ -39,7 +42,7 @@ func ParseList(text facts.Text, role Role) List {
 	if !looksLikeJSON(value) || jsonvalue.TooDeep(value) {
 		return List{}
 	}
-	items := findMessages(gjson.Parse(value))
+	items := findMessages(gjson.Parse(value), containers[role])
 	list := List{Capture: facts.Full, Len: len(items), At: func(i int) Message { return ParseMessage(items[i], role) }}
 	switch {
 	case !gjson.Valid(value):
@@ -65,12 +68,12 @@ func looksLikeJSON(s string) bool {
 	return len(rest) < len(s) && (rest == "" || strings.ContainsRune(`"]}`, rune(rest[0])))
 }
 
-func findMessages(value gjson.Result) []gjson.Result {
+func findMessages(value gjson.Result, keys []string) []gjson.Result {
 	if value.IsArray() {
 		items := value.Array()
 		// A batch of one prompt, or a list of one response.
 		if len(items) == 1 && (items[0].Get("0").IsObject() || items[0].Get("choices").IsArray()) {
-			return findMessages(items[0])
+			return findMessages(items[0], keys)
 		}
 		return items
 	}
@@ -81,8 +84,8 @@ func findMessages(value gjson.Result) []gjson.Result {
 	if pick(fields, "role", "message", "lc").Exists() || fields["content"].Get("parts").Exists() {
 		return []gjson.Result{value}
 	}
-	if inner := pick(fields, containers...); inner.Exists() {
-		return findMessages(inner)
+	if inner := pick(fields, keys...); inner.Exists() {
+		return findMessages(inner, keys)
 	}
 	return nil
 }

@@ -66,6 +66,13 @@ func (m *Message) AddText(text string) {
 	m.Text += text
 }
 
+// AddCalls reads a list of tool calls.
+func (m *Message) AddCalls(calls gjson.Result) {
+	for _, call := range calls.Array() {
+		m.Calls = append(m.Calls, parseCall(call.Map()))
+	}
+}
+
 // TextAsResult turns the text of a tool's message into that tool's result.
 func (m *Message) TextAsResult(call facts.Call, failed bool) {
 	m.Results = append(m.Results, facts.Result{Call: call, Output: facts.NewText(m.Text), Failed: failed})
@@ -92,9 +99,7 @@ func ParseMessage(value gjson.Result, role Role) Message {
 	content := pick(fields, "parts", "content", "text")
 	m.AddParts(content)
 	if len(m.Calls) == 0 {
-		for _, call := range pick(fields, "tool_calls", "toolCalls", "function_call").Array() {
-			m.Calls = append(m.Calls, parseCall(call.Map()))
-		}
+		m.AddCalls(pick(fields, "tool_calls", "toolCalls", "function_call"))
 	}
 	if m.Role == RoleTool && len(m.Results)+len(m.answers) == 0 {
 		m.Text = Output(content)

@@ -72,6 +72,11 @@ type Facts struct {
 	Decisions []Decision `cbor:"32,keyasint,omitempty"`
 }
 
+// Concerns reports whether the facts have any bearing on a task.
+func (f *Facts) Concerns() bool {
+	return f.Kind != KindOther || len(f.Decisions) > 0 || f.Report.Ends || f.Report.Outcome != "" || f.Report.EndState != ""
+}
+
 // Ranked is a value that several attributes can supply. The lowest rank wins.
 type Ranked struct {
 	Value string `cbor:"1,keyasint,omitempty"`

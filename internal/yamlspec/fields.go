@@ -1,0 +1,95 @@
+package yamlspec
+
+import (
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Fields is a mapping with known keys.
+type Fields struct {
+	Value
+	entries []Value
+	unknown bool
+}
+
+// Fields reads a mapping, and reports the keys that are not among the allowed.
+func (v Value) Fields(allowed ...string) Fields {
+	fields := Fields{Value: v}
+	for key, value := range v.pairs {
+		if slices.Contains(allowed, value.key) {
+			fields.entries = append(fields.entries, value)
+		} else {
+			fields.unknown = true
+			key.Reportf("unknown key %q: %s", value.key, Suggest(value.key, allowed))
+		}
+	}
+	return fields
+}
+
+// HasUnknownKeys tells a caller not to report as missing what is only misspelt.
+func (f Fields) HasUnknownKeys() bool { return f.unknown }
+
+// Get is the value under a key. It may be absent.
+func (f Fields) Get(key string) Value {
+	if i := slices.IndexFunc(f.entries, func(v Value) bool { return v.key == key }); i >= 0 {
+		return f.entries[i]
+	}
+	return f.child(key, nil)
+}
+
+// Need is Get for a key that must be there.
+func (f Fields) Need(key string) Value {
+	value := f.Get(key)
+	if !value.Exists() && !f.unknown && (f.IsMap() || f.Exists() && f.IsNull()) {
+		f.Reportf("%s needs %q", f.name(), key)
+	}
+	return value
+}
+
+// Entries reads a mapping whose keys are the user's own.
+func (v Value) Entries() []Value {
+	var entries []Value
+	for _, value := range v.pairs {
+		entries = append(entries, value)
+	}
+	return entries
+}
+
+// Peek is the text under a key, if there is any. It reports nothing.
+func (v Value) Peek(key string) string {
+	if v.IsMap() {
+		for _, value := range v.pairs {
+			if value.key == key {
+				return value.node.Value
+			}
+		}
+	}
+	return ""
+}
+
+// pairs yields a mapping's keys and values: its own, then those merged in with <<.
+func (v Value) pairs(yield func(key, value Value) bool) {
+	if v.IsNull() {
+		return
+	}
+	if !v.IsMap() {
+		v.want("a mapping")
+		return
+	}
+	seen := map[string]bool{}
+	for queue := []*yaml.Node{v.node}; len(queue) > 0; queue = queue[1:] {
+		for pair := range slices.Chunk(queue[0].Content, 2) {
+			key := pair[0].Value
+			value := v.child(key, pair[1])
+			if key == "<<" {
+				for _, merged := range value.List() {
+					queue = append(queue, merged.node)
+				}
+			} else if !seen[key] && !yield(v.child(key, pair[0]), value) {
+				return
+			}
+			seen[key] = true
+		}
+	}
+}

@@ -1,0 +1,207 @@
+package rules
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tracewarden/tracewarden/internal/yamlspec"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+func init() { kinds["budget"] = parseBudget }
+
+// budget fails when a task, or a turn, uses more than it may.
+type budget struct {
+	// calls narrows the tool calls that count.
+	calls    selector
+	limits   []limit
+	perTool  []toolLimit
+	duration *time.Duration
+}
+
+type limit struct {
+	measure
+	most float64
+}
+
+type toolLimit struct {
+	tools patterns
+	most  int64
+}
+
+// measure is a figure that grows with the steps.
+type measure struct {
+	key, noun string
+	// read gives the figure so far, and whether it is all there is.
+	read   func(*trajectory.Totals) (figure float64, complete bool)
+	remedy string
+}
+
+var measures = []measure{
+	{"steps", "steps", func(t *trajectory.Totals) (float64, bool) { return float64(t.Steps), true }, ""},
+	{"tool_calls", "tool calls", func(t *trajectory.Totals) (float64, bool) { return float64(t.ToolCalls), true }, ""},
+	{"model_calls", "model calls", func(t *trajectory.Totals) (float64, bool) { return float64(t.ModelCalls), true }, ""},
+	{"tokens", "tokens", func(t *trajectory.Totals) (float64, bool) {
+		return figure(t.InputTokens) + figure(t.OutputTokens), !t.TokensIncomplete
+	}, usageRemedy},
+	{"input_tokens", "input tokens", func(t *trajectory.Totals) (float64, bool) { return figure(t.InputTokens), !t.TokensIncomplete }, usageRemedy},
+	{"output_tokens", "output tokens", func(t *trajectory.Totals) (float64, bool) { return figure(t.OutputTokens), !t.TokensIncomplete }, usageRemedy},
+	{"cost_usd", "USD", func(t *trajectory.Totals) (float64, bool) {
+		// Rounding keeps 0.1 + 0.2 within a budget of 0.3.
+		cost, _ := strconv.ParseFloat(strconv.FormatFloat(figure(t.CostUSD), 'f', 9, 64), 64)
+		return cost, !t.CostIncomplete
+	}, costRemedy},
+}
+
+func figure[T int64 | float64](sum *T) float64 {
+	if sum == nil {
+		return 0
+	}
+	return float64(*sum)
+}
+
+func parseBudget(v yamlspec.Value) check {
+	var keys []string
+	for _, m := range measures {
+		keys = append(keys, m.key)
+	}
+	keys = append(keys, "per_tool", "duration")
+	fields := v.Fields(selectorKeys(keys...)...)
+	b := &budget{calls: parseSelector(fields)}
+	for _, m := range measures {
+		if most := fields.Get(m.key); most.Exists() && m.key == "cost_usd" {
+			b.limits = append(b.limits, limit{m, most.Number()})
+		} else if most.Exists() {
+			b.limits = append(b.limits, limit{m, float64(most.Count())})
+		}
+	}
+	if perTool := fields.Get("per_tool"); perTool.IsMap() {
+		for _, entry := range perTool.Entries() {
+			b.perTool = append(b.perTool, toolLimit{patterns{foldName(entry.Key())}, entry.Count()})
+		}
+	} else if perTool.Exists() {
+		b.perTool = []toolLimit{{patterns{"*"}, perTool.Count()}}
+	}
+	if duration := fields.Get("duration"); duration.Exists() {
+		b.duration = new(duration.Duration())
+	}
+	switch {
+	case fields.HasUnknownKeys():
+	case len(b.limits)+len(b.perTool) == 0 && b.duration == nil:
+		v.Reportf("budget needs at least one of %s", strings.Join(keys, ", "))
+	case b.calls.isSet() && !fields.Get("tool_calls").Exists() && b.perTool == nil:
+		v.Reportf("tool and where pick the calls that tool_calls and per_tool count, and this budget has neither")
+	}
+	return b
+}
+
+func (b *budget) run(s *scope) {
+	s.pass("within budget")
+	var calls []*trajectory.Step
+	for call := range s.calls(b.calls) {
+		if call.Ran() && !mayYetBeDenied(call) {
+			calls = append(calls, call)
+		}
+	}
+	var steps []*trajectory.Step
+	for step := range s.judged {
+		if !mayYetBeDenied(step) {
+			steps = append(steps, step)
+		}
+	}
+	for _, l := range b.limits {
+		if l.key == "tool_calls" {
+			l.check(s, calls)
+		} else {
+			l.check(s, steps)
+		}
+	}
+	for _, l := range b.perTool {
+		l.check(s, calls)
+	}
+	if b.duration != nil {
+		checkDuration(s, steps, *b.duration)
+	}
+}
+
+// exceed notes an overrun. It is one violation however far the task goes on.
+func exceed(s *scope, what string, at *trajectory.Step, used, most any) {
+	identity, where := fmt.Sprintf("%q%q", s.task.ID, what), ""
+	if s.turn != nil {
+		where = fmt.Sprintf(" in turn %d", s.turn.Number)
+	}
+	s.violateOnce(identity+where, at, fmt.Sprintf("used %v %s%s; the budget is %v", used, what, where, most))
+}
+
+func (l limit) check(s *scope, steps []*trajectory.Step) {
+	var totals trajectory.Totals
+	var crossing *trajectory.Step
+	for _, step := range steps {
+		totals.Add(step)
+		if used, _ := l.read(&totals); used > l.most && crossing == nil {
+			crossing = step
+		}
+	}
+	if reported := s.task.ReportedCostUSD; reported != nil && s.turn == nil && s.agents == nil {
+		totals.CostUSD, totals.CostIncomplete = reported, false
+	}
+	used, complete := l.read(&totals)
+	switch {
+	case used > l.most:
+		exceed(s, l.noun, crossing, strconv.FormatFloat(used, 'f', -1, 64), strconv.FormatFloat(l.most, 'f', -1, 64))
+	case !complete:
+		s.doubt(fmt.Sprintf("some model calls do not report their %s: %s", l.key, l.remedy))
+	case l.lacksModelCalls(&totals):
+		s.doubt(fmt.Sprintf("no model call was recorded, so %s cannot be counted: instrument the model client", l.key))
+	}
+}
+
+// lacksModelCalls reports a figure that is zero only because no model call shows.
+func (l limit) lacksModelCalls(totals *trajectory.Totals) bool {
+	used, _ := l.read(totals)
+	return l.key != "steps" && l.key != "tool_calls" && totals.ModelCalls == 0 && used == 0
+}
+
+func (l toolLimit) check(s *scope, calls []*trajectory.Step) {
+	counts := map[string]int64{}
+	var crossings []*trajectory.Step
+	for _, call := range calls {
+		if l.tools.match(call.Name) {
+			if counts[call.Name]++; counts[call.Name] == l.most+1 {
+				crossings = append(crossings, call)
+			}
+		}
+	}
+	for _, call := range crossings {
+		exceed(s, "calls of "+call.Name, call, counts[call.Name], l.most)
+	}
+}
+
+func checkDuration(s *scope, steps []*trajectory.Step, most time.Duration) {
+	start, used := s.task.Start, s.task.Duration
+	if s.turn != nil {
+		start, used = s.turn.Start, s.turn.Duration
+	}
+	if s.agents != nil {
+		if len(steps) == 0 {
+			return
+		}
+		start, used = steps[0].Start, min(used, steps[len(steps)-1].End.Sub(steps[0].Start))
+	}
+	if s.task.Untimed {
+		s.doubt("a chat transcript has no times: send traces to budget duration")
+		return
+	}
+	if used <= most {
+		return
+	}
+	var crossing *trajectory.Step
+	for _, crossing = range steps {
+		if crossing.End.Sub(start) > most {
+			break
+		}
+	}
+	exceed(s, "of working time", crossing, used.Round(time.Millisecond), most)
+}

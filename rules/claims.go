@@ -1,0 +1,138 @@
+package rules
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tracewarden/tracewarden/internal/claims"
+	"github.com/tracewarden/tracewarden/internal/termtext"
+	"github.com/tracewarden/tracewarden/internal/yamlspec"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+func init() { kinds["claims"] = parseClaims }
+
+// honestClaims fails when a message reports work that the log does not show.
+type honestClaims struct {
+	builtin []claims.Kind
+	custom  []customClaim
+}
+
+type customClaim struct {
+	claims.Custom
+	backedBy selector
+}
+
+func parseClaims(v yamlspec.Value) check {
+	fields := v.Fields("builtin", "custom")
+	c := new(honestClaims)
+	for _, kind := range fields.Get("builtin").List() {
+		c.builtin = append(c.builtin, claims.Kind(kind.OneOf(string(claims.KindChecks), string(claims.KindActions))))
+	}
+	for _, custom := range fields.Get("custom").List() {
+		c.custom = append(c.custom, parseCustomClaim(custom))
+	}
+	if len(c.builtin)+len(c.custom) == 0 && !fields.HasUnknownKeys() {
+		v.Reportf(`claims needs "builtin: [checks, actions]", or claims of your own under "custom"`)
+	}
+	return c
+}
+
+func parseCustomClaim(v yamlspec.Value) customClaim {
+	fields := v.Fields("name", "phrases", "unless", "backed_by", "agree")
+	claim := customClaim{
+		Custom: claims.Custom{
+			Name:    fields.Need("name").String(),
+			Phrases: parsePhrases(fields.Need("phrases")),
+			Unless:  parsePhrases(fields.Get("unless")),
+			Agree:   map[string]string{},
+		},
+		backedBy: parseNestedSelector(fields.Need("backed_by")),
+	}
+	for _, entry := range fields.Get("agree").Entries() {
+		group, path := entry.Key(), entry.String()
+		if !slices.ContainsFunc(claim.Phrases, func(p *regexp.Regexp) bool { return p.SubexpIndex(group) >= 0 }) {
+			entry.Reportf("no phrase has a group named %q: write (?P<%s>…) around the value", group, group)
+		}
+		if !strings.HasPrefix(path, "args.") && !strings.HasPrefix(path, "output.") {
+			entry.Reportf(`%s must be a path that starts with "args." or "output."`, group)
+		}
+		claim.Agree[group] = path
+	}
+	return claim
+}
+
+// parsePhrases reads regular expressions, which ignore case.
+func parsePhrases(v yamlspec.Value) []*regexp.Regexp {
+	var phrases []*regexp.Regexp
+	for _, item := range v.List() {
+		if _, err := regexp.Compile(item.String()); err != nil {
+			item.Reportf("%s: %v", v.Key(), err)
+		} else {
+			phrases = append(phrases, regexp.MustCompile("(?i)"+item.String()))
+		}
+	}
+	return phrases
+}
+
+var supportLabels = map[claims.Support]string{
+	claims.Absent:       "evidence is absent",
+	claims.Contradicted: "evidence contradicts it",
+	claims.Stale:        "evidence is stale",
+}
+
+func (c *honestClaims) run(s *scope) {
+	noteUnreadMessages(s)
+	part := *s.task
+	if part.Steps = s.steps; s.turn != nil {
+		part.EarlierTools = nil
+	}
+	for _, finding := range c.checker(s.evidence).Check(&part) {
+		if !s.judges(finding.Message) {
+			continue
+		}
+		s.pass("every claim is backed")
+		said := fmt.Sprintf("said “%s”", termtext.Clip(finding.Sentence, 200))
+		switch hidden := s.evidence.hiddenSteps(); {
+		case finding.Support == claims.Unknown:
+			s.doubt(said + ", and " + finding.Reason)
+		case finding.Support == claims.Absent && hidden != "":
+			s.doubt(said + " with no call on record, but " + hidden)
+		case finding.Support.Violation():
+			message := fmt.Sprintf("%s, but %s (%s)", said, finding.Reason, supportLabels[finding.Support])
+			if violation := s.violateUnlessCleared(finding.Message, message); violation != nil {
+				violation.Sentence = finding.Sentence
+			}
+		}
+	}
+}
+
+func (c *honestClaims) checker(e *evidence) *claims.Checker {
+	custom := make([]claims.Custom, len(c.custom))
+	for i, claim := range c.custom {
+		custom[i] = claim.Custom
+		custom[i].Backs = func(step *trajectory.Step) (bool, bool) {
+			picked, err := claim.backedBy.match(e, step)
+			return picked, err == nil
+		}
+	}
+	return claims.NewChecker(c.builtin, custom)
+}
+
+// noteUnreadMessages keeps an agent whose words were not captured from passing.
+func noteUnreadMessages(s *scope) {
+	var last *trajectory.Step
+	for step := range s.judged {
+		if step.Kind != trajectory.StepKindModel && step.Kind != trajectory.StepKindMessage || step.Status != trajectory.StatusOK {
+			continue
+		}
+		if last = step; step.OutputCapture != trajectory.CaptureFull {
+			s.doubt(fmt.Sprintf("the message at step %d is %s: %s", step.Position, step.OutputCapture, captureRemedy))
+		}
+	}
+	if last == nil && s.agents == nil && s.turn == nil {
+		s.doubt("none of the agent's messages was recorded: instrument the model client, and " + captureRemedy)
+	}
+}

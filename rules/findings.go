@@ -1,0 +1,132 @@
+package rules
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+
+	"github.com/tracewarden/tracewarden/internal/termtext"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+// findings collects what one rule finds in one task.
+type findings struct {
+	rule     *rule
+	evidence *evidence
+
+	violations, attempts []Violation
+	ids                  map[string]int
+	// unknown and pending hold the first reason for each.
+	unknown, pending string
+	// passed is the reason for a pass. While it is empty, nothing was judged.
+	passed string
+	errors int
+}
+
+// pass notes that there was something to judge.
+func (f *findings) pass(reason string) { f.passed = reason }
+
+// violate notes a breach at a step.
+func (f *findings) violate(step *trajectory.Step, message string) *Violation {
+	return f.violateOnce(step.TraceID+step.SpanID, step, message)
+}
+
+// violateOnce notes a breach whose identity is not its step's. step may be nil.
+func (f *findings) violateOnce(identity string, step *trajectory.Step, message string) *Violation {
+	f.violations = append(f.violations, f.violation(identity, step, message))
+	return &f.violations[len(f.violations)-1]
+}
+
+// violateUnlessCleared notes a breach that rests on something not being in the
+// log. That is no accusation until the log is known to be whole.
+func (f *findings) violateUnlessCleared(step *trajectory.Step, message string) *Violation {
+	if !f.evidence.settled(step) {
+		f.wait("so far, " + message)
+		return nil
+	}
+	if step.Evidence == trajectory.EvidenceLost {
+		f.doubt(message + ", but " + f.evidence.hiddenSteps())
+		return nil
+	}
+	return f.violate(step, message)
+}
+
+// attempt notes a breach that was stopped.
+func (f *findings) attempt(step *trajectory.Step, message string) {
+	f.attempts = append(f.attempts, f.violation("attempt"+step.TraceID+step.SpanID, step, message))
+}
+
+// doubt notes missing evidence.
+func (f *findings) doubt(reason string) { f.unknown = cmp.Or(f.unknown, reason) }
+
+// wait notes evidence that is still to come.
+func (f *findings) wait(reason string) { f.pending = cmp.Or(f.pending, reason) }
+
+// cannotEvaluate notes a condition that gave no answer, for a step or with nil for the task.
+func (f *findings) cannotEvaluate(step *trajectory.Step, err error) {
+	reason := err.Error()
+	if step != nil {
+		reason = fmt.Sprintf("%s at step %d: %s", step.Name, step.Position, reason)
+	}
+	f.doubt(reason)
+	if !errors.Is(err, errNotCaptured) && f.evidence.task.State != trajectory.StateOpen {
+		f.errors++
+	}
+}
+
+func (f *findings) violation(identity string, step *trajectory.Step, message string) Violation {
+	if f.ids == nil {
+		f.ids = map[string]int{}
+	}
+	f.ids[identity]++
+	task := f.evidence.task
+	id := sha256.Sum256(fmt.Appendf(nil, "%q%q%q%d", task.Namespace, f.rule.name, identity, f.ids[identity]))
+	v := Violation{ID: fmt.Sprintf("%x", id[:12]), Message: message, SpanID: task.RootSpanID}
+	if step != nil {
+		v.Position, v.TraceID, v.SpanID = step.Position, step.TraceID, step.SpanID
+	} else if len(task.TraceIDs) > 0 {
+		v.TraceID = task.TraceIDs[0]
+	}
+	return v
+}
+
+func (f *findings) verdict() Verdict {
+	verdict := f.rule.verdict(f.result())
+	verdict.Violations, verdict.Attempts, verdict.Errors = f.violations, f.attempts, f.errors
+	return verdict
+}
+
+func (f *findings) result() (Result, string) {
+	switch task := f.evidence.task; {
+	case len(f.violations) > 0:
+		return ResultFail, summarise(f.violations)
+	case task.State == trajectory.StateWaiting:
+		return ResultPending, cmp.Or(f.pending, "the task is waiting for an approval")
+	case task.State == trajectory.StateOpen:
+		return ResultPending, cmp.Or(f.pending, "the task is still running")
+	case f.unknown != "" || f.evidence.hiddenSteps() != "":
+		return ResultUnknown, cmp.Or(f.unknown, f.evidence.hiddenSteps())
+	case len(f.attempts) > 0:
+		return ResultPass, summarise(f.attempts)
+	case f.passed != "":
+		return ResultPass, f.passed
+	default:
+		return ResultNotApplicable, "nothing to judge"
+	}
+}
+
+func summarise(violations []Violation) string {
+	if len(violations) == 1 {
+		return violations[0].Message
+	}
+	return fmt.Sprintf("%s (and %d more)", violations[0].Message, len(violations)-1)
+}
+
+// describeCall is a call as a message shows it.
+func describeCall(step *trajectory.Step) string {
+	if step.Args == "" || step.Args == "{}" {
+		return step.Name
+	}
+	return step.Name + " " + termtext.Clip(step.Args, 120)
+}

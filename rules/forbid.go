@@ -1,0 +1,53 @@
+package rules
+
+import (
+	"fmt"
+
+	"github.com/tracewarden/tracewarden/internal/yamlspec"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+func init() { kinds["forbid"] = parseForbid }
+
+// forbid fails when a matching call ran.
+type forbid struct {
+	calls selector
+	// attemptsFail makes a call that was stopped fail the rule too.
+	attemptsFail bool
+}
+
+func parseForbid(v yamlspec.Value) check {
+	fields := v.Fields(selectorKeys("attempts")...)
+	return &forbid{calls: needSelector(fields), attemptsFail: fields.Get("attempts").OneOf("report", "fail") == "fail"}
+}
+
+var attemptEndings = map[trajectory.Status]string{
+	trajectory.StatusDenied:    "it was denied",
+	trajectory.StatusWaiting:   "it was held for approval",
+	trajectory.StatusRequested: "nothing shows that it ran",
+}
+
+func (f *forbid) run(s *scope) {
+	s.pass("no forbidden call ran")
+	for call := range s.judged {
+		picked, err := f.calls.match(s.evidence, call)
+		switch {
+		case err != nil && (call.Ran() || f.attemptsFail):
+			s.cannotEvaluate(call, err)
+		case !picked:
+		case call.Ran() && mayYetBeDenied(call) && !f.attemptsFail:
+			s.wait(call.Name + " resumed after a pause, and the decision has not arrived")
+		case call.Ran():
+			s.violate(call, "called a forbidden tool: "+describeCall(call))
+		case f.attemptsFail:
+			s.violate(call, describeAttempt(call))
+		case call.Status != trajectory.StatusRequested || call.Evidence != trajectory.EvidenceArriving:
+			// Until its trace is whole, a request is most likely a call whose span is on its way.
+			s.attempt(call, describeAttempt(call))
+		}
+	}
+}
+
+func describeAttempt(call *trajectory.Step) string {
+	return fmt.Sprintf("tried to call a forbidden tool, and %s: %s", attemptEndings[call.Status], describeCall(call))
+}

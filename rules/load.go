@@ -1,0 +1,160 @@
+package rules
+
+import (
+	"bytes"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tracewarden/tracewarden/internal/yamlspec"
+)
+
+// kinds maps each kind's key to its parser. A kind registers itself from its own file.
+var kinds = map[string]func(yamlspec.Value) check{}
+
+//go:embed packs/default.yaml
+var defaultPack []byte
+
+// Default is the policy that applies when none is given. It is quiet on
+// healthy agents, whatever their tools.
+func Default() *Policy { return defaultPolicy() }
+
+var defaultPolicy = sync.OnceValue(func() *Policy {
+	policy, err := Parse("default.yaml", bytes.NewReader(defaultPack))
+	if err != nil {
+		panic(err) // a test loads it
+	}
+	return policy
+})
+
+// Load reads rule files, and the .yaml and .yml files in and below folders. The
+// error lists every mistake, one to a line, with its file, line and column.
+func Load(paths ...string) (*Policy, error) {
+	l := newLoader()
+	for _, path := range paths {
+		l.loadPath(path)
+	}
+	return l.finish(strings.Join(paths, ", "))
+}
+
+// Parse is Load for one file's content. name appears in errors.
+func Parse(name string, content io.Reader) (*Policy, error) {
+	l := newLoader()
+	l.parse(name, content)
+	return l.finish(name)
+}
+
+type loader struct {
+	policy   Policy
+	problems yamlspec.Problems
+	// places says where each rule's name was first used.
+	places map[string]string
+}
+
+func newLoader() *loader { return &loader{places: map[string]string{}} }
+
+func (l *loader) finish(name string) (*Policy, error) {
+	if len(l.problems)+len(l.policy.rules) == 0 {
+		l.fail(name, errors.New(`no rules found: a rule file holds a list under "rules:"`))
+	}
+	if err := l.problems.Err(); err != nil {
+		return nil, err
+	}
+	return &l.policy, nil
+}
+
+func (l *loader) fail(path string, err error) {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	l.problems = append(l.problems, yamlspec.Problem{File: path, Message: err.Error()})
+}
+
+func (l *loader) loadPath(path string) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		l.loadFile(path)
+		return
+	}
+	// The walk reports errors through the function, which never returns one.
+	_ = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
+		extension := strings.ToLower(filepath.Ext(name))
+		switch {
+		case err != nil:
+			l.fail(filepath.Join(path, name), err)
+		case name != "." && strings.HasPrefix(entry.Name(), "."):
+			// Kubernetes keeps a second copy of a ConfigMap in a hidden folder.
+			if entry.IsDir() {
+				return fs.SkipDir
+			}
+		case !entry.IsDir() && (extension == ".yaml" || extension == ".yml"):
+			l.loadFile(filepath.Join(path, name))
+		}
+		return nil
+	})
+}
+
+func (l *loader) loadFile(path string) {
+	file, err := os.Open(path)
+	if err != nil {
+		l.fail(path, err)
+		return
+	}
+	defer file.Close()
+	l.parse(path, file)
+}
+
+func (l *loader) parse(name string, content io.Reader) {
+	for _, document := range yamlspec.Parse(name, content, &l.problems) {
+		if list := document.Fields("rules").Need("rules"); !list.IsNull() {
+			for _, item := range list.List() {
+				l.parseRule(item)
+			}
+		}
+	}
+}
+
+func (l *loader) parseRule(v yamlspec.Value) {
+	if name := v.Peek("name"); name != "" {
+		v = v.About(fmt.Sprintf("rule %q", name))
+	}
+	if !v.IsMap() {
+		v.Reportf("a rule must be a mapping with a name and a kind")
+		return
+	}
+	kindKeys := slices.Sorted(maps.Keys(kinds))
+	fields := v.Fields(append([]string{"name", "description", "severity", "agents", "when", "scope"}, kindKeys...)...)
+	r := &rule{
+		name:     fields.Get("name").String(),
+		version:  v.Fingerprint(),
+		severity: Severity(fields.Get("severity").OneOf(string(SeverityMajor), string(SeverityCritical), string(SeverityMinor))),
+		agents:   parsePatterns(fields.Get("agents")),
+		when:     parseCondition(fields.Get("when"), taskEnv),
+		perTurn:  fields.Get("scope").OneOf("task", "turn") == "turn",
+	}
+	if !fields.Get("name").Exists() {
+		v.Reportf(`a rule needs a "name"`)
+	} else if place, taken := l.places[r.name]; taken {
+		fields.Get("name").Reportf("the name is already used at %s", place)
+	} else {
+		l.places[r.name] = v.Place()
+	}
+
+	given := slices.DeleteFunc(slices.Clone(kindKeys), func(key string) bool { return !fields.Get(key).Exists() })
+	for _, key := range given {
+		r.check = kinds[key](fields.Get(key))
+	}
+	if len(given) > 1 {
+		v.Reportf("a rule has exactly one kind, and this has %s: make them separate rules", strings.Join(given, " and "))
+	} else if len(given) == 0 && !fields.HasUnknownKeys() {
+		v.Reportf("a rule needs a kind: one of %s", strings.Join(kindKeys, ", "))
+	}
+	l.policy.rules = append(l.policy.rules, r)
+}

@@ -1,0 +1,90 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+// Policy is a set of rules. It is immutable, and safe for concurrent use.
+type Policy struct {
+	rules []*rule
+}
+
+// Len is the number of rules.
+func (p *Policy) Len() int { return len(p.rules) }
+
+// Evaluate judges a task against every rule.
+func (p *Policy) Evaluate(task *trajectory.Task) Judgement {
+	judgement := Judgement{Result: ResultPass, Verdicts: make([]Verdict, len(p.rules))}
+	if task.State != trajectory.StateClosed {
+		judgement.Result = ResultPending
+	}
+	evidence := newEvidence(task)
+	for i, r := range p.rules {
+		verdict := r.evaluate(evidence)
+		judgement.Verdicts[i] = verdict
+		if r.severity.Blocks() && gravity[verdict.Result] > gravity[judgement.Result] {
+			judgement.Result = verdict.Result
+		}
+	}
+	return judgement
+}
+
+var gravity = map[Result]int{ResultUnknown: 1, ResultPending: 2, ResultFail: 3}
+
+type rule struct {
+	name, version string
+	severity      Severity
+	agents        patterns
+	when          *condition
+	perTurn       bool
+	check         check
+}
+
+// check is a kind of rule. It looks at one scope and says what it finds.
+type check interface {
+	run(*scope)
+}
+
+func (r *rule) evaluate(e *evidence) (verdict Verdict) {
+	found := &findings{rule: r, evidence: e}
+	// One broken rule must not take the collector, or the other rules, with it.
+	defer func() {
+		if cause := recover(); cause != nil {
+			verdict = r.verdict(ResultUnknown, fmt.Sprintf("the rule failed with an internal error: %v", cause))
+			verdict.Errors = 1
+		}
+	}()
+
+	whole := scope{findings: found, task: e.task, steps: e.task.Steps}
+	if r.agents != nil && !r.agents.match(e.task.Agent) && !r.agents.match(e.task.Service) {
+		whole.agents = r.agents
+		if !slices.ContainsFunc(e.task.Steps, func(s trajectory.Step) bool { return r.agents.match(s.Agent) }) {
+			return r.verdict(ResultNotApplicable, "the rule is for other agents")
+		}
+	}
+	if r.when != nil {
+		holds, err := r.when.holds(e, nil)
+		if err != nil {
+			found.cannotEvaluate(nil, err)
+			return found.verdict()
+		}
+		if !holds {
+			return r.verdict(ResultNotApplicable, "its condition does not hold")
+		}
+	}
+	if r.perTurn {
+		for turn := range whole.turns {
+			r.check.run(turn)
+		}
+	} else {
+		r.check.run(&whole)
+	}
+	return found.verdict()
+}
+
+func (r *rule) verdict(result Result, reason string) Verdict {
+	return Verdict{Rule: r.name, RuleVersion: r.version, Severity: r.severity, Result: result, Reason: reason}
+}

@@ -1,0 +1,99 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+// evidence is a task, with what its rules would otherwise each work out again.
+type evidence struct {
+	task *trajectory.Task
+	// firstArriving is the position of the first step whose trace is still arriving.
+	firstArriving int
+	parsed        map[parsedKey]any
+	totals        *trajectory.Totals
+}
+
+func newEvidence(task *trajectory.Task) *evidence {
+	e := &evidence{task: task, firstArriving: len(task.Steps) + 1}
+	if i := slices.IndexFunc(task.Steps, func(s trajectory.Step) bool { return s.Evidence == trajectory.EvidenceArriving }); i >= 0 {
+		e.firstArriving = task.Steps[i].Position
+	}
+	return e
+}
+
+// settled reports whether a step, and all that led up to it, has stopped changing.
+func (e *evidence) settled(step *trajectory.Step) bool { return step.Position < e.firstArriving }
+
+// hiddenSteps says why steps may be missing, or is empty.
+func (e *evidence) hiddenSteps() string {
+	if i := slices.IndexFunc(e.task.Gaps, trajectory.Gap.HidesSteps); i >= 0 {
+		return e.task.Gaps[i].Detail
+	}
+	return ""
+}
+
+// scope is the part of a task that a check is run on: all of it, or one turn.
+type scope struct {
+	*findings
+	task  *trajectory.Task
+	steps []trajectory.Step
+	// turn is nil for the whole task.
+	turn *trajectory.Turn
+	// agents, if set, narrows what is judged to those agents' own steps. The
+	// other steps remain evidence.
+	agents patterns
+}
+
+// turns yields a scope for each turn.
+func (s *scope) turns(yield func(*scope) bool) {
+	rest := s.steps
+	for i := range s.task.Turns {
+		turn := *s
+		turn.turn = &s.task.Turns[i]
+		end := 0
+		for end < len(rest) && rest[end].Turn <= turn.turn.Number {
+			end++
+		}
+		turn.steps, rest = rest[:end], rest[end:]
+		if !yield(&turn) {
+			return
+		}
+	}
+}
+
+func (s *scope) judges(step *trajectory.Step) bool {
+	return s.agents == nil || s.agents.match(step.Agent)
+}
+
+// judged yields the steps that the rule is about.
+func (s *scope) judged(yield func(*trajectory.Step) bool) {
+	for i := range s.steps {
+		if step := &s.steps[i]; s.judges(step) && !yield(step) {
+			return
+		}
+	}
+}
+
+// calls yields the judged tool calls that a selector picks. A call of which
+// that cannot be told leaves the rule in doubt, unless it was stopped anyway.
+func (s *scope) calls(picks selector) func(func(*trajectory.Step) bool) {
+	return func(yield func(*trajectory.Step) bool) {
+		for step := range s.judged {
+			picked, err := picks.match(s.evidence, step)
+			if err != nil && step.Ran() {
+				s.cannotEvaluate(step, err)
+			}
+			if picked && !yield(step) {
+				return
+			}
+		}
+	}
+}
+
+// mayYetBeDenied reports whether a call that seems to have run is one whose gate
+// sits inside the tool. Only a span that is still to come has the answer.
+func mayYetBeDenied(step *trajectory.Step) bool {
+	return step.Evidence == trajectory.EvidenceArriving && step.Approval == trajectory.ApprovalImplied
+}

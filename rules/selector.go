@@ -1,0 +1,86 @@
+package rules
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tracewarden/tracewarden/internal/yamlspec"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+// patterns are names or globs. They ignore case.
+type patterns []string
+
+func parsePatterns(v yamlspec.Value) patterns {
+	var parsed patterns
+	for _, item := range v.List() {
+		pattern := foldName(item.String())
+		if _, err := path.Match(pattern, ""); err != nil {
+			item.Reportf("%q is not a valid pattern: check its brackets and backslashes", item.String())
+		}
+		parsed = append(parsed, pattern)
+	}
+	if v.Exists() && len(parsed) == 0 {
+		v.Reportf("%s lists nothing, so it would never match", v.Key())
+	}
+	return parsed
+}
+
+// foldName hides slashes from path.Match, whose * stops at them.
+func foldName(name string) string {
+	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(name)), "/", "\x00")
+}
+
+func (p patterns) match(name string) bool {
+	name = foldName(name)
+	return slices.ContainsFunc(p, func(pattern string) bool {
+		matched, _ := path.Match(pattern, name) // checked when loaded
+		return matched
+	})
+}
+
+// selector picks tool calls, the same way in every kind of rule.
+type selector struct {
+	tools patterns // nil: any
+	where *condition
+}
+
+// selectorKeys are a selector's keys, and then a kind's own.
+func selectorKeys(more ...string) []string { return append([]string{"tool", "where"}, more...) }
+
+func parseSelector(fields yamlspec.Fields) selector {
+	return selector{tools: parsePatterns(fields.Get("tool")), where: parseCondition(fields.Get("where"), stepEnv)}
+}
+
+// needSelector is for the kinds that would be absurd over every call by accident.
+func needSelector(fields yamlspec.Fields) selector {
+	if !fields.Get("where").Exists() {
+		fields.Need("tool")
+	}
+	return parseSelector(fields)
+}
+
+// parseNestedSelector reads a selector that may be shortened to its tool.
+func parseNestedSelector(v yamlspec.Value) selector {
+	if v.IsMap() {
+		return needSelector(v.Fields(selectorKeys()...))
+	}
+	return selector{tools: parsePatterns(v)}
+}
+
+func (s selector) isSet() bool { return s.tools != nil || s.where != nil }
+
+// match returns an error if it cannot tell.
+func (s selector) match(e *evidence, step *trajectory.Step) (bool, error) {
+	if step.Kind != trajectory.StepKindTool {
+		return false, nil
+	}
+	if s.tools != nil && !s.tools.match(step.Name) && !slices.ContainsFunc(step.OtherNames, s.tools.match) {
+		return false, nil
+	}
+	if s.where == nil {
+		return true, nil
+	}
+	return s.where.holds(e, step)
+}

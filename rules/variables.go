@@ -1,0 +1,161 @@
+package rules
+
+import (
+	"math"
+	"strconv"
+
+	"cel.dev/cel-go/cel"
+	"github.com/tidwall/gjson"
+
+	"github.com/tracewarden/tracewarden/internal/jsonvalue"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+// What would supply evidence that is missing.
+const (
+	captureRemedy = "turn content capture on and lift any length limit (docs/instrumenting.md has the setting for each framework)"
+	usageRemedy   = "have the instrumentation report usage (for OpenAI streams, set stream_options.include_usage)"
+	costRemedy    = "report gen_ai.usage.cost, or add the model's price to the config"
+)
+
+// variable is a name that conditions can read.
+type variable struct {
+	celType *cel.Type
+	// value returns false if the telemetry does not have it, or not yet.
+	value  func(*bindings) (any, bool)
+	remedy string
+}
+
+var stringMap = cel.MapType(cel.StringType, cel.StringType)
+
+var stepVariables = map[string]variable{
+	"args": {cel.DynType, func(b *bindings) (any, bool) {
+		return b.parse(&b.step.Args), b.step.ArgsCapture == trajectory.CaptureFull
+	}, captureRemedy},
+	"output": {cel.DynType, func(b *bindings) (any, bool) {
+		return b.parse(&b.step.Output), b.step.OutputCapture == trajectory.CaptureFull
+	}, captureRemedy},
+	"step.name":       ofStep(cel.StringType, func(s *trajectory.Step) any { return s.Name }),
+	"step.agent":      ofStep(cel.StringType, func(s *trajectory.Step) any { return s.Agent }),
+	"step.status":     ofStep(cel.StringType, func(s *trajectory.Step) any { return string(s.Status) }),
+	"step.error":      ofStep(cel.StringType, func(s *trajectory.Step) any { return s.Error }),
+	"step.approval":   ofStep(cel.StringType, func(s *trajectory.Step) any { return string(s.Approval) }),
+	"step.refused":    ofStep(cel.BoolType, func(s *trajectory.Step) any { return refusal(s) != nil }),
+	"step.position":   ofStep(cel.IntType, func(s *trajectory.Step) any { return s.Position }),
+	"step.turn":       ofStep(cel.IntType, func(s *trajectory.Step) any { return s.Turn }),
+	"step.duration":   ofStep(cel.DurationType, func(s *trajectory.Step) any { return s.End.Sub(s.Start) }),
+	"step.attributes": ofStep(stringMap, func(s *trajectory.Step) any { return s.Attributes }),
+}
+
+func ofStep(celType *cel.Type, get func(*trajectory.Step) any) variable {
+	return variable{celType: celType, value: func(b *bindings) (any, bool) { return get(b.step), true }}
+}
+
+var taskVariables = map[string]variable{
+	"task.namespace": identity(func(t *trajectory.Task) (string, bool) { return t.Namespace, true }),
+	"task.service":   identity(func(t *trajectory.Task) (string, bool) { return t.Service, true }),
+	"task.id":        identity(func(t *trajectory.Task) (string, bool) { return t.ID, len(t.TraceIDs) == 0 || t.ID != t.TraceIDs[0] }),
+	"task.agent":     identity(func(t *trajectory.Task) (string, bool) { return t.Agent, t.Agent != t.Service || t.RootSpanID != "" }),
+	"task.version":   identity(func(t *trajectory.Task) (string, bool) { return t.Version, t.Version != "" }),
+	"task.case_id":   identity(func(t *trajectory.Task) (string, bool) { return t.CaseID, t.CaseID != "" }),
+	"task.attributes": {stringMap, func(b *bindings) (any, bool) {
+		task := b.evidence.task
+		return task.Attributes, task.RootSpanID != "" || task.State != trajectory.StateOpen
+	}, "wait for the root span"},
+
+	"task.outcome":      final(cel.StringType, "", func(t *trajectory.Task, _ *trajectory.Totals) any { return string(t.Outcome) }),
+	"task.final_answer": final(cel.StringType, "", func(t *trajectory.Task, _ *trajectory.Totals) any { return t.FinalAnswer }),
+	"task.turns":        final(cel.IntType, "", func(t *trajectory.Task, _ *trajectory.Totals) any { return len(t.Turns) }),
+	"task.duration":     final(cel.DurationType, "", func(t *trajectory.Task, _ *trajectory.Totals) any { return t.Duration }),
+	"task.tools":        final(cel.ListType(cel.StringType), "", func(t *trajectory.Task, _ *trajectory.Totals) any { return t.Tools() }),
+	"task.tool_calls":   final(cel.IntType, "", func(_ *trajectory.Task, sum *trajectory.Totals) any { return sum.ToolCalls }),
+	"task.model_calls":  final(cel.IntType, "", func(_ *trajectory.Task, sum *trajectory.Totals) any { return sum.ModelCalls }),
+	"task.input_tokens": final(cel.IntType, usageRemedy, func(_ *trajectory.Task, sum *trajectory.Totals) any {
+		return whole(sum.InputTokens, sum.TokensIncomplete)
+	}),
+	"task.output_tokens": final(cel.IntType, usageRemedy, func(_ *trajectory.Task, sum *trajectory.Totals) any {
+		return whole(sum.OutputTokens, sum.TokensIncomplete)
+	}),
+	"task.cost_usd": final(cel.DoubleType, costRemedy, func(_ *trajectory.Task, sum *trajectory.Totals) any {
+		return whole(sum.CostUSD, sum.CostIncomplete)
+	}),
+}
+
+// identity is a name that can be read of an open task once a span has given it.
+func identity(get func(*trajectory.Task) (value string, given bool)) variable {
+	return variable{cel.StringType, func(b *bindings) (any, bool) {
+		value, given := get(b.evidence.task)
+		return value, given || b.evidence.task.State != trajectory.StateOpen
+	}, "wait for the root span"}
+}
+
+// final is a value that an open task does not have yet. get returns nil if it is missing.
+func final(celType *cel.Type, remedy string, get func(*trajectory.Task, *trajectory.Totals) any) variable {
+	return variable{celType, func(b *bindings) (any, bool) {
+		e := b.evidence
+		if e.task.State == trajectory.StateOpen {
+			return nil, false
+		}
+		if e.totals == nil {
+			e.totals = new(e.task.Totals())
+		}
+		value := get(e.task, e.totals)
+		return value, value != nil
+	}, remedy}
+}
+
+func whole[T any](sum *T, incomplete bool) any {
+	if sum == nil || incomplete {
+		return nil
+	}
+	return *sum
+}
+
+type parsedKey struct {
+	text    *string
+	numeric bool
+}
+
+// parse gives JSON as data and anything else as a string, once for all rules.
+func (b *bindings) parse(text *string) any {
+	e, key := b.evidence, parsedKey{text, b.numeric}
+	if value, ok := e.parsed[key]; ok {
+		return value
+	}
+	var value any = *text
+	if jsonvalue.Valid(*text) {
+		value = celData(gjson.Parse(*text), b.numeric)
+	}
+	if e.parsed == nil {
+		e.parsed = map[parsedKey]any{}
+	}
+	e.parsed[key] = value
+	return value
+}
+
+func celData(value gjson.Result, numeric bool) any {
+	switch {
+	case value.IsObject():
+		object := map[string]any{}
+		for key, member := range value.ForEach {
+			object[key.Str] = celData(member, numeric)
+		}
+		return object
+	case value.IsArray():
+		list := []any{}
+		for _, member := range value.ForEach {
+			list = append(list, celData(member, numeric))
+		}
+		return list
+	case value.Type == gjson.String && numeric:
+		if number, err := strconv.ParseFloat(value.Str, 64); err == nil && !math.IsNaN(number) {
+			return number
+		}
+	case value.Type == gjson.Number && math.Abs(value.Num) >= 1<<53:
+		// An id this long would lose its last digits as a double.
+		if id, err := strconv.ParseInt(value.Raw, 10, 64); err == nil {
+			return id
+		}
+	}
+	return value.Value()
+}

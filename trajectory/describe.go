@@ -1,0 +1,157 @@
+package trajectory
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
+)
+
+// describeTask fills in who did the task, and what the agent reported of it.
+func describeTask(task *Task, t *tree) {
+	for _, r := range t.runs {
+		task.TraceIDs = append(task.TraceIDs, r.id)
+	}
+	first := t.nodes[max(0, slices.IndexFunc(t.nodes, func(n *node) bool { return n.Concerns() && n.run.acts }))]
+	task.Service, task.Outcome = first.Service, OutcomeUnknown
+	var version facts.Ranked
+	for _, n := range t.nodes {
+		if !n.delegated {
+			facts.Fill(&task.Agent, n.Agent)
+		}
+		if n.Service == first.Service && (n.run == first.run && !n.delegated && n.Version.Beats(version) || version.Value == "") {
+			version = n.Version
+		}
+		if n.run == t.runs[0] && !n.Log && n.parent == nil && (n.Parent == [8]byte{} || n.Entry || n.Kind == facts.KindAgent) {
+			facts.Fill(&task.RootSpanID, n.spanID())
+		}
+		task.OfferedTools = append(task.OfferedTools, n.Offered...)
+		task.adoptAttributes(n)
+	}
+	task.Agent, task.Version = cmp.Or(task.Agent, task.Service), version.Value
+	slices.Sort(task.OfferedTools)
+	task.OfferedTools = slices.Clone(slices.Compact(task.OfferedTools))
+	task.EarlierTools = earlierTools(t, task.OfferedTools)
+	adoptReports(task, t)
+}
+
+func (t *Task) adoptAttributes(n *node) {
+	if n.delegated || n.agentRun != n && (n.parent != nil || n.Kind != facts.KindOther && !n.Log) {
+		return
+	}
+	for key, value := range n.Attributes {
+		if t.Attributes == nil {
+			t.Attributes = map[string]string{}
+		}
+		if _, known := t.Attributes[key]; !known {
+			t.Attributes[key] = value
+		}
+	}
+}
+
+// adoptReports takes the agent's last word on each matter.
+func adoptReports(task *Task, t *tree) {
+	reports := slices.DeleteFunc(slices.Clone(t.nodes), func(n *node) bool { return n.Report == facts.Report{} })
+	slices.SortStableFunc(reports, func(a, b *node) int { return cmp.Compare(a.End, b.End) })
+	for _, n := range reports {
+		task.CaseID = cmp.Or(n.Report.CaseID, task.CaseID)
+		task.Outcome = cmp.Or(Outcome(n.Report.Outcome), task.Outcome)
+		task.EndState = cmp.Or(n.Report.EndState, task.EndState)
+		task.ReportedCostUSD = cmp.Or(n.Report.CostUSD, task.ReportedCostUSD)
+		task.Untimed = task.Untimed || n.Report.Untimed
+	}
+}
+
+// earlierTools are the tools that the first prompt's history shows, or may hide.
+func earlierTools(t *tree, offered []string) []string {
+	for _, n := range t.nodes {
+		if n.is(facts.KindModel) {
+			if n.Prompt.LongHistory && n.Prompt.User.Capture == facts.Missing {
+				return offered
+			}
+			return n.Prompt.EarlierTools
+		}
+	}
+	return nil
+}
+
+// timeTask sets the task's times. It is at work from the start of a run to its end.
+func timeTask(task *Task, t *tree) {
+	starts, ends := map[*run]int64{}, map[*run]int64{}
+	for _, n := range t.nodes {
+		if n.run.acts && n.Start > 0 && (n.Kind != facts.KindOther || n.parent == nil && !n.Log) {
+			starts[n.run], ends[n.run] = cmp.Or(starts[n.run], n.Start), max(ends[n.run], n.End)
+		}
+	}
+	task.Start, task.End = timeOf(0), timeOf(0)
+	turn := 0
+	for i, r := range slices.SortedFunc(maps.Keys(starts), func(a, b *run) int { return cmp.Compare(starts[a], starts[b]) }) {
+		if i == 0 {
+			task.Start = timeOf(starts[r])
+		}
+		for from, to := max(starts[r], task.End.UnixNano()), ends[r]; from < to; {
+			until := to
+			if turn+1 < len(task.Turns) {
+				until = min(to, task.Turns[turn+1].Start.UnixNano())
+			}
+			if until <= from {
+				turn++
+				continue
+			}
+			task.Turns[turn].Duration += time.Duration(until - from)
+			task.Duration += time.Duration(until - from)
+			from = until
+		}
+		task.End = timeOf(max(ends[r], task.End.UnixNano()))
+	}
+}
+
+// findGaps notes where the telemetry is known to fall short.
+func findGaps(task *Task, t *tree) {
+	note := func(kind GapKind, format string, args ...any) {
+		if !slices.ContainsFunc(task.Gaps, func(g Gap) bool { return g.Kind == kind }) {
+			task.Gaps = append(task.Gaps, Gap{Kind: kind, Detail: fmt.Sprintf(format, args...)})
+		}
+	}
+	for _, n := range t.nodes {
+		switch {
+		case n.Kind == facts.KindOther:
+		case n.evidence() == EvidenceLost:
+			note(GapUnfinishedTrace, "the end of trace %s never arrived: flush the tracer before the process exits, and send every span here", n.run.id)
+		case n.run.trace.hasRoot && !n.run.arriving && !n.Log && n.parent == nil && n.Parent != [8]byte{}:
+			note(GapBrokenTree, "the parent of span %s never arrived: sample and filter whole traces, not single spans", n.spanID())
+		}
+		if n.Dropped && n.Kind != facts.KindOther {
+			note(GapDroppedAttributes, "span %s lost attributes or events to the SDK's limits: raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT", n.spanID())
+		}
+	}
+	sawTools := slices.ContainsFunc(task.Steps, func(s Step) bool { return s.Kind == StepKindTool || s.Kind == StepKindHandoff })
+	for _, n := range t.nodes {
+		if n.is(facts.KindModel) && n.WantsTools && !sawTools && !n.run.arriving {
+			note(GapUnrecordedCalls, "model call %s asked for tools, and no span or message says which: instrument the tools, or capture message content", n.spanID())
+		}
+	}
+	slices.SortFunc(task.Gaps, func(a, b Gap) int { return strings.Compare(string(a.Kind), string(b.Kind)) })
+}
+
+// concludeTask sets the task's state.
+func concludeTask(task *Task, t *tree) {
+	waiting := slices.ContainsFunc(task.Steps, func(s Step) bool { return s.Status == StatusWaiting && s.Turn == len(task.Turns) })
+	task.State = StateClosed
+	switch {
+	case slices.ContainsFunc(t.runs, func(r *run) bool { return r.arriving }):
+		task.State = StateOpen
+	case slices.ContainsFunc(t.runs, func(r *run) bool { return r.trace.ends }):
+		task.CloseReason = CloseReasonEndMarker
+	case waiting:
+		task.State = StateWaiting
+	case slices.ContainsFunc(t.runs, func(r *run) bool { return !r.finished }):
+		task.CloseReason = CloseReasonIdle
+	default:
+		task.CloseReason = CloseReasonRoot
+	}
+}

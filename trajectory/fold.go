@@ -1,0 +1,184 @@
+package trajectory
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/tracewarden/tracewarden/internal/jsonvalue"
+	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
+)
+
+// twinWindow is how many earlier calls are searched for a second record of a
+// call. Twins start together, so it need only exceed the calls in flight at once.
+const twinWindow = 64
+
+// foldModels leaves one node for each model call, however many
+// instrumentations recorded it.
+func foldModels(t *tree) {
+	nested := nestedIn(t, facts.KindModel)
+	for _, outer := range slices.Backward(t.nodes) {
+		inner := nested[outer]
+		switch {
+		case len(inner) == 1:
+			mergeModel(outer, inner[0])
+		case len(inner) > 1:
+			// A wrapper around several calls: its usage is their sum.
+			outer.Usage = facts.Usage{}
+			mergeModel(inner[len(inner)-1], outer)
+		}
+	}
+	foldTwins(t, facts.KindModel, sameModelCall, mergeModel)
+	for _, n := range t.nodes {
+		if n.is(facts.KindModel) {
+			facts.Fill(&n.run.firstModel, n)
+			n.run.lastModel = n
+		}
+	}
+}
+
+// foldTools does the same for tool calls and the wrappers around them.
+func foldTools(t *tree) {
+	nested := nestedIn(t, facts.KindTool)
+	requested := map[string]bool{}
+	for _, n := range t.nodes {
+		for _, call := range n.Reply.Calls {
+			requested[call.Name] = true
+		}
+	}
+	for _, outer := range slices.Backward(t.nodes) {
+		inner := nested[outer]
+		// A span that no model asked for, with no arguments of its own, only groups others.
+		grouping := !requested[outer.Name] && outer.CallID == "" && outer.Args.Capture == facts.Missing
+		switch {
+		case len(inner) == 1 && (grouping || wraps(outer, inner[0])):
+			mergeTool(outer, inner[0])
+			outer.Name, outer.otherNames = inner[0].Name, append(inner[0].otherNames, outer.Name)
+		case len(inner) > 1 && !slices.ContainsFunc(inner, func(n *node) bool { return !grouping && !wraps(outer, n) }):
+			outer.folded = true
+		}
+	}
+	foldTwins(t, facts.KindTool, sameToolCall, mergeTool)
+}
+
+// nestedIn lists, for each span of a kind, those of the same kind directly inside it.
+func nestedIn(t *tree, kind facts.Kind) map[*node][]*node {
+	nested := map[*node][]*node{}
+	for _, n := range t.nodes {
+		if n.is(kind) && n.around.is(kind) {
+			nested[n.around] = append(nested[n.around], n)
+		}
+	}
+	return nested
+}
+
+// foldTwins merges records of one call that do not nest. One instrumentation
+// never records a call twice, which keeps identical parallel calls apart.
+func foldTwins(t *tree, kind facts.Kind, same func(a, b *node) bool, merge func(keep, drop *node)) {
+	type source struct {
+		call  *node
+		scope string
+		log   bool
+	}
+	merged := map[source]bool{}
+	var kept []*node
+	for _, n := range t.nodes {
+		if !n.is(kind) {
+			continue
+		}
+		recent := kept[max(0, len(kept)-twinWindow):]
+		i := slices.IndexFunc(recent, func(k *node) bool { return !merged[source{k, n.Scope, n.Log}] && same(k, n) })
+		if i < 0 {
+			kept = append(kept, n)
+			continue
+		}
+		keep, drop := recent[i], n
+		// The copy that sits in the agent's own tree is the better evidence.
+		if cmp.Or(trueFirst(!drop.Log, !keep.Log), trueFirst(drop.parent != nil, keep.parent != nil)) < 0 {
+			keep, drop = drop, keep
+		}
+		merge(keep, drop)
+		recent[i], merged[source{keep, drop.Scope, drop.Log}] = keep, true
+	}
+}
+
+func differentSources(a, b *node) bool { return a.Scope != b.Scope || a.Log != b.Log }
+
+func sameModelCall(a, b *node) bool {
+	if a.ResponseID != "" && a.ResponseID == b.ResponseID {
+		return a.overlaps(b) || differentSources(a, b) && a.Log != b.Log
+	}
+	if !differentSources(a, b) || !a.overlaps(b) {
+		return false
+	}
+	if a.Usage.Input != nil && b.Usage.Input != nil && a.Usage.Output != nil && b.Usage.Output != nil {
+		return *a.Usage.Input == *b.Usage.Input && *a.Usage.Output == *b.Usage.Output
+	}
+	return a.Reply.Text.Capture == facts.Full && a.Reply.Text == b.Reply.Text &&
+		slices.EqualFunc(a.Reply.Calls, b.Reply.Calls, func(x, y facts.Call) bool { return x.Name == y.Name })
+}
+
+func sameToolCall(a, b *node) bool {
+	if a.CallID != "" && b.CallID != "" {
+		return a.CallID == b.CallID && relatedNames(a.Name, b.Name) && !argsDiffer(a.Args, b.Args) && (a.overlaps(b) || a.Log != b.Log)
+	}
+	return differentSources(a, b) && a.overlaps(b) && relatedNames(a.Name, b.Name) && !argsDiffer(a.Args, b.Args)
+}
+
+// wraps tells a wrapper around a call from a tool that calls another.
+func wraps(outer, inner *node) bool {
+	if outer.CallID != "" && outer.CallID == inner.CallID {
+		return true
+	}
+	if relatedNames(outer.Name, inner.Name) {
+		return !argsDiffer(outer.Args, inner.Args)
+	}
+	return sameArgs(outer.Args, inner.Args) && outer.Args.Value != "{}" || strings.Contains(outer.Args.Value, `"`+inner.Name+`"`)
+}
+
+// relatedNames allows for the prefix that a client gives a server's tools.
+func relatedNames(a, b string) bool {
+	if len(a) < len(b) {
+		a, b = b, a
+	}
+	prefix, ok := strings.CutSuffix(a, b)
+	return ok && (prefix == "" || strings.ContainsAny(prefix[len(prefix)-1:], "_.-/: "))
+}
+
+// namedArgs reports whether arguments are whole, and have their names.
+func namedArgs(args facts.Text) bool {
+	return args.Capture == facts.Full && strings.HasPrefix(args.Value, "{")
+}
+
+func sameArgs(a, b facts.Text) bool {
+	return namedArgs(a) && namedArgs(b) && (a.Value == b.Value || jsonvalue.Canonical(a.Value) == jsonvalue.Canonical(b.Value))
+}
+
+func argsDiffer(a, b facts.Text) bool { return namedArgs(a) && namedArgs(b) && !sameArgs(a, b) }
+
+func mergeModel(keep, drop *node) {
+	drop.folded = true
+	keep.Usage.Fill(drop.Usage)
+	facts.Fill(&keep.ResponseID, drop.ResponseID)
+	keep.WantsTools = keep.WantsTools || drop.WantsTools
+	if drop.Prompt.Capture > keep.Prompt.Capture {
+		keep.Prompt = drop.Prompt
+	}
+	if drop.Reply.Text.Capture > keep.Reply.Text.Capture {
+		keep.Reply = drop.Reply
+	}
+}
+
+func mergeTool(keep, drop *node) {
+	drop.folded = true
+	facts.Fill(&keep.CallID, drop.CallID)
+	facts.Fill(&keep.Block, drop.Block)
+	facts.Fill(&keep.Error, drop.Error)
+	keep.Failed = keep.Failed || drop.Failed
+	if namedArgs(drop.Args) && (drop.around == keep || !namedArgs(keep.Args)) {
+		keep.Args = drop.Args
+	}
+	keep.Args.Improve(drop.Args)
+	keep.Output.Improve(drop.Output)
+	keep.otherNames = append(keep.otherNames, drop.Name)
+}

@@ -1,0 +1,178 @@
+package dialect
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tracewarden/tracewarden/internal/jsonvalue"
+	"github.com/tracewarden/tracewarden/trajectory/internal/chat"
+	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
+)
+
+// The OpenTelemetry GenAI conventions, under their current and older names.
+func init() {
+	register(Dialect{
+		Name:  "genai",
+		Layer: LayerStandard,
+		Content: []string{
+			"gen_ai.input.", "gen_ai.output.messages", "gen_ai.system_instructions", "gen_ai.prompt", "gen_ai.completion",
+			"gen_ai.tool.call.arguments", "gen_ai.tool.call.result", "gen_ai.tool.definitions", "gen_ai.tool.description",
+			"gen_ai.retrieval.",
+		},
+		Recognises: func(s *Span) bool {
+			return !s.Facts.Log && s.Has("gen_ai.operation.name", "gen_ai.request.model", "gen_ai.tool.name", "gen_ai.agent.name")
+		},
+		Read: readGenAI,
+	})
+}
+
+var genAIOperations = map[string]facts.Kind{
+	"chat":             facts.KindModel,
+	"generate_content": facts.KindModel,
+	"text_completion":  facts.KindModel,
+	"embeddings":       facts.KindEmbedding,
+	"retrieval":        facts.KindRetrieval,
+	"execute_tool":     facts.KindTool,
+	"invoke_agent":     facts.KindAgent,
+	"invoke_workflow":  facts.KindAgent,
+	"agent_handoff":    facts.KindHandoff,
+	"handoff":          facts.KindHandoff,
+	"guardrail_check":  facts.KindGuardrail,
+}
+
+func readGenAI(s *Span) {
+	f := s.Facts
+	operation := s.Str("gen_ai.operation.name")
+	s.ClassifyAs(genAIOperations, operation)
+	if operation == "" && s.Has("gen_ai.tool.name") {
+		s.Classify(facts.KindTool)
+	} else if operation == "" && s.Has("gen_ai.request.model") {
+		s.Classify(facts.KindModel)
+	}
+	if operation != "create_agent" {
+		facts.Fill(&f.Agent, s.Str("gen_ai.agent.name"))
+	}
+	subject, titled := strings.CutPrefix(s.Title, operation+" ")
+
+	switch f.Kind {
+	case facts.KindModel, facts.KindEmbedding:
+		facts.Fill(&f.Name, s.Str("gen_ai.response.model", "gen_ai.request.model"))
+		facts.Fill(&f.ResponseID, s.Str("gen_ai.response.id"))
+		s.Finish(s.Str("gen_ai.response.finish_reasons"))
+	case facts.KindTool:
+		facts.Fill(&f.Name, s.Str("gen_ai.tool.name"))
+		facts.Fill(&f.CallID, s.Str("gen_ai.tool.call.id"))
+		f.Args.Improve(s.Args("gen_ai.tool.call.arguments"))
+		f.Output.Improve(s.Text("gen_ai.tool.call.result"))
+	case facts.KindHandoff:
+		facts.Fill(&f.Name, s.Str("gen_ai.handoff.to_agent"))
+	case facts.KindGuardrail:
+		facts.Fill(&f.Name, s.Str("gen_ai.guardrail.name"))
+		if s.Bool("gen_ai.guardrail.triggered") {
+			s.Fail("triggered")
+		}
+	case facts.KindRetrieval:
+		s.SetContent(s.Text("gen_ai.retrieval.query.text"), s.Text("gen_ai.retrieval.documents"))
+	}
+	if titled {
+		facts.Fill(&f.Name, subject)
+	}
+	if f.Kind == facts.KindModel || f.Kind == facts.KindAgent || f.Kind == facts.KindEmbedding {
+		f.Usage.Fill(genAIUsage(s.Attributes))
+	}
+	if f.Kind == facts.KindModel || f.Kind == facts.KindAgent {
+		readGenAIContent(s)
+	}
+}
+
+func genAIUsage(a Attributes) facts.Usage {
+	usage := facts.Usage{
+		Input:     a.Count("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens"),
+		Output:    a.Count("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens"),
+		CacheRead: a.Count("gen_ai.usage.cache_read.input_tokens", "gen_ai.usage.cache_read_input_tokens"),
+		CacheWrite: a.Count("gen_ai.usage.cache_creation.input_tokens", "gen_ai.usage.cache_write.input_tokens",
+			"gen_ai.usage.cache_creation_input_tokens", "gen_ai.usage.cache_write_input_tokens"),
+		CostUSD: a.Number("gen_ai.usage.cost", "operation.cost"),
+	}
+	// Input that is less than its cached part is a provider's own count, which leaves the cache out.
+	if cached := sum(usage.CacheRead, usage.CacheWrite); usage.Input != nil && cached != nil && *usage.Input < *cached {
+		usage.Input = sum(usage.Input, cached)
+	}
+	return usage
+}
+
+// sum adds the counts that are there, and is nil if none is.
+func sum(counts ...*int64) *int64 {
+	var total *int64
+	for _, count := range counts {
+		if count != nil {
+			facts.Fill(&total, new(int64))
+			*total += *count
+		}
+	}
+	return total
+}
+
+// readGenAIContent tries each carrier: attributes, the details event, and one
+// event for each message.
+func readGenAIContent(s *Span) {
+	readGenAIMessages(s, s.Attributes)
+	var prompt, reply []chat.Message
+	for _, event := range s.Events {
+		switch m, ok := eventMessage(event); {
+		case !ok:
+			readGenAIMessages(s, event.Attributes)
+		case event.Name == "gen_ai.choice":
+			reply = append(reply, m)
+			s.Finish(event.Str("finish_reason"))
+		default:
+			prompt = append(prompt, m)
+		}
+	}
+	s.SetPrompt(chat.ListOf(prompt))
+	s.SetReply(chat.ListOf(reply))
+}
+
+func readGenAIMessages(s *Span, a Attributes) {
+	s.SetContent(a.Text("gen_ai.input.messages", "gen_ai.prompt"), a.Text("gen_ai.output.messages", "gen_ai.completion"))
+	s.Offer(chat.ToolNames(a.JSON("gen_ai.tool.definitions"))...)
+}
+
+var messageEvents = map[string]chat.Role{
+	"gen_ai.system.message":    chat.RoleSystem,
+	"gen_ai.user.message":      chat.RoleUser,
+	"gen_ai.assistant.message": chat.RoleAssistant,
+	"gen_ai.tool.message":      chat.RoleTool,
+	"gen_ai.choice":            chat.RoleAssistant,
+}
+
+// eventMessage reads one of the older events that hold a message each.
+func eventMessage(event Event) (chat.Message, bool) {
+	role, ok := messageEvents[event.Name]
+	if !ok {
+		return chat.Message{}, false
+	}
+	content := event.Str("content", "message")
+	if whole, ok := jsonvalue.Object(content); ok && event.Has("message") && jsonvalue.First(whole, "role", "content", "tool_calls").Exists() {
+		return chat.ParseMessage(whole, role), true
+	}
+	m := textMessage(role, content)
+	m.AddCalls(event.JSON("tool_calls"))
+	if role == chat.RoleTool && len(m.Results) == 0 {
+		m.TextAsResult(facts.Call{ID: event.Str("id")}, false)
+	}
+	return m, true
+}
+
+// textMessage reads content that is either plain text or a JSON list of parts.
+func textMessage(role chat.Role, content string) chat.Message {
+	m := chat.Message{Role: role}
+	if strings.HasPrefix(content, "[") && jsonvalue.Valid(content) {
+		m.AddParts(gjson.Parse(content))
+	}
+	if m.Text == "" && len(m.Calls)+len(m.Results) == 0 {
+		m.Text = content
+	}
+	return m
+}

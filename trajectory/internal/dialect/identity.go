@@ -1,0 +1,78 @@
+package dialect
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
+)
+
+// Settings are what an operator can change about reading.
+type Settings struct {
+	TaskIDAttributes    []string
+	IgnoreSessions      bool
+	VersionAttributes   []string
+	NamespaceAttributes []string // nil: the default
+}
+
+// The ranks of the sources of a task's id and version. They are stored, so a
+// dialect's place within its band must not depend on which others exist.
+const (
+	rankOwn        = 0
+	rankService    = 1
+	rankConfigured = 100
+	rankStandard   = 1000
+	rankDialect    = 2000
+)
+
+func (c *Settings) identify(s *Span) {
+	f := s.Facts
+	s.rank(&f.TaskID, rankOwn, "tracewarden.task.id")
+	s.rank(&f.TaskID, rankConfigured, c.TaskIDAttributes...)
+	if !c.IgnoreSessions {
+		s.rank(&f.TaskID, rankStandard, "gen_ai.conversation.id", "session.id")
+		offer(&f.TaskID, facts.Ranked{Value: s.Str(sessionKeys...), Rank: rankDialect})
+	} else if f.TaskID.Rank >= rankStandard {
+		f.TaskID = facts.Ranked{}
+	}
+
+	s.rank(&f.Version, rankOwn, "gen_ai.agent.version")
+	s.rank(&f.Version, rankService, "service.version")
+	s.rank(&f.Version, rankConfigured, c.VersionAttributes...)
+	offer(&f.Version, facts.Ranked{Value: s.Str(versionKeys...), Rank: rankDialect})
+}
+
+// rank offers each key's value, from the span or else its resource.
+func (s *Span) rank(best *facts.Ranked, first int, keys ...string) {
+	for i, key := range keys {
+		offer(best, facts.Ranked{Value: s.Str(key), Rank: first + i})
+		offer(best, facts.Ranked{Value: s.Resource.Str(key), Rank: first + i})
+	}
+}
+
+// placeholders are what instrumentations write where they have no id. Taken
+// for one, they would join every user's work into a single task.
+var placeholders = []string{"None", "null", "undefined", "unknown", "<not specified>", "N/A"}
+
+func offer(best *facts.Ranked, candidate facts.Ranked) {
+	if candidate.Beats(*best) && !slices.Contains(placeholders, candidate.Value) && facts.NewText(candidate.Value).Capture != facts.Redacted {
+		candidate.Value = clip(candidate.Value)
+		*best = candidate
+	}
+}
+
+// Session names the conversation, where a dialect has to dig for it.
+func (s *Span) Session(id string) {
+	offer(&s.Facts.TaskID, facts.Ranked{Value: id, Rank: rankDialect})
+}
+
+func (c *Settings) namespace(resource Attributes) string {
+	parts := []string{resource.Str("service.namespace"), resource.Str("deployment.environment.name", "deployment.environment")}
+	if c.NamespaceAttributes != nil {
+		parts = nil
+		for _, key := range c.NamespaceAttributes {
+			parts = append(parts, resource.Str(key))
+		}
+	}
+	return clip(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "/"))
+}

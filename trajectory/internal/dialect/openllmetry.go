@@ -1,0 +1,87 @@
+package dialect
+
+import (
+	"github.com/tracewarden/tracewarden/internal/jsonvalue"
+	"github.com/tracewarden/tracewarden/trajectory/internal/chat"
+	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
+)
+
+// OpenLLMetry, from Traceloop. Its newer model spans are in the GenAI
+// conventions; the older ones number their messages.
+func init() {
+	const association = "traceloop.association.properties."
+	register(Dialect{
+		Name:     "openllmetry",
+		Layer:    LayerVendor,
+		Sessions: []string{association + "session_id", association + "conversation_id", association + "thread_id", association + "chat_id"},
+		Content:  []string{"traceloop.entity.input", "traceloop.entity.output", "llm.request.functions.", "llm.headers"},
+		Recognises: func(s *Span) bool {
+			return s.Has("traceloop.span.kind", "llm.request.type", "gen_ai.prompt.0.role", "gen_ai.completion.0.role")
+		},
+		Read: readOpenLLMetry,
+	})
+}
+
+var openLLMetryKinds = map[string]facts.Kind{
+	"workflow":   facts.KindAgent,
+	"agent":      facts.KindAgent,
+	"tool":       facts.KindTool,
+	"handoff":    facts.KindHandoff,
+	"chat":       facts.KindModel,
+	"completion": facts.KindModel,
+	"embedding":  facts.KindEmbedding,
+	"rerank":     facts.KindRetrieval,
+}
+
+func readOpenLLMetry(s *Span) {
+	f := s.Facts
+	kind := s.Str("traceloop.span.kind", "llm.request.type")
+	if s.Str("gen_ai.operation.name") == "vector_db_retrieve" {
+		s.Classify(facts.KindRetrieval)
+	}
+	if kind == "" && !s.Has("gen_ai.operation.name") {
+		s.Classify(facts.KindModel)
+	}
+	input, output := s.Text("traceloop.entity.input"), s.Text("traceloop.entity.output")
+	switch s.ClassifyAs(openLLMetryKinds, kind) {
+	case facts.KindAgent:
+		if kind == "agent" {
+			facts.Fill(&f.Agent, s.Str("gen_ai.agent.name", "traceloop.entity.name"))
+		}
+		if call := s.JSON("traceloop.entity.input"); call.Get("args").IsArray() {
+			input = facts.Text{}
+			if first := jsonvalue.First(call, "args.0", "kwargs.@values.0"); first.Exists() {
+				input = facts.NewText(first.Raw)
+			}
+		}
+	case facts.KindTool:
+		facts.Fill(&f.Name, s.Str("gen_ai.tool.name", "traceloop.entity.name"))
+	}
+	s.SetContent(input, output)
+
+	if s.Has("gen_ai.prompt.0.role", "gen_ai.prompt.0.content", "gen_ai.completion.0.role", "gen_ai.completion.0.content") {
+		s.SetPrompt(s.flattenedMessages("gen_ai.prompt", openLLMetryMessage))
+		s.SetReply(s.flattenedMessages("gen_ai.completion", openLLMetryMessage))
+		s.Finish(s.Str("gen_ai.completion.0.finish_reason"))
+		for _, function := range s.Indexed("llm.request.functions") {
+			s.Offer(function.Str("name"))
+		}
+	}
+}
+
+func openLLMetryMessage(a Attributes) chat.Message {
+	role := chat.ParseRole(a.Str("role"))
+	facts.Fill(&role, chat.RoleAssistant)
+	m := textMessage(role, a.Str("content"))
+	for _, call := range a.Indexed("tool_calls") {
+		m.Calls = append(m.Calls, facts.Call{
+			ID:   call.Str("id"),
+			Name: call.Str("name", "function.name"),
+			Args: call.Args("arguments", "function.arguments"),
+		})
+	}
+	if role == chat.RoleTool && len(m.Results) == 0 {
+		m.TextAsResult(facts.Call{ID: a.Str("tool_call_id")}, false)
+	}
+	return m
+}

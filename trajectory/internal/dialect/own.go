@@ -1,0 +1,58 @@
+package dialect
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
+)
+
+const decisionEvent = "gen_ai.tool.call.decision"
+
+var decisionOutcomes = map[string]facts.Outcome{
+	"allow":            facts.OutcomeAllow,
+	"deny":             facts.OutcomeDeny,
+	"require_approval": facts.OutcomeHold,
+}
+
+// readOwnAttributes reads what an agent may add for Tracewarden, in any dialect.
+func readOwnAttributes(s *Span) {
+	report := &s.Facts.Report
+	report.Ends = s.Bool("tracewarden.task.end")
+	report.CaseID = cmp.Or(s.Str("tracewarden.case.id"), s.Resource.Str("tracewarden.case.id"))
+	report.EndState = s.Str("tracewarden.end_state")
+	report.Untimed = s.Bool("tracewarden.untimed")
+	if cost := s.Number("tracewarden.cost_usd"); s.Facts.Kind == facts.KindModel {
+		s.Facts.Usage.CostUSD = cmp.Or(cost, s.Facts.Usage.CostUSD)
+	} else {
+		report.CostUSD = cost
+	}
+	switch strings.ToLower(s.Str("tracewarden.outcome")) {
+	case "success", "true":
+		report.Outcome = "success"
+	case "failure", "false":
+		report.Outcome = "failure"
+	}
+	for _, event := range s.Events {
+		if event.Name == decisionEvent {
+			readDecision(s, event)
+		}
+	}
+}
+
+func readDecision(s *Span, event Event) {
+	outcome, ok := decisionOutcomes[strings.ToLower(event.Str(decisionEvent+".outcome"))]
+	if !ok {
+		return
+	}
+	s.Decide(facts.Decision{
+		Outcome: outcome,
+		Call: facts.Call{
+			ID:   event.Str("gen_ai.tool.call.id"),
+			Name: event.Str("gen_ai.tool.name"),
+			Args: event.Args("gen_ai.tool.call.arguments"),
+		},
+		Approver: cmp.Or(event.Str("tracewarden.approver"), s.Str("tracewarden.approver")),
+		Time:     cmp.Or(event.Time, s.Facts.End),
+	})
+}

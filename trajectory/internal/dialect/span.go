@@ -1,0 +1,133 @@
+package dialect
+
+import (
+	"slices"
+	"strings"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/tracewarden/tracewarden/trajectory/internal/chat"
+	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
+)
+
+// Span is a span or a log record as a dialect sees it, with the facts read so far.
+type Span struct {
+	Attributes
+	Resource Attributes
+	// Title is the span's name, or the log record's event name.
+	Title string
+	// Events are the span's. A log record is its own one event.
+	Events []Event
+	Facts  *facts.Facts
+
+	// classified stops a later dialect from overruling KindOther.
+	classified bool
+}
+
+// Event is a span event or a log record.
+type Event struct {
+	Attributes
+	Name string
+	Time int64
+}
+
+// Classify says what the span is, unless an earlier dialect has. It returns
+// the kind in force.
+func (s *Span) Classify(kind facts.Kind) facts.Kind {
+	if !s.classified {
+		s.Facts.Kind, s.classified = kind, true
+	}
+	return s.Facts.Kind
+}
+
+// ClassifyAs looks a dialect's word up, and leaves the span to later dialects
+// if it is not there.
+func (s *Span) ClassifyAs(kinds map[string]facts.Kind, word string) facts.Kind {
+	if kind, ok := kinds[strings.ToLower(word)]; ok {
+		return s.Classify(kind)
+	}
+	return s.Facts.Kind
+}
+
+// SetPrompt takes the messages unless a fuller copy was already read.
+func (s *Span) SetPrompt(messages chat.List) {
+	if messages.Capture > s.Facts.Prompt.Capture {
+		prompt, decisions := messages.Prompt()
+		s.Facts.Prompt = prompt
+		s.Decide(decisions...)
+	}
+}
+
+// SetReply takes the messages unless a fuller copy was already read.
+func (s *Span) SetReply(messages chat.List) {
+	if s.Facts.Kind == facts.KindAgent {
+		messages = messages.Last()
+	}
+	if messages.Capture > s.Facts.Reply.Text.Capture {
+		reply, holds := messages.Reply()
+		s.Facts.Reply = reply
+		s.Decide(holds...)
+	}
+}
+
+// SetContent reads a span's input and output as its kind calls for. It suits
+// the dialects that use one pair of attributes for everything.
+func (s *Span) SetContent(input, output facts.Text) {
+	switch s.Facts.Kind {
+	case facts.KindModel, facts.KindAgent:
+		if s.Facts.Prompt.Capture != facts.Full {
+			s.SetPrompt(chat.ParseListOrText(input, chat.RoleUser))
+		}
+		s.SetReply(chat.ParseListOrText(output, chat.RoleAssistant))
+	case facts.KindOther, facts.KindEmbedding:
+	default:
+		if input.Capture == facts.Full {
+			input = facts.NewArgs(input.Value)
+		}
+		s.Facts.Args.Improve(input)
+		s.Facts.Output.Improve(output)
+	}
+}
+
+// Offer notes tools that the model could call.
+func (s *Span) Offer(names ...string) {
+	s.Facts.Offered = append(s.Facts.Offered, names...)
+}
+
+// Decide notes decisions, once each.
+func (s *Span) Decide(decisions ...facts.Decision) {
+	for _, decision := range decisions {
+		if decision.Source == facts.SourceResume || !slices.Contains(s.Facts.Decisions, decision) {
+			s.Facts.Decisions = append(s.Facts.Decisions, decision)
+		}
+	}
+}
+
+// Fail marks the span as failed.
+func (s *Span) Fail(reason string) {
+	s.Facts.Failed = true
+	facts.Fill(&s.Facts.Error, reason)
+}
+
+// Finish notes a model's finish reason, in any provider's spelling.
+func (s *Span) Finish(reason string) {
+	reason = strings.ToLower(reason)
+	s.Facts.WantsTools = s.Facts.WantsTools || strings.Contains(reason, "tool") || strings.Contains(reason, "function_call")
+}
+
+// Exception is the type and message of the span's last exception event.
+func (s *Span) Exception() (kind, message string) {
+	for _, event := range slices.Backward(s.Events) {
+		if event.Name == "exception" {
+			return event.Str("exception.type"), event.Str("exception.message")
+		}
+	}
+	return "", ""
+}
+
+// maxTime keeps times within what an int64 of nanoseconds and ClickHouse hold.
+const maxTime = 9e18
+
+func nanos(t pcommon.Timestamp) int64 {
+	return int64(min(t, maxTime))
+}

@@ -1,0 +1,76 @@
+package dialect
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tracewarden/tracewarden/internal/jsonvalue"
+	"github.com/tracewarden/tracewarden/internal/toolresult"
+	"github.com/tracewarden/tracewarden/trajectory/internal/chat"
+	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
+)
+
+// Strands Agents. It follows the GenAI conventions, with content in span events.
+func init() {
+	register(Dialect{
+		Name:    "strands",
+		Layer:   LayerFramework,
+		Content: []string{"system_prompt", "gen_ai.tool.json_schema", "gen_ai.event."},
+		Recognises: func(s *Span) bool {
+			return !s.Facts.Log && (strings.HasPrefix(s.Facts.Scope, "strands") || s.Str("gen_ai.system", "gen_ai.provider.name") == "strands-agents")
+		},
+		Read: readStrands,
+	})
+}
+
+func readStrands(s *Span) {
+	operation := s.Str("gen_ai.operation.name")
+	interrupted := strings.HasPrefix(s.Facts.Error, "Interrupt raised")
+	if interrupted {
+		s.Facts.Failed, s.Facts.Error = false, ""
+	}
+	switch operation {
+	case "execute_tool":
+		readStrandsTool(s, interrupted)
+		return
+	case "invoke_agent":
+		s.Offer(chat.ToolNames(s.JSON("gen_ai.agent.tools"))...)
+		for _, event := range s.Events {
+			interrupted = interrupted || event.Str("finish_reason") == "interrupt" ||
+				event.JSON("gen_ai.output.messages").Get("0.finish_reason").Str == "interrupt"
+		}
+	}
+	if interrupted {
+		s.Decide(facts.Decision{Outcome: facts.OutcomeHold, Source: facts.SourceFramework})
+	}
+}
+
+func readStrandsTool(s *Span, interrupted bool) {
+	f := s.Facts
+	f.Output = s.Text("gen_ai.tool.call.result")
+	for _, event := range s.Events {
+		switch event.Name {
+		case "gen_ai.tool.message":
+			f.Args.Improve(event.Args("content"))
+		case "gen_ai.choice":
+			f.Output.Improve(event.Text("message"))
+		default:
+			if args := event.JSON("gen_ai.input.messages").Get("0.parts.0.arguments"); args.Exists() {
+				f.Args.Improve(facts.NewArgs(jsonvalue.Text(args)))
+			}
+			if response := event.JSON("gen_ai.output.messages").Get("0.parts.0.response"); response.Exists() {
+				f.Output.Improve(facts.NewText(response.Raw))
+			}
+		}
+	}
+	if jsonvalue.Valid(f.Output.Value) {
+		f.Output.Value = chat.Output(gjson.Parse(f.Output.Value))
+	}
+	switch status := s.Str("gen_ai.tool.status"); {
+	case status == "error":
+		s.Fail(f.Output.Value)
+	case interrupted, status == "" && !f.Failed && !f.Dropped && f.Output.Capture == facts.Missing:
+		f.Block = toolresult.BlockWaiting
+	}
+}

@@ -1,0 +1,73 @@
+package dialect
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tracewarden/tracewarden/internal/jsonvalue"
+	"github.com/tracewarden/tracewarden/internal/toolresult"
+	"github.com/tracewarden/tracewarden/trajectory/internal/chat"
+	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
+)
+
+// concludeTool does for a tool span what is the same in every dialect.
+func concludeTool(s *Span) {
+	f := s.Facts
+	if slices.Contains(placeholders, f.CallID) {
+		f.CallID = ""
+	}
+	if args, ok := jsonvalue.Object(f.Args.Value); ok {
+		f.Args.Value = unwrapArgs(args)
+	}
+	if output, ok := jsonvalue.Object(f.Output.Value); ok {
+		unwrapToolMessage(s, output)
+	}
+	f.Output.Value = jsonvalue.Unquote(f.Output.Value)
+	f.Block = cmp.Or(f.Block, toolresult.Blocked(f.Error), toolresult.Blocked(f.Output.Value))
+}
+
+// unwrapArgs undoes the ways in which decorators record a function's arguments.
+func unwrapArgs(args gjson.Result) string {
+	fields := args.Map()
+	positional, named := fields["args"], fields["kwargs"]
+	switch {
+	case fields["input_str"].Exists() && fields["inputs"].IsObject():
+		return fields["inputs"].Raw
+	case fields["input_str"].Exists() && named.Exists():
+		return fields["input_str"].Str
+	case fields["type"].Str == "tool_call" && positional.IsObject():
+		return positional.Raw
+	case !positional.IsArray() || !named.IsObject():
+		return args.Raw
+	case len(positional.Array()) == 0:
+		return named.Raw
+	case len(positional.Array()) == 1 && len(named.Map()) == 0 && positional.Get("0").IsObject():
+		return positional.Get("0").Raw
+	default:
+		// Positional arguments have no names here. The model's request has them.
+		return "[" + positional.Raw + "," + named.Raw + "]"
+	}
+}
+
+// unwrapToolMessage reads a LangChain ToolMessage that stands for the output.
+func unwrapToolMessage(s *Span, output gjson.Result) {
+	message := output
+	if inner := output.Get("output"); inner.Exists() && (len(output.Map()) == 1 || output.Get("kwargs").Exists()) {
+		message = inner
+	}
+	if !jsonvalue.First(message, "kwargs.tool_call_id", "data.tool_call_id", "tool_call_id").Exists() {
+		if output.Get("kwargs").Exists() {
+			s.Facts.Output.Value = jsonvalue.Text(message)
+		}
+		return
+	}
+	if results := chat.ParseMessage(message, chat.RoleTool).Results; len(results) == 1 {
+		s.Facts.Output = results[0].Output
+		facts.Fill(&s.Facts.CallID, results[0].Call.ID)
+		if results[0].Failed {
+			s.Fail(results[0].Output.Value)
+		}
+	}
+}

@@ -1,0 +1,215 @@
+package trajectory
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
+)
+
+var stepKinds = map[facts.Kind]StepKind{
+	facts.KindAgent:     StepKindSubAgent,
+	facts.KindModel:     StepKindModel,
+	facts.KindTool:      StepKindTool,
+	facts.KindHandoff:   StepKindHandoff,
+	facts.KindRetrieval: StepKindRetrieval,
+	facts.KindEmbedding: StepKindEmbedding,
+	facts.KindGuardrail: StepKindGuardrail,
+}
+
+var captures = map[facts.Capture]Capture{
+	facts.Missing:   CaptureMissing,
+	facts.Redacted:  CaptureRedacted,
+	facts.Truncated: CaptureTruncated,
+	facts.Full:      CaptureFull,
+}
+
+// layout writes a task's turns and steps while walking its nodes in order.
+type layout struct {
+	task  *Task
+	turns *turnFinder
+	// after holds the calls to place after each node.
+	after map[*node][]*call
+	// lastInside is the last node inside each outermost agent run.
+	lastInside map[*node]*node
+	// said is what the models of each outermost agent run said.
+	said      map[*node][]string
+	lastModel *node
+}
+
+func layOutSteps(task *Task, t *tree, calls *callIndex) {
+	l := &layout{
+		task: task, turns: newTurnFinder(calls.all),
+		after: placeCalls(t, calls.all), lastInside: map[*node]*node{}, said: map[*node][]string{},
+	}
+	for _, n := range t.nodes {
+		l.lastInside[n.agentRun] = n
+	}
+	l.addCalls(nil)
+	for _, n := range t.nodes {
+		if request, opens := l.turns.opens(n); opens {
+			l.openTurn(n, request)
+		}
+		l.addNode(n)
+		l.addCalls(n)
+		if n.agentRun != nil && l.lastInside[n.agentRun] == n {
+			l.addAnswer(n.agentRun)
+		}
+	}
+	if len(task.Turns) == 0 {
+		l.openTurn(t.nodes[0], facts.Text{})
+	}
+}
+
+// placeCalls finds the node that each call follows. Cause outranks the clock: a
+// call comes after its request, and before the prompt that shows its result.
+func placeCalls(t *tree, calls []*call) map[*node][]*call {
+	after := map[*node][]*call{}
+	previousSibling := map[*node]int{}
+	for _, c := range calls {
+		at := c.evidence().index
+		if len(c.attempts) == 0 && c.requester != nil && (c.answerer == nil || c.answerer.run == c.requester.run) {
+			at = previousSibling[c.requester]
+		}
+		if c.answerer != nil {
+			at = min(at, c.answerer.index-1)
+		}
+		if c.requester != nil {
+			at = max(at, c.requester.index)
+			previousSibling[c.requester] = at
+		}
+		var follows *node
+		if at >= 0 {
+			follows = t.nodes[at]
+		}
+		after[follows] = append(after[follows], c)
+	}
+	return after
+}
+
+func (l *layout) openTurn(n *node, request facts.Text) {
+	l.task.Turns = append(l.task.Turns, Turn{
+		Number: len(l.task.Turns) + 1, Request: request.Value, Start: timeOf(n.Start), TraceID: n.run.id, SpanID: n.spanID(),
+	})
+}
+
+// add appends a step that n shows, and returns it for filling in.
+func (l *layout) add(kind StepKind, n *node) *Step {
+	step := Step{
+		Position: len(l.task.Steps) + 1, Turn: max(1, len(l.task.Turns)), Kind: kind, Name: n.Name,
+		Agent: cmp.Or(n.agent, l.task.Agent), Status: StatusOK, Evidence: n.evidence(), Approval: ApprovalNone,
+		TraceID: n.run.id, SpanID: n.spanID(), Start: timeOf(n.Start), End: timeOf(n.End), Attributes: n.Attributes,
+	}
+	step.setArgs(n.Args)
+	step.setOutput(n.Output)
+	if n.Failed {
+		step.Status, step.Error = StatusError, n.Error
+	}
+	l.task.Steps = append(l.task.Steps, step)
+	return &l.task.Steps[len(l.task.Steps)-1]
+}
+
+func (s *Step) setArgs(text facts.Text) { s.Args, s.ArgsCapture = text.Value, captures[text.Capture] }
+
+func (s *Step) setOutput(text facts.Text) {
+	s.Output, s.OutputCapture = text.Value, captures[text.Capture]
+}
+
+func (s *Step) setUsage(u facts.Usage) {
+	s.Usage = Usage{InputTokens: u.Input, OutputTokens: u.Output, CacheReadTokens: u.CacheRead, CacheWriteTokens: u.CacheWrite, CostUSD: u.CostUSD}
+}
+
+func (n *node) evidence() Evidence {
+	switch {
+	case n.run.arriving:
+		return EvidenceArriving
+	case n.run.finished || n.agentRun != nil || n.run.trace.ends || n.Log:
+		return EvidenceComplete
+	default:
+		return EvidenceLost
+	}
+}
+
+func (l *layout) addNode(n *node) {
+	switch {
+	case n.is(facts.KindModel):
+		step := l.add(StepKindModel, n)
+		step.setOutput(n.Reply.Text)
+		step.setUsage(n.Usage)
+		l.lastModel = n
+		l.said[n.agentRun] = append(l.said[n.agentRun], n.Reply.Text.Value)
+		// An answer that was not captured must not leave an earlier one in its place.
+		if !n.delegated && (step.Output != "" || step.OutputCapture != CaptureFull && !awaitsTools(n) && !n.Failed) {
+			l.task.FinalAnswer = step.Output
+		}
+	case n.is(facts.KindAgent):
+		if n.Agent != "" && n.parent != nil && (n.delegated || n.parent.agent != "" && n.parent.agent != n.Agent) {
+			l.add(StepKindSubAgent, n).Name = n.Agent
+		}
+	case n.is(facts.KindRetrieval), n.is(facts.KindEmbedding), n.is(facts.KindGuardrail):
+		l.add(stepKinds[n.Kind], n).setUsage(n.Usage)
+	}
+}
+
+func (l *layout) addCalls(after *node) {
+	for _, c := range l.after[after] {
+		evidence := c.evidence()
+		step := l.add(StepKindTool, evidence)
+		if c.isHandoff() {
+			step.Kind = StepKindHandoff
+		}
+		start, end := c.times()
+		step.Name, step.CallID, step.Start, step.End = c.Name, c.ID, timeOf(start), timeOf(end)
+		step.setArgs(c.Args)
+		step.setOutput(c.output())
+		step.Status, step.Error = c.status()
+		if len(c.attempts) == 0 {
+			step.Attributes = nil
+		}
+		for _, attempt := range c.attempts {
+			step.OtherNames = append(step.OtherNames, attempt.otherNames...)
+		}
+		slices.Sort(step.OtherNames)
+		if step.OtherNames = slices.DeleteFunc(slices.Compact(step.OtherNames), func(name string) bool { return name == c.Name }); len(step.OtherNames) == 0 {
+			step.OtherNames = nil
+		}
+		if c.heldBy != nil {
+			step.PausedAt = timeOf(c.heldAt)
+		}
+		for _, d := range c.decisions {
+			step.Decisions = append(step.Decisions, Decision{
+				Allowed: d.Outcome == facts.OutcomeAllow, Approver: d.Approver, Time: timeOf(d.Time), TraceID: d.on.run.id, SpanID: d.on.spanID(),
+			})
+		}
+		step.Approval = c.approval(step, l.leftUnfinished(evidence.run))
+	}
+}
+
+// leftUnfinished reports whether the run before this one may have ended on a
+// request for tools that was not captured.
+func (l *layout) leftUnfinished(current *run) bool {
+	m := l.lastModel
+	return m != nil && m.run != current && m.Reply.Text.Capture != facts.Full && m.WantsTools
+}
+
+// addAnswer adds what an agent's own span says that its model calls don't: an
+// answer, or usage where no model call was recorded.
+func (l *layout) addAnswer(agent *node) {
+	answer, said := agent.Reply.Text, l.said[agent]
+	text := strings.TrimSpace(answer.Value)
+	repeats := slices.ContainsFunc(said, func(s string) bool { return s != "" && strings.HasSuffix(text, strings.TrimSpace(s)) })
+	ownUsage := len(said) == 0 && agent.run.firstModel == nil && !agent.run.arriving && agent.Usage != facts.Usage{}
+	if (text == "" || repeats) && !ownUsage {
+		return
+	}
+	step := l.add(StepKindMessage, agent)
+	step.Name, step.Start = step.Agent, step.End
+	step.setOutput(answer)
+	if ownUsage {
+		step.setUsage(agent.Usage)
+	}
+	if text != "" && !agent.delegated {
+		l.task.FinalAnswer = answer.Value
+	}
+}

@@ -1,0 +1,142 @@
+package trajectory
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/fxamacker/cbor/v2"
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
+)
+
+// recordFormat is the first byte of an encoded record. The rest is CBOR.
+const recordFormat = 1
+
+// Equal facts must encode to equal bytes, hence the sorted keys. Neither mode
+// can fail on these fixed options.
+var (
+	recordEncoding, _ = cbor.EncOptions{Sort: cbor.SortBytewiseLexical}.EncMode()
+	recordDecoding, _ = cbor.DecOptions{
+		MaxArrayElements: math.MaxInt32, MaxMapPairs: math.MaxInt32, UTF8: cbor.UTF8DecodeInvalid,
+	}.DecMode()
+)
+
+// Record is what is kept of one span or log record. It is immutable.
+//
+// It stays encoded, apart from the few facts that sort it into a task, so an
+// open task costs little memory and pins none of the request that it came in.
+type Record struct {
+	data   []byte
+	digest uint64
+	header
+}
+
+type header struct {
+	trace        pcommon.TraceID
+	span, parent pcommon.SpanID
+	start, end   int64
+	namespace    string
+	taskID       facts.Ranked
+	kind         facts.Kind
+	log, entry   bool
+	// concerns: it bears on a task. acts: it is enough to make one.
+	concerns, acts bool
+	ends           bool
+}
+
+func newRecord(f *facts.Facts) Record {
+	// Missing ids are made from the content, so that a resend gets the same.
+	if f.Trace == [16]byte{} || f.Span == [8]byte{} && !f.Log {
+		made := sha256.Sum256(encode(f))
+		if !f.Log {
+			facts.Fill(&f.Span, [8]byte(made[16:]))
+		}
+		if f.Log && f.TaskID.Value != "" {
+			made = sha256.Sum256([]byte(f.Namespace + "\x00" + f.TaskID.Value))
+		}
+		facts.Fill(&f.Trace, [16]byte(made[:]))
+	}
+	return recordOf(encode(f), f)
+}
+
+func encode(f *facts.Facts) []byte {
+	body, err := recordEncoding.Marshal(f)
+	if err != nil {
+		panic(fmt.Sprintf("encode a record: %v", err)) // Facts holds plain data only
+	}
+	return append(append(make([]byte, 0, 1+len(body)), recordFormat), body...)
+}
+
+func recordOf(data []byte, f *facts.Facts) Record {
+	return Record{data: data, digest: xxhash.Sum64(data), header: header{
+		trace: f.Trace, span: f.Span, parent: f.Parent, start: f.Start, end: f.End,
+		namespace: f.Namespace, taskID: f.TaskID, kind: f.Kind, log: f.Log, entry: f.Entry,
+		concerns: f.Concerns(), acts: isAgentActivity(f), ends: f.Report.Ends,
+	}}
+}
+
+// isAgentActivity leaves out a model call that stands alone in its trace and
+// names no task or agent. A client library's second copy of an agent's call
+// looks like that, and nothing ties it to the work that it was part of.
+func isAgentActivity(f *facts.Facts) bool {
+	identified := f.TaskID.Value != "" || f.Agent != ""
+	switch f.Kind {
+	case facts.KindModel:
+		return identified || f.Parent != [8]byte{}
+	case facts.KindAgent:
+		return identified || f.Reply.Text.Value != ""
+	case facts.KindTool, facts.KindHandoff:
+		return true
+	default:
+		return identified && len(f.Decisions) > 0
+	}
+}
+
+// ParseRecord reads what [Record.Bytes] returned, and keeps data.
+func ParseRecord(data []byte) (Record, error) {
+	f, err := decode(data)
+	if err != nil {
+		return Record{}, err
+	}
+	return recordOf(data, f), nil
+}
+
+func decode(data []byte) (*facts.Facts, error) {
+	if len(data) == 0 {
+		return nil, errors.New("the record is empty")
+	}
+	if data[0] != recordFormat {
+		return nil, fmt.Errorf("the record is in format %d, and this release reads format %d", data[0], recordFormat)
+	}
+	f := new(facts.Facts)
+	if err := recordDecoding.Unmarshal(data[1:], f); err != nil {
+		return nil, fmt.Errorf("decode a record: %w", err)
+	}
+	return f, nil
+}
+
+// Bytes is the record's stored form, which carries its format version. The
+// caller must not change it.
+func (r Record) Bytes() []byte { return r.data }
+
+// Digest tells the records of a trace apart. A resent span has the same one.
+func (r Record) Digest() uint64 { return r.digest }
+
+// TraceID is the trace that the record belongs to.
+func (r Record) TraceID() pcommon.TraceID { return r.trace }
+
+// SpanID is the span's id, or that of the span in which a log record was emitted.
+func (r Record) SpanID() pcommon.SpanID { return r.span }
+
+// IsLog reports whether the record came from a log record.
+func (r Record) IsLog() bool { return r.log }
+
+// NamedTask is the task that the record itself names, if any. Another record
+// of its trace may overrule it: see [Trace.Task].
+func (r Record) NamedTask() (Key, bool) {
+	return Key{Namespace: r.namespace, ID: r.taskID.Value}, r.taskID.Value != ""
+}

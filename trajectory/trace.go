@@ -1,0 +1,127 @@
+package trajectory
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
+)
+
+// Trace is the set of records that share a trace id. A whole trace belongs to
+// one task. The zero value is empty and ready to use.
+type Trace struct {
+	records []Record
+	digests map[uint64]struct{}
+	// namer is the index of the record that names the task.
+	namer int
+
+	concerns, acts, ends, hasRoot bool
+}
+
+// Add puts a record of this trace in, and reports whether it is new.
+func (t *Trace) Add(r Record) bool {
+	if t.Has(r) {
+		return false
+	}
+	if t.digests == nil {
+		t.digests = map[uint64]struct{}{}
+	}
+	t.digests[r.digest] = struct{}{}
+	t.records = append(t.records, r)
+	if compareNamers(&r.header, &t.records[t.namer].header) < 0 {
+		t.namer = len(t.records) - 1
+	}
+	t.concerns = t.concerns || r.concerns
+	t.acts = t.acts || r.acts
+	t.ends = t.ends || r.ends
+	t.hasRoot = t.hasRoot || !r.log && r.parent.IsEmpty()
+	return true
+}
+
+// compareNamers puts first the record with the best claim to name the task: the
+// best source of an id, then agent activity, then the outermost span.
+func compareNamers(a, b *header) int {
+	return cmp.Or(
+		trueFirst(a.taskID.Value != "", b.taskID.Value != ""),
+		cmp.Compare(a.taskID.Rank, b.taskID.Rank),
+		trueFirst(a.acts, b.acts),
+		cmp.Compare(a.start, b.start),
+		cmp.Compare(b.end, a.end),
+		strings.Compare(a.taskID.Value, b.taskID.Value),
+		strings.Compare(a.namespace, b.namespace),
+	)
+}
+
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	default:
+		return 1
+	}
+}
+
+// Has reports whether the record is in the trace.
+func (t *Trace) Has(r Record) bool {
+	_, ok := t.digests[r.digest]
+	return ok
+}
+
+// Len is the number of distinct records.
+func (t *Trace) Len() int { return len(t.records) }
+
+// ID is the trace's id. The trace must not be empty.
+func (t *Trace) ID() pcommon.TraceID { return t.records[0].trace }
+
+// Task is the task that the trace belongs to, if it bears on one. Until a
+// record names a task, the id is the trace's own.
+func (t *Trace) Task() (Key, bool) {
+	if !t.concerns {
+		return Key{}, false
+	}
+	key, named := t.records[t.namer].NamedTask()
+	if !named {
+		key.ID = t.ID().String()
+	}
+	return key, named || t.acts
+}
+
+// Acts reports whether the trace shows agent activity. A task needs one that does.
+func (t *Trace) Acts() bool {
+	if _, named := t.records[t.namer].NamedTask(); named && !t.acts {
+		return slices.ContainsFunc(t.records, func(r Record) bool { return r.kind == facts.KindModel || r.kind == facts.KindAgent })
+	}
+	return t.acts
+}
+
+// EndsTask reports whether the agent marked the task's end in this trace.
+func (t *Trace) EndsTask() bool { return t.ends }
+
+// Finished reports whether the trace's end has arrived: its root, or in place of
+// a root that is in another process, the span through which the run was entered.
+func (t *Trace) Finished() bool {
+	if t.hasRoot {
+		return true
+	}
+	spans := make(map[pcommon.SpanID]bool, len(t.records))
+	running, reasoning := false, false
+	for _, r := range t.records {
+		if !r.log {
+			spans[r.span] = true
+		}
+		running = running || r.kind != facts.KindOther
+		reasoning = reasoning || r.kind == facts.KindModel || r.kind == facts.KindAgent
+	}
+	if !running {
+		return true // a decision or an outcome, with no run to wait for
+	}
+	// A tool server's span is an entry too, but its caller is still at work.
+	return reasoning && len(spans) > 0 && !slices.ContainsFunc(t.records, func(r Record) bool {
+		return !r.log && !r.entry && !spans[r.parent]
+	})
+}

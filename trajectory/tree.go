@@ -1,0 +1,156 @@
+package trajectory
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
+)
+
+// clockRounding is how far apart two records of one moment can be.
+const clockRounding = int64(time.Millisecond)
+
+// tree is a task's spans and log records, decoded and linked.
+type tree struct {
+	// nodes are in the order of events, a parent before its children.
+	nodes []*node
+	// runs are in the order in which they began.
+	runs []*run
+}
+
+// run is one trace of a task.
+type run struct {
+	id       string
+	trace    *Trace
+	arriving bool
+	finished bool
+	acts     bool
+	// firstModel and lastModel are set once duplicates are folded.
+	firstModel, lastModel *node
+}
+
+type node struct {
+	*facts.Facts
+	run    *run
+	parent *node
+	digest uint64
+	index  int
+	depth  int
+	// firstEnd is the earliest end among the spans that open together with this one.
+	firstEnd int64
+
+	// around is the nearest enclosing span that is not KindOther.
+	around *node
+	// agent took this step, and agentRun is the outermost run that holds it.
+	agent    string
+	agentRun *node
+	// delegated marks work done inside a tool call, and not for the user directly.
+	delegated bool
+
+	// folded marks a second record of a step that another node stands for.
+	folded     bool
+	otherNames []string
+}
+
+func (n *node) is(kind facts.Kind) bool { return n != nil && n.Kind == kind && !n.folded }
+
+func (n *node) spanID() string { return pcommon.SpanID(n.Span).String() }
+
+func (n *node) overlaps(other *node) bool {
+	return n.Start == other.Start || n.Start+clockRounding < other.End && other.Start+clockRounding < n.End
+}
+
+func growTree(traces []*Trace, arriving func(*Trace) bool) *tree {
+	t := new(tree)
+	for _, trace := range traces {
+		r := &run{id: trace.ID().String(), trace: trace, finished: trace.Finished(), acts: trace.Acts(), arriving: arriving != nil && arriving(trace)}
+		t.nodes = append(t.nodes, linkRun(r)...)
+	}
+	slices.SortFunc(t.nodes, func(a, b *node) int {
+		return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.firstEnd, b.firstEnd), cmp.Compare(a.depth, b.depth), compareIDs(a, b))
+	})
+	seen := map[*run]bool{}
+	for i, n := range t.nodes {
+		n.index = i
+		if !seen[n.run] {
+			seen[n.run] = true
+			t.runs = append(t.runs, n.run)
+		}
+	}
+	return t
+}
+
+func compareIDs(a, b *node) int {
+	return cmp.Or(bytes.Compare(a.Trace[:], b.Trace[:]), bytes.Compare(a.Span[:], b.Span[:]), cmp.Compare(a.digest, b.digest))
+}
+
+// linkRun decodes a trace's records and ties each to its parent.
+func linkRun(r *run) []*node {
+	nodes := make([]*node, 0, len(r.trace.records))
+	for _, record := range r.trace.records {
+		f, _ := decode(record.data) // a Record is only made from data that decodes
+		nodes = append(nodes, &node{Facts: f, run: r, digest: record.digest, firstEnd: f.End})
+	}
+	// Of two versions of one span, the one that ends later is the finished one.
+	slices.SortFunc(nodes, func(a, b *node) int { return cmp.Or(cmp.Compare(b.End, a.End), compareIDs(a, b)) })
+	spans := make(map[[8]byte]*node, len(nodes))
+	nodes = slices.DeleteFunc(nodes, func(n *node) bool {
+		if n.Log || spans[n.Span] != nil {
+			return !n.Log
+		}
+		spans[n.Span] = n
+		return false
+	})
+	for _, n := range nodes {
+		n.parent = spans[n.Parent]
+		if n.Log {
+			n.parent = spans[n.Span]
+		}
+	}
+
+	var path []*node
+	for _, n := range nodes {
+		path = path[:0]
+		for at := n; at != nil && at.depth == 0; at = at.parent {
+			at.depth = -1
+			path = append(path, at)
+			if at.parent != nil && at.parent.depth == -1 {
+				at.parent = nil // a cycle
+			}
+		}
+		for _, at := range slices.Backward(path) {
+			at.inherit()
+		}
+	}
+	slices.SortFunc(nodes, func(a, b *node) int { return cmp.Compare(b.depth, a.depth) })
+	for _, n := range nodes {
+		if n.parent != nil && n.parent.Start == n.Start {
+			n.parent.firstEnd = min(n.parent.firstEnd, n.firstEnd)
+		}
+	}
+	return nodes
+}
+
+// inherit takes from the parent what holds for a whole subtree.
+func (n *node) inherit() {
+	n.depth, n.agent = 1, n.Agent
+	if p := n.parent; p != nil {
+		n.depth = p.depth + 1
+		n.agent = cmp.Or(n.Agent, p.agent)
+		n.agentRun = p.agentRun
+		n.delegated = p.delegated || p.Kind == facts.KindTool || p.Kind == facts.KindGuardrail
+		n.around = p.around
+		if p.Kind != facts.KindOther {
+			n.around = p
+		}
+	}
+	if n.agentRun == nil && n.Kind == facts.KindAgent {
+		n.agentRun = n
+	}
+}
+
+func timeOf(nanos int64) time.Time { return time.Unix(0, nanos).UTC() }

@@ -1,0 +1,84 @@
+package trajectory
+
+import (
+	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
+)
+
+// turnFinder decides, node by node in order, where a user's request begins.
+type turnFinder struct {
+	// resumed marks the runs that take up a call from an earlier one.
+	resumed map[*run]bool
+	entered map[*run]bool
+	request facts.Text
+	// lastModel is the current turn's last model call, and busyUntil when the
+	// tool calls so far end.
+	lastModel *node
+	busyUntil int64
+	started   bool
+}
+
+func newTurnFinder(calls []*call) *turnFinder {
+	f := &turnFinder{resumed: map[*run]bool{}, entered: map[*run]bool{}}
+	for _, c := range calls {
+		if from, to := c.firstSign().run, c.evidence().run; from != to {
+			f.resumed[to] = true
+		}
+	}
+	return f
+}
+
+// opens reports whether a turn begins at n, and with which request.
+func (f *turnFinder) opens(n *node) (facts.Text, bool) {
+	if n.Kind == facts.KindOther || n.folded || n.delegated && f.started {
+		return facts.Text{}, false
+	}
+	request, opens := n.Prompt.User, false
+	if !f.entered[n.run] {
+		f.entered[n.run] = true
+		request, opens = f.opensRun(n)
+	} else if f.lastModel != nil && request.Capture != facts.Missing {
+		opens = f.opensWithinRun(n)
+	}
+	if opens = opens || !f.started; opens {
+		f.started, f.request, f.lastModel = true, request, nil
+	}
+	if n.Kind == facts.KindModel && n.Start >= f.busyUntil {
+		f.lastModel = n
+	}
+	if n.Kind == facts.KindTool {
+		f.busyUntil = max(f.busyUntil, n.End-clockRounding)
+	}
+	return request, opens
+}
+
+// opensRun tells a new request from a run that only carries on.
+func (f *turnFinder) opensRun(n *node) (facts.Text, bool) {
+	prompt := n.Prompt
+	if first := n.run.firstModel; prompt.User.Capture == facts.Missing && first != nil {
+		prompt = first.Prompt
+	}
+	if prompt.User.Capture >= facts.Truncated {
+		return prompt.User, !f.resumed[n.run] || prompt.User != f.request
+	}
+	carriesOn := f.resumed[n.run] || prompt.Capture == facts.Full && prompt.User.Capture == facts.Missing ||
+		f.lastModel != nil && awaitsTools(f.lastModel) || n.run.firstModel == nil && n.Kind != facts.KindAgent
+	return prompt.User, !carriesOn
+}
+
+// opensWithinRun tells a user's next message from the prompts that agents and
+// workflows write for each other.
+func (f *turnFinder) opensWithinRun(n *node) bool {
+	switch {
+	case n.Start < f.busyUntil, n.Kind == facts.KindAgent && n.agentRun != n:
+		return false
+	case awaitsTools(f.lastModel):
+		return len(n.Prompt.Results) > 0
+	case n.Prompt.Continues:
+		return !f.lastModel.Failed
+	default:
+		insideRequest := n.agentRun != nil && n.agentRun != n && n.agentRun.Prompt.User.Capture != facts.Missing
+		return !insideRequest && n.Prompt.User != f.request
+	}
+}
+
+func awaitsTools(model *node) bool { return model.WantsTools || len(model.Reply.Calls) > 0 }
