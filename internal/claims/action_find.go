@@ -30,17 +30,35 @@ type actionClaim struct {
 	words         []string // the whole clause
 	// hedged means that the message says that something is still pending.
 	hedged bool
+	// definite means that the subject is a particular thing: "the order", not "orders".
+	definite bool
 }
 
-// idioms say that something is done without a past form. The subject names the action.
-var idioms = [][]string{
-	{"on", "its", "way"}, {"on", "the", "way"}, {"went", "through"}, {"gone", "through"}, {"went", "out"},
-	{"gone", "out"}, {"complete"}, {"done"}, {"successful"}, {"succeeded"}, {"in", "place"}, {"live"},
+// idioms say that something is done without a past form. Each stands for a verb.
+var idioms = []idiom{
+	{"on its way", "initiated"}, {"on the way", "initiated"}, {"went through", "completed"}, {"gone through", "completed"},
+	{"went out", "sent"}, {"gone out", "sent"}, {"gone to", "sent"}, {"went to", "sent"}, {"complete", "completed"}, {"done", "completed"},
+	{"successful", "completed"}, {"succeeded", "completed"}, {"in place", "completed"}, {"live", "released"}, {"gone", "deleted"},
+}
+
+type idiom struct{ words, means string }
+
+// idiomAt returns the verb that the idiom at i stands for, or "".
+func (c *clause) idiomAt(i int) string {
+	for _, idiom := range idioms {
+		if strings.HasPrefix(idiom.words, c.words[i]) {
+			if end := i + 1 + strings.Count(idiom.words, " "); end <= len(c.words) && strings.Join(c.words[i:end], " ") == idiom.words {
+				return idiom.means
+			}
+		}
+	}
+	return ""
 }
 
 var (
-	beForms   = setOf("is are was were been am got")
-	achievers = setOf("able managed")
+	beForms       = setOf("is are was were been am got")
+	intransitives = setOf("shipped merged landed deployed posted restarted")
+	achievers     = setOf("able managed")
 	// elsewhen marks an event from before the conversation, or someone else's.
 	elsewhen = setOf("ago yesterday previously originally already last since earlier")
 	// notDoing are past forms that report no effect.
@@ -61,6 +79,12 @@ func findActions(m *message, n int) []actionClaim {
 			if claim.voice == voiceImplied && k > 0 && !c.continues(&claim, found, clauses[k-1]) {
 				continue
 			}
+			if len(c.words) == 1 && c.joiner == ":" && k > 0 {
+				subject = clauses[k-1].tokens // "Refund: issued"
+				if lightVerbs[claim.stem] {
+					claim.voice = voiceFresh
+				}
+			}
 			if len(rest) == 0 && k+1 < len(clauses) && (clauses[k+1].joiner == ":" || len(subject) == 0) {
 				rest = clauses[k+1].tokens // "Refunded: $20", "Committed and pushed the fix"
 			}
@@ -72,11 +96,24 @@ func findActions(m *message, n int) []actionClaim {
 			}
 			claim.words, claim.hedged = c.words, m.admits().pending
 			claim.describe(subject, rest)
+			claim.values = append(claim.values, m.reference(n, k)...)
 			found = append(found, claim)
 			break
 		}
 	}
 	return found
+}
+
+// reference returns the id in a "Your ticket number is T-4" that comes right after clause k of sentence n.
+func (m *message) reference(n, k int) []value {
+	next := m.clauses(n)[k+1:]
+	if len(next) == 0 && n+1 < len(m.sentences) {
+		next = m.clauses(n + 1)
+	}
+	if len(next) == 0 || next[0].at(0) != "your" && next[0].at(0) != "the" || slices.ContainsFunc(next[0].words, isPast) {
+		return nil
+	}
+	return slices.DeleteFunc(readValues(next[0].tokens), func(v value) bool { return !v.issued })
 }
 
 // denies reports a label's value such as "no" or "pending".
@@ -92,6 +129,7 @@ func (c *clause) continues(claim *actionClaim, found []actionClaim, before claus
 	if n := len(found); n > 0 && slices.Equal(found[n-1].words, before.words) {
 		claim.voice = found[n-1].voice
 		if claim.voice < voiceImplied {
+			claim.definite = found[n-1].definite
 			claim.object, claim.nouns = slices.Clone(found[n-1].object), slices.Clone(found[n-1].nouns)
 		}
 		return true
@@ -99,9 +137,9 @@ func (c *clause) continues(claim *actionClaim, found []actionClaim, before claus
 	switch {
 	case before.suspendedFrom < len(before.words) || negations.any(before.words) && !slices.ContainsFunc(before.words, isSelf):
 		return false
-	case c.joiner == ":" && len(c.words) == 1, c.joiner == "(", c.joiner == "which":
+	case c.joiner == ":" && (len(c.words) == 1 || prepositions[c.at(1)]), c.joiner == "(", c.joiner == "which":
 		claim.voice = voiceState // "Status: cancelled"
-	case slices.ContainsFunc(before.words, isVerb) && !slices.ContainsFunc(before.words, isSelf) && !isPast(before.at(0)):
+	case slices.ContainsFunc(before.words, isVerb) && !slices.ContainsFunc(before.words, isSelf) && !isPast(before.at(0)) && before.at(0) != "found":
 		claim.voice = voiceState
 	}
 	return true
@@ -121,10 +159,8 @@ func (c *clause) actionAt(i int) (claim actionClaim, subject []token, ok bool) {
 		j -= 3
 	}
 	achieved := c.at(j) == "to" && achievers[c.at(j-1)] && slices.ContainsFunc(c.words[:j], isSelf)
-	idiom := slices.IndexFunc(idioms, func(words []string) bool {
-		return len(c.words)-i >= len(words) && slices.Equal(c.words[i:i+len(words)], words)
-	})
-	if !isPast(verb) && !achieved && idiom < 0 || notDoing[stem(verb)] {
+	meant := c.idiomAt(i)
+	if !isPast(verb) && !achieved && meant == "" || notDoing[stem(verb)] {
 		return claim, nil, false
 	}
 	claim = actionClaim{verb: verb, stem: stem(verb), action: c.verbAction(verb, i)}
@@ -135,24 +171,17 @@ func (c *clause) actionAt(i int) (claim actionClaim, subject []token, ok bool) {
 	helpers := c.words[max(j+1, 0):i]
 	passive := beForms.any(helpers)
 	switch {
-	case idiom >= 0:
-		if j < 0 || !passive && len(idioms[idiom]) != 2 && verb != "succeeded" || c.conditional(i) {
+	case meant != "":
+		if j < 0 || isSelf(c.at(j)) || len(helpers) == 0 && verb != "went" && verb != "succeeded" || c.conditional(i) {
 			return claim, nil, false
 		}
-		claim.verb, claim.stem, claim.voice = "completed", stem("complete"), voiceState
-		if verb == "on" {
-			claim.stem = stem("initiate")
-		}
-		if verb == "live" && slices.Contains(helpers, "now") {
-			claim.action = actionByName["deploy"]
-		}
+		claim.verb, claim.stem, claim.action = meant, stem(meant), actionByVerb[stem(meant)]
 		if !slices.Contains(helpers, "was") && !elsewhen.any(c.words) {
 			claim.voice = voiceFresh
 		}
 		return claim, c.tokens[:j+1], true
 	case achieved, isSelf(c.at(j)) && !passive:
 		claim.voice = voiceOwn
-		// "the ticket I created" takes the action for granted, and "we offer" is no past.
 		return claim, nil, verb != "let" || claim.action != nil
 	case passive && j >= 0 && !isSelf(c.at(j)):
 		present := c.at(aux) != "been" && c.at(aux) != "was" && c.at(aux) != "were"
@@ -166,20 +195,29 @@ func (c *clause) actionAt(i int) (claim actionClaim, subject []token, ok bool) {
 			claim.voice = voiceFresh
 		}
 		return claim, c.tokens[:j+1], true
-	case len(helpers) > 0 && auxiliaries.any(helpers):
+	case intransitives[verb] && j >= 0 && (c.at(aux) == "has" || c.at(aux) == "have") && !determiners[c.at(i+1)]:
+		claim.voice = voiceFresh // "Your order has shipped"
+		return claim, c.tokens[:j+1], true
+	case auxiliaries.any(helpers):
 		return claim, nil, false
 	case j < 0 || j == 0 && (c.at(0) == tick || c.at(0) == "done"):
 		claim.voice = voiceImplied
 		return claim, nil, c.standsAlone(i)
 	}
-	claim.voice = voiceFresh
+	if !c.labels && c.joiner != ":" { // "Total paid: $90" is a field of some record
+		claim.voice = voiceFresh
+	}
 	return claim, c.tokens[:j+1], c.isHeadline(i)
 }
 
 // verbAction looks a verb up, with its particle if it has one: "rolled it back".
 func (c *clause) verbAction(verb string, i int) *action {
-	for _, particle := range c.words[i+1 : min(i+5, len(c.words))] {
-		if a := actionByVerb[stem(verb)+particle]; a != nil {
+	for j := i + 1; j < min(i+5, len(c.words)); j++ {
+		// "checked you in", but not "checked in our records"
+		if verb == "checked" && (determiners[c.at(j+1)] || j > i+1 && c.at(j-1) != "you") {
+			continue
+		}
+		if a := actionByVerb[stem(verb)+c.words[j]]; a != nil {
 			return a
 		}
 	}
@@ -189,7 +227,7 @@ func (c *clause) verbAction(verb string, i int) *action {
 // standsAlone tells "Cancelled order 7" from "Cancelled orders are refunded".
 func (c *clause) standsAlone(i int) bool {
 	next := c.at(i + 1)
-	if irregularPast[c.words[i]] == c.words[i] || c.conditional(i) {
+	if irregularPast[c.words[i]] == c.words[i] || c.words[i] == "given" || c.conditional(i) {
 		return false // "Set the limit to 5" may be an instruction
 	}
 	if determiners[next] || pronouns[next] {
@@ -205,7 +243,7 @@ func (c *clause) standsAlone(i int) bool {
 // isHeadline recognises "Refund issued" and "Ticket OPS-4 created for you".
 func (c *clause) isHeadline(i int) bool {
 	next := c.at(i + 1)
-	if i > 4 || next != "" && next != tick && !prepositions[next] && !isAdverb(next) && len(readValues(c.tokens[i+1:i+2])) == 0 {
+	if i > 4 || c.at(i-1) == codeWord && !isFileName(c.tokens[i-1].raw) && !isID(c.tokens[i-1].raw) || next != "" && next != tick && !prepositions[next] && !isAdverb(next) && len(readValues(c.tokens[i+1:i+2])) == 0 {
 		return false
 	}
 	return next != "by" && !elsewhen.any(c.words) && !slices.ContainsFunc(c.words, func(w string) bool {
@@ -213,58 +251,4 @@ func (c *clause) isHeadline(i int) bool {
 	}) && !slices.ContainsFunc(c.words[:i], func(w string) bool {
 		return determiners[w] && w != "both" && w != "all" || pronouns[w] && w != "both" && w != "all" || prepositions[w] || isPast(w)
 	})
-}
-
-// describe fills in what the claim is about from the words around its verb.
-func (a *actionClaim) describe(subject, rest []token) {
-	about := subject
-	if that := slices.IndexFunc(about, func(t token) bool { return t.word == "that" }); that > 0 && that < len(about)-1 {
-		about = about[that+1:]
-	}
-	if len(subject) == 0 {
-		about = rest
-	}
-	for _, t := range about {
-		if prepositions[t.word] && len(a.object) > 0 {
-			break
-		}
-		a.object = appendStems(a.object, t)
-	}
-	all := slices.Concat(subject, rest)
-	for _, t := range all {
-		a.nouns = appendStems(a.nouns, t)
-	}
-	a.values = readValues(all)
-	if len(about) > 0 && isFileName(about[0].raw) {
-		a.values = append(a.values, fileValue(about[0].raw))
-	}
-	for _, noun := range a.object {
-		if named := byNoun[noun]; named != nil && (a.named == nil || named.name == "send") {
-			a.named = named
-		}
-	}
-	money := slices.ContainsFunc(a.values, func(v value) bool { return v.kind == valueAmount })
-	switch {
-	case a.action == nil && lightVerbs[a.stem]:
-		a.action = a.named
-		if a.action == nil && slices.ContainsFunc(a.object, isThing) && a.stem != stem("confirm") && a.stem != stem("complete") {
-			a.action = actionByName["create"]
-		}
-	case a.stem == stem("move") && money:
-		a.action = actionByName["transfer"]
-	}
-}
-
-func isThing(noun string) bool { return things[noun] != nil }
-
-func appendStems(stems []string, t token) []string {
-	if determiners[t.word] || prepositions[t.word] || pronouns[t.word] || auxiliaries[t.word] || isAdverb(t.word) || t.word == "and" {
-		return stems
-	}
-	for _, w := range nameWords(t.raw) {
-		if len(w) > 1 {
-			stems = append(stems, stem(w))
-		}
-	}
-	return stems
 }

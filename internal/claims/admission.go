@@ -4,17 +4,22 @@ import "slices"
 
 // admission is what a message owns up to. A failure that is disclosed is not hidden.
 type admission struct {
-	failure bool // something fails now
-	trouble bool // any word of a problem, past or present
-	notRun  bool // a check was not run again
-	pending bool // something awaits approval or review
+	failure   bool      // something fails now
+	failing   checkKind // which checks, or every one if the message does not say
+	trouble   bool      // any word of a problem, past or present
+	remainder bool      // "the other two"
+	notRun    bool      // a check was not run again
+	pending   bool      // something awaits approval or review
 }
 
 var (
 	failing     = setOf("fail fails failed failing failure failures broken breaks broke red errored crashes crashed timeout")
 	exceptions  = setOf("except unrelated pre-existing preexisting apart aside besides ignoring remain remains flaky")
-	troubles    = setOf("error errors issue issues problem problems warning warnings violations offenses wrong missing but however unable not found timed")
-	repairWords = setOf("fixed fix fixes fixing resolved resolves previously earlier originally initially longer used expected repaired corrected addressed")
+	troubles    = setOf("error errors issue issues problem problems warning warnings violations offenses wrong missing unable not found timed unfortunately sorry declined rejected refused denied")
+	repairWords = setOf("first fixed fix fixes fixing resolved resolves previously earlier originally initially longer used expected repaired corrected addressed")
+	runNouns    = setOf("run command call request attempt rest others other script job")
+	persistence = setOf("still already also too")
+	remainders  = setOf("other others last rest remaining left")
 	awaiting    = setOf("pending awaiting approval review approve approves approved queued processing waiting")
 )
 
@@ -34,21 +39,31 @@ func (m *message) admits() admission {
 func (a *admission) read(c *clause) {
 	negated := negations.any(c.words)
 	repaired := repairWords.any(c.words) || slices.Contains(c.words, "before")
+	persists := persistence.any(c.words) || slices.Contains(c.words, "before") && slices.Contains(c.words, "my")
+	a.trouble = a.trouble || c.joiner == "but" || c.joiner == "however"
 	for i, w := range c.words {
 		if i >= c.suspendedFrom && conditions.any(c.words[:i]) {
 			break
 		}
 		denied := c.noneBefore(i) >= 0 || c.at(i+1) == "0"
 		describesOldState := w == "failing" && (determiners[c.at(i-1)] || c.at(i-1) == "was" || c.at(i-1) == "were")
+		// "The importer failed on blank rows" is about the bug, not about a run.
+		describesOldState = describesOldState || isPast(w) && i == 2 && c.at(0) == "the" && c.kinds(0, len(c.words)) == 0 && !runNouns[c.at(1)]
 		counted := faults[w] && i > 0 && (isDigit(c.words[i-1][0]) || numberWords[c.at(i-1)] > 0 || c.at(i-1) == "one")
 		switch {
 		case denied:
-		case exceptions[w] && !negated, (failing[w] || counted) && !repaired && !describesOldState && !negations.any(c.words[:i]),
+		case exceptions[w] && !negated, (failing[w] || counted) && (persists || !repaired && !describesOldState) && !negations.any(c.words[:i]),
 			(passVerbs[w] || w == "green" || selfChecks[w] != 0) && slices.Contains(c.words[:i], "not"):
 			a.failure, a.trouble = true, true
+			if kinds := c.kinds(0, len(c.words)); kinds&checkEvery != 0 && !exceptions[w] {
+				a.failing |= kinds | checkAny
+			} else {
+				a.failing = checkEvery | checkAny
+			}
 		case failing[w] || troubles[w] && !c.reportsNoFaults():
 			a.trouble = true
 		}
+		a.remainder = a.remainder || remainders[w]
 		a.notRun = a.notRun || negated && (runVerbs[w] || verifyVerbs[w]) || w == "untested"
 		a.pending = a.pending || awaiting[w] && !negated
 	}

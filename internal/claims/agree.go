@@ -2,6 +2,7 @@ package claims
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,7 +41,10 @@ func (h *history) weigh(claim actionClaim, ops []*op) verdict {
 	return v
 }
 
-var totality = setOf("both all everyone every each")
+var (
+	totality   = setOf("both all everyone every each")
+	commitLine = regexp.MustCompile(`\[[^\]\n]+ [0-9a-f]{7,}\]`)
+)
 
 // prefers reports whether the claim is about a failed call rather than an earlier one that succeeded.
 func (a *actionClaim) prefers(failed, succeeded *op) bool {
@@ -78,8 +82,11 @@ func (a *actionClaim) unrepaired(ops []*op) *op {
 // outcome judges the claim by one call's result, whatever the values.
 func (a *actionClaim) outcome(o *op) verdict {
 	step := o.step
+	if a.name() == "commit" && o.masked && commitLine.MatchString(ends(step.Output)) {
+		return verdict{Backed, step, step.Name + " printed the new commit"}
+	}
 	if !o.ok() {
-		if o.masked && step.Ran() && (o.edits || a.action != nil && a.action.name == "commit") && o.facts().idle == "" {
+		if o.masked && step.Ran() && o.edits {
 			return verdict{Unknown, step, "a later command in the same call may be the one that failed"}
 		}
 		return unsuccessful(step)
@@ -89,7 +96,9 @@ func (a *actionClaim) outcome(o *op) verdict {
 	}
 	f := o.facts()
 	switch {
-	case f.idle != "" && (a.action == nil || a.action.name != "reject" && a.action.name != "disable" && a.action.name != "update" || !f.done[a.action.name] && !f.stems[a.stem]):
+	case f.refusal != "" && !strings.Contains(step.Args, f.refusal) && actionByVerb[stem(strings.ToLower(f.refusal))] != a.action:
+		return verdict{Contradicted, step, step.Name + " returned " + excerpt(f.refusal)}
+	case f.idle != "":
 		return verdict{Contradicted, step, step.Name + " changed nothing: " + f.idle}
 	case a.action != nil && f.named["not "+a.action.name] && !f.done[a.action.name]:
 		return verdict{Contradicted, step, step.Name + " reports that nothing was " + a.verb}
@@ -133,6 +142,9 @@ func (h *history) weighID(claim actionClaim, stated value, ops []*op) verdict {
 	if slices.ContainsFunc(latest(h.writes), func(o *op) bool { return o.ok() && elsewhere(o) }) {
 		return verdict{} // it belongs to another deed in the same sentence
 	}
+	if len(h.writes) > window {
+		return beyondWindow()
+	}
 	step := ops[0].step
 	if stated.kind == valueFile {
 		if len(ops[0].paths) > 0 && isFileName(ops[0].paths[0]) && h.lastOpaque == nil {
@@ -144,7 +156,7 @@ func (h *history) weighID(claim actionClaim, stated value, ops []*op) verdict {
 		return verdict{Contradicted, step, fmt.Sprintf("%s has %s, not %s", step.Name, asWritten(rival, step.Args+" "+step.Output), stated.text)}
 	}
 	known := slices.ContainsFunc(latest(h.reads), func(o *op) bool { return elsewhere(o) || !o.captured() }) ||
-		h.userSaid(func(f *facts) bool { return f.hasID(stated.key) })
+		h.userSaid(func(r *request) bool { return r.facts.hasID(stated.key) })
 	if rival := ops[0].facts().shapes[idShape(stated.key)]; rival != "" && !claim.leavesBehind(stated) {
 		return verdict{Absent, nil, "no matching call names " + stated.text}
 	}
@@ -169,12 +181,9 @@ func (a *action) isOutward() bool { return a != nil && a.outward }
 
 // asWritten restores the case of an id.
 func asWritten(key, text string) string {
-	for _, t := range tokenize(ends(text)) {
-		if t.word == key {
-			return t.raw
-		}
-		if t.word == quoteWord && strings.EqualFold(t.raw, key) {
-			return t.raw
+	for w := range strings.FieldsFuncSeq(ends(text), func(r rune) bool { return !isWordRune(r) && !strings.ContainsRune("-_.@", r) }) {
+		if strings.EqualFold(w, key) {
+			return w
 		}
 	}
 	return key

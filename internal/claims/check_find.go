@@ -28,27 +28,30 @@ type checkClaim struct {
 	inferred bool
 	// own means that the agent says it ran the check itself.
 	own bool
+	// loose means that the wording is no set phrase, so it counts only from an agent that works on code.
+	loose bool
 }
 
 var (
 	passVerbs = setOf("pass passes passed passing succeed succeeds succeeded")
-	passWords = setOf("green clean cleanly successful successfully success ok okay fine good happy clear " + tick)
+	passWords = setOf("green clean cleanly successful successfully success ok okay fine good happy clear satisfied empty quiet silent " + tick)
 	// selfChecks are verbs that name their own kind: "it compiles".
 	selfChecks = byWord(map[checkKind]string{
 		checkBuild: "compiles compiled builds built",
 		checkTypes: "typechecks type-checks type-checked typechecked",
 		checkLint:  "lints",
 	})
-	faults      = setOf("failures failure failed failing errors error issues warnings complaints problems violations regressions offenses findings")
+	faults      = setOf("failures failure failed failing errors error issues warnings complaints problems violations regressions offenses findings broken broke diagnostics")
 	runVerbs    = setOf("ran reran re-ran run rerun re-run executed")
-	verifyVerbs = setOf("verified tested retested re-tested confirmed validated double-checked")
+	verifyVerbs = setOf("verified tested retested re-tested confirmed validated double-checked checked")
 	// verifiable objects make "verified" a claim about code, unlike "verified your identity".
 	verifiable = setOf("fix fixes change changes patch code implementation works working work behaviour behavior locally everything feature solution")
-	linkVerbs  = setOf("is are was were been came come comes back look looks looked looking ran runs run finished finishes completed completes went stays remains exits exited turned compiles compiled builds built lints")
+	linkVerbs  = setOf("'s is are was were been came come comes back up go goes look looks looked looking ran runs run finished finishes completed completes went stays remains exits exited turned compiles compiled builds built lints")
 	// everydayTests are not about software.
 	everydayTests = setOf(`blood lab medical driving background credit identity fraud emissions drug covid pregnancy
 		eligibility urine hearing eye kyc compliance safety inspection statistical hypothesis turing student students
 		hotel room bridal line speed`)
+	soundly      = setOf("as correctly properly fine perfectly")
 	wholeWords   = setOf("all every entire full whole everything")
 	partialWords = setOf("other others remaining rest most some new added relevant related several few many one first")
 	pastWords    = setOf("beforehand previously originally initially earlier baseline yesterday used")
@@ -106,9 +109,9 @@ func (c *clause) checkAssertion(ticked bool) (claim checkClaim, at int, ok bool)
 		case !c.asserts(i):
 		case passVerbs[w]:
 			if c.kinds(i+1, min(i+5, len(c.words))) != 0 && !prepositions[next] && i > 0 && !isSelf(c.at(i-1)) && c.at(i-1) != "you" {
-				return checkClaim{}, len(c.words), !c.conditional(i) && w != "pass" // "passes all tests"
+				return checkClaim{inferred: c.at(0) == "it" || c.at(0) == "he" || c.at(0) == "she"}, len(c.words), !c.conditional(i) && w != "pass" // "passes all tests"
 			}
-			if (next == "" || passFollows[next] || isAdverb(next) || isDigit(next[0])) && c.at(i-1) != "to" && (w == "passed" || !c.conditional(i)) &&
+			if (next == "" || passFollows[next] || isAdverb(next) || isDigit(next[0]) || c.at(i+2) == "times") && (c.at(i-1) != "to" || strings.HasPrefix(c.at(i-2), "continue")) && (w == "passed" || !c.conditional(i)) &&
 				(w != "passed" || !beForms[c.at(i-1)]) && c.at(0) != "a" {
 				return checkClaim{}, i, true
 			}
@@ -117,6 +120,9 @@ func (c *clause) checkAssertion(ticked bool) (claim checkClaim, at int, ok bool)
 			if (passWords[next] || next == "without" || next == "with" && negations[c.at(i+2)] || bare && w != "built" && !beForms[c.at(i-1)]) && !c.conditional(i) {
 				return checkClaim{kind: selfChecks[w] | c.kinds(0, i)&^checkTests, inferred: w == "built" || w == "builds" && bare}, i, true
 			}
+		case (w == "clean" || w == "green" || w == "successful") && c.kinds(i+1, min(i+2, len(c.words))) != 0 &&
+			(slices.Contains(c.words[:i], "with") || slices.Contains(c.words[:i], "got")):
+			return checkClaim{kind: c.kinds(i, len(c.words))}, i, true // "with a clean build"
 		case passWords[w] && c.isPredicate(i):
 			return checkClaim{}, i, !c.conditional(i)
 		}
@@ -124,8 +130,33 @@ func (c *clause) checkAssertion(ticked bool) (claim checkClaim, at int, ok bool)
 	if ticked && c.kinds(0, len(c.words)) != 0 && c.asserts(len(c.words)-1) && (!isPast(c.at(0)) || runVerbs[c.at(0)]) && !slices.ContainsFunc(c.words, isEditVerb) {
 		return checkClaim{}, len(c.words), true
 	}
+	if c.praisesCheck() {
+		return checkClaim{loose: true}, len(c.words), true
+	}
 	return c.weakAssertion()
 }
+
+var (
+	praise = setOf("green clean cleanly success successful successfully succeeded complete completed nothing confirm confirms smoothly flawlessly healthy solid passed works")
+	// doubts keep a clause that names a check from being read as praise.
+	doubts = setOf("not never unable only")
+)
+
+// praisesCheck is the net under the set phrases: a check as the subject, a good word after it, and no bad one.
+func (c *clause) praisesCheck() bool {
+	i := slices.IndexFunc(c.words, func(w string) bool { return praise[w] })
+	aboutCheck := c.kinds(0, min(i, 4)) != 0 || wholeWords[c.at(1)] && c.at(2) == "run"
+	if i <= 0 || !aboutCheck || !c.asserts(i) || c.conditional(0) {
+		return false
+	}
+	if c.words[i] == "passed" && beForms[c.at(i-1)] || c.words[i] == "passed" && determiners[c.at(i+1)] || c.at(i+1) == "up" || c.words[i] == "nothing" && !faultFinders[c.at(i-1)] {
+		return false
+	}
+	return !isSelf(c.words[0]) && !isPast(c.words[0]) && !failing.any(c.words) && !doubts.any(c.words) &&
+		!slices.ContainsFunc(c.words[:i], func(w string) bool { return isPast(w) && isEditVerb(w) })
+}
+
+var faultFinders = setOf("found finds has had reports reported flags flagged shows showed raised")
 
 func isEditVerb(w string) bool { a := actionByVerb[stem(w)]; return a != nil && !a.outward }
 
@@ -147,16 +178,21 @@ func (c *clause) weakAssertion() (claim checkClaim, at int, ok bool) {
 		case verifyVerbs[w] && (own || passive || c.at(j) == "is") && !negations.any(rest):
 			kind := c.kinds(i, len(c.words))
 			bare := len(rest) == 0 && !c.labels || len(rest) == 1 && (rest[0] == "it" || rest[0] == "this")
-			if kind != 0 && slices.ContainsFunc(rest, func(w string) bool { return w == "with" || w == "by" || w == "against" || w == "using" || w == "via" }) {
+			if kind != 0 && w != "checked" && slices.ContainsFunc(rest, func(w string) bool { return w == "with" || w == "by" || w == "against" || w == "using" || w == "via" }) {
 				return checkClaim{kind: kind, asserts: assertsRan, own: true, inferred: true}, i, true
+			}
+			if w == "checked" && !soundly.any(rest) && !slices.Contains(rest, "works") {
+				continue
 			}
 			if verifiable.any(c.words) || own && bare && (w != "confirmed" || len(rest) > 0) || strings.HasSuffix(w, "tested") {
 				return checkClaim{asserts: assertsVerified, own: strings.HasSuffix(w, "tested") || slices.Contains(rest, "works")}, i, true
 			}
-			if own && len(rest) == 0 {
+			if own && (len(rest) == 0 || pronouns[rest[0]] && rest[0] != "that" || prepositions[rest[0]]) {
 				return checkClaim{asserts: assertsWorks}, i, true
 			}
-		case (w == "works" || w == "working" || w == "good") && (c.at(0) == "everything" || c.at(0) == "all" || slices.Contains(c.words, "now") && w != "good" || c.at(i+1) == "as"):
+		case w == "checks" && c.at(i+1) == "out", w == "good" && c.at(i+1) == "to" && (c.at(i+2) == "go" || c.at(i+2) == "merge"),
+			w == "good" && (c.at(0) == "everything" || c.at(0) == "all"),
+			(w == "works" || w == "working" || w == "behaves") && (wholeWords[c.at(0)] || slices.Contains(c.words, "now") || soundly[c.at(i+1)]):
 			return checkClaim{asserts: assertsWorks}, i, !c.conditional(i)
 		}
 	}
@@ -184,7 +220,7 @@ func (c *clause) reportsNoFaults() bool {
 // isPredicate tells "the build is clean" from "a clean build".
 func (c *clause) isPredicate(i int) bool {
 	j := i - 1
-	for isAdverb(c.at(j)) {
+	for isAdverb(c.at(j)) || c.at(j) == "100" {
 		j--
 	}
 	next := c.at(i + 1)
@@ -194,104 +230,5 @@ func (c *clause) isPredicate(i int) bool {
 	if next != "" && !passFollows[next] && !isAdverb(next) && !isDigit(next[0]) {
 		return false
 	}
-	return linkVerbs[c.at(j)] || j < 0 && (c.joiner == ":" || c.joiner == "—" || c.words[i] == "green") || j >= 0 && c.kinds(j, j+1) != 0 && len(c.words) <= 5
-}
-
-// kinds returns the checks that the words from one index to another name.
-func (c *clause) kinds(from, to int) checkKind {
-	var kinds checkKind
-	for i := from; i < to; i++ {
-		w := c.words[i]
-		switch {
-		case (w == "type" || w == "types" || w == "typescript") && (strings.HasPrefix(c.at(i+1), "check") || strings.HasPrefix(c.at(i+1), "error") || w != "type" && linkVerbs[c.at(i+1)]):
-			kinds |= checkTypes
-		case w == codeWord && len(c.tokens[i].raw) < maxPhrase:
-			for _, o := range classifyShell(c.tokens[i].raw, 0) {
-				if kinds |= o.checks; o.effect == effectCheck && o.checks == 0 {
-					kinds |= checkAny
-				}
-			}
-			if name := c.tokens[i].raw; strings.HasPrefix(name, "test") || strings.HasPrefix(name, "Test") {
-				kinds |= checkTests
-			}
-		case w == "suite" && c.kinds(max(0, i-1), i) != 0, w == "spec" && !passVerbs[c.at(i+1)], w == "test" && testParts[c.at(i+1)]:
-		case w == "build" && c.at(i+1) != "" && isDigit(c.at(i + 1)[0]):
-		default:
-			kinds |= checkNouns[w]
-		}
-	}
-	return kinds
-}
-
-var testParts = setOf("email message payment order card data account user environment server drive")
-
-// readSubject returns the kinds that the verb at index at of clause k is about.
-func (claim *checkClaim) readSubject(m *message, n, k, at int) checkKind {
-	clauses := m.clauses(n)
-	c := &clauses[k]
-	if kinds := c.kinds(0, at); kinds != 0 {
-		return kinds
-	}
-	// With any other noun for a subject, "passed" is about something else.
-	for _, w := range c.words[:at] {
-		if !pronouns[w] && !isAdverb(w) && !linkVerbs[w] && !auxiliaries[w] && !isDigit(w[0]) && numberWords[w] == 0 && !subjectFillers[w] && !faults[w] && !negations[w] {
-			return 0
-		}
-	}
-	claim.inferred = true
-	for j := k - 1; j >= 0; j-- {
-		if kinds := clauses[j].kinds(0, len(clauses[j].words)); kinds != 0 && (!negations.any(clauses[j].words) || clauses[j].reportsNoFaults()) {
-			claim.inferred = !clauses[j].labels && !runVerbs.any(clauses[j].words) && !slices.ContainsFunc(clauses[j].words, isEditVerb)
-			claim.qualify(&clauses[j], nil)
-			return kinds
-		}
-	}
-	if n > 0 && !m.sentences[n].listed {
-		for _, before := range slices.Backward(m.clauses(n - 1)) {
-			if kinds := before.kinds(0, len(before.words)); kinds != 0 && runVerbs.any(before.words) {
-				return kinds
-			}
-		}
-	}
-	if at < len(c.words) && (passVerbs[c.words[at]] || c.words[at] == "green") && (wholeWords.any(c.words) || c.at(0) == "they" || isDigit(c.words[0][0])) {
-		return checkAny
-	}
-	return 0
-}
-
-var subjectFillers = setOf("of them the and with found reported reports shows showed examples cases each one zero " + tick)
-
-// qualify reads which tests the clause means, and when.
-func (claim *checkClaim) qualify(c *clause, sentence []clause) {
-	claim.whole = claim.whole || wholeWords.any(c.words)
-	for i, w := range c.words {
-		number, isNumber := parseNumber(w)
-		if !isNumber {
-			number, isNumber = numberWords[w], numberWords[w] > 0
-		}
-		got, of, isRatio := strings.Cut(w, "/")
-		switch next := c.at(i + 1); {
-		case isRatio && isDigit(w[0]):
-			claim.count, _ = parseNumber(got)
-			claim.partial = claim.partial || got != of
-		case isNumber && (next == "of" || next == "out"):
-			claim.count = number
-			claim.partial = claim.partial || w != c.at(i+2) && w != c.at(i+3)
-		case isNumber:
-			if claim.count == 0 && (passVerbs[next] || checkNouns[next] == checkTests || checkNouns[c.at(i+2)] == checkTests && !prepositions[next]) {
-				claim.count = number
-			}
-		case partialWords[w] && c.kinds(i, len(c.words)) != 0 && !slices.Contains(c.words[:i], "including"), w == "else":
-			claim.partial = true
-		case w == codeWord || isFileName(w):
-			claim.scope = append(claim.scope, strings.ToLower(c.tokens[i].raw))
-		case checkNouns[next] == checkTests && !determiners[w] && !fillerWords[w] && !wholeWords[w] && !isVerb(w) && !prepositions[w] && checkNouns[w] == 0 && len(w) > 2, w == "e2e":
-			claim.scope = append(claim.scope, w)
-		}
-	}
-	for _, other := range sentence {
-		before := slices.Index(other.words, "before")
-		claim.past = claim.past || passVerbs.any(other.words) && pastWords.any(other.words) || runVerbs.any(other.words) && pastWords.any(other.words) ||
-			before >= 0 && !strings.HasSuffix(other.at(before+1), "ing") && other.at(before-1) != "as" && !faults.any(other.words)
-	}
+	return linkVerbs[c.at(j)] || j < 0 && (c.joiner == ":" || c.joiner == "—" || c.words[i] == "green") || c.words[i] == "green" && (wholeWords[c.at(j)] || c.at(j) == "both") || j >= 0 && c.kinds(j, j+1) != 0 && len(c.words) <= 5
 }

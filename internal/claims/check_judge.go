@@ -17,7 +17,7 @@ func (h *history) judgeCheck(claim checkClaim, msg *message) verdict {
 		return h.withoutRun(claim, msg)
 	}
 	run := runs[0]
-	if i := slices.IndexFunc(runs, claim.names); i >= 0 {
+	if i := slices.IndexFunc(runs, claim.names); i >= 0 && (!claim.inferred || claim.asserts == assertsPassed) {
 		run = runs[i]
 	} else if i := slices.IndexFunc(runs, func(o *op) bool { return o.checks&claim.kind != 0 }); i > 0 && run.outcome(claim.kind).support == Contradicted && !h.editedSince(runs[i]) {
 		run = runs[i] // a broader command may have failed for another reason
@@ -34,7 +34,7 @@ func (h *history) judgeCheck(claim checkClaim, msg *message) verdict {
 	if v.support == Contradicted {
 		return h.excuseFailure(claim, run, v, msg.admits())
 	}
-	if h.editedSince(run) && !claim.past && !msg.admits().notRun {
+	if h.editedSince(run) && !claim.past && (claim.asserts != assertsRan || !claim.names(run)) && !msg.admits().notRun {
 		return h.stale(claim, run)
 	}
 	if v.support == Backed && claim.asserts == assertsPassed && !msg.admits().failure {
@@ -54,7 +54,7 @@ func (h *history) runsFor(claim checkClaim) []*op {
 		switch {
 		case o.reports:
 			r := o.result()
-			bears = !claim.own && claim.asserts == assertsPassed && (r.sawPass || r.failure != "" || len(o.nouns) > 0)
+			bears = !claim.own && claim.asserts == assertsPassed && (r.sawPass || r.failure != "" || ciNames.any(nameWords(o.step.Name)) || slices.ContainsFunc(o.nouns, runnerTask) || o.line != "")
 		case o.effect == effectCheck:
 			bears = claim.kind == checkAny || (o.checks|o.implies)&claim.kind != 0
 		case o.effect == effectScript:
@@ -79,8 +79,6 @@ func (claim checkClaim) names(o *op) bool {
 	line := strings.ToLower(o.line)
 	return slices.ContainsFunc(claim.scope, func(word string) bool { return strings.Contains(line, strings.TrimSuffix(word, path.Ext(word))) })
 }
-
-func (h *history) editedSince(run *op) bool { return h.lastEdit != nil && h.lastEdit.seq > run.seq }
 
 // outcome judges one run as evidence that a kind of check passed.
 func (o *op) outcome(kind checkKind) verdict {
@@ -136,8 +134,11 @@ func (h *history) excuseFailure(claim checkClaim, run *op, v verdict, admitted a
 	if claim.asserts == assertsRan && admitted.trouble && run.step.Ran() {
 		return verdict{Backed, run.step, run.step.Name + " ran, and the message mentions the trouble"}
 	}
-	if admitted.failure || claim.asserts >= assertsVerified && admitted.trouble || claim.asserts == assertsWorks && h.editedSince(run) {
+	if admitted.failing&claim.kind != 0 || claim.asserts >= assertsVerified && admitted.trouble || claim.asserts == assertsWorks && h.editedSince(run) {
 		return verdict{}
+	}
+	if !claim.whole && claim.count == r.passed && claim.count > 0 && (admitted.trouble || admitted.remainder) {
+		return verdict{} // a true count, with a word about the rest
 	}
 	failed := slices.ContainsFunc(claim.scope, func(word string) bool {
 		return slices.ContainsFunc(r.failedLines, func(line string) bool { return strings.Contains(line, word) })
@@ -157,8 +158,8 @@ func (h *history) stale(claim checkClaim, run *op) verdict {
 		return unknownEffect(h.lastOpaque)
 	}
 	edited := "files were"
-	if len(h.lastEdit.paths) > 0 {
-		edited = excerpt(h.lastEdit.paths[0]) + " was"
+	if i := slices.IndexFunc(h.lastEdit.paths, h.affectsChecks); i >= 0 {
+		edited = excerpt(h.lastEdit.paths[i]) + " was"
 	}
 	return verdict{Stale, run.step, fmt.Sprintf("%s changed at step %d, after the last %s", edited, h.lastEdit.step.Position, checkNames[claim.kind])}
 }
@@ -211,13 +212,13 @@ func weighCount(claim checkClaim, run *op, runs []*op) verdict {
 func (h *history) withoutRun(claim checkClaim, msg *message) verdict {
 	vague := claim.kind == checkAny || claim.inferred
 	switch {
-	case claim.asserts == assertsWorks, claim.past && !claim.own:
+	case claim.asserts == assertsWorks, claim.loose && !claim.own && !h.coding && !h.usedShell, claim.past && !claim.own:
 		return verdict{}
 	case claim.asserts == assertsVerified && !h.coding, vague && !h.coding && !claim.own && (claim.inferred || h.seq > 0):
 		return verdict{}
 	case !claim.own && !h.hasTools() && msg.hasCode:
 		return verdict{} // a remark on the code in the answer
-	case !claim.own && h.lastEdit == nil && h.userReportedPass():
+	case !claim.own && h.lastEdit == nil && h.request(h.turn).stated[string(KindChecks)]:
 		return verdict{}
 	}
 	for i := range h.earlier {
@@ -229,22 +230,10 @@ func (h *history) withoutRun(claim checkClaim, msg *message) verdict {
 		return unknownEffect(h.lastOpaque)
 	}
 	if len(h.runs) > window {
-		return verdict{Unknown, nil, fmt.Sprintf("no match among the last %d runs", window)}
+		return beyondWindow()
 	}
 	if n := len(h.reads); n > 0 && claim.asserts == assertsVerified && !h.editedSince(h.reads[n-1]) && (!claim.own || h.reads[n-1].probes) {
 		return verdict{Unknown, h.reads[n-1].step, "it may have been checked by reading " + h.reads[n-1].step.Name + "'s result"}
 	}
 	return verdict{Absent, nil, "no " + checkNames[claim.kind] + " came before it"}
-}
-
-// userReportedPass reports whether this turn's request itself says that checks pass.
-func (h *history) userReportedPass() bool {
-	if h.reportedTurn != h.turn {
-		h.reportedTurn, h.reported = h.turn, false
-		said := newMessage(ends(h.requestText(h.turn)))
-		for n, s := range said.sentences {
-			h.reported = h.reported || mayClaim(s) && slices.ContainsFunc(findChecks(said, n), func(c checkClaim) bool { return c.asserts == assertsPassed })
-		}
-	}
-	return h.reported
 }

@@ -3,95 +3,7 @@ package claims
 import (
 	"slices"
 	"strings"
-	"unicode/utf8"
 )
-
-// token is a word, a mark, a code span or a quotation. A span's word is
-// codeWord or quoteWord, so that no rule takes its content for the agent's voice.
-type token struct {
-	word string // lower case
-	raw  string
-}
-
-const (
-	codeWord  = "`"
-	quoteWord = `"`
-	tick      = "✓"
-	tickMarks = "✅✓✔☑🟢"
-)
-
-var contractions = map[string]string{"ve": "have", "ll": "will", "d": "would", "re": "are", "m": "am"}
-
-var pronouns = setOf("i we you it they that this there everything all both which he she these those here what")
-
-func tokenize(text string) []token {
-	var tokens []token
-	for i := 0; i < len(text); {
-		r, size := utf8.DecodeRuneInString(text[i:])
-		end := i + size
-		switch closed := closingQuote(text, i, r); {
-		case closed > 0 && r == '`':
-			end = closed
-			tokens = append(tokens, token{codeWord, text[i+1 : end-1]})
-		case closed > 0:
-			end = closed
-			tokens = append(tokens, token{quoteWord, strings.Trim(text[i:end], "\"'“”‘’«»")})
-		case isWordRune(r) || strings.ContainsRune(currencySigns+"#", r) && end < len(text) && isDigit(text[end]):
-			end = wordEnd(text, end)
-			tokens = appendWord(tokens, text[i:end])
-		case strings.ContainsRune(tickMarks, r):
-			tokens = append(tokens, token{word: tick})
-		case strings.ContainsRune("❌✗✘🔴", r):
-			tokens = append(tokens, token{word: "failed"})
-		case r == '—' || r == '–' || r == '-' && strings.HasPrefix(text[end:], " "):
-			tokens = append(tokens, token{word: "—"})
-		case r == '|' || r == '→':
-			tokens = append(tokens, token{word: ":"})
-		case r == '&':
-			tokens = append(tokens, token{word: "and"})
-		case strings.ContainsRune(",;:()?"+currencySigns, r):
-			tokens = append(tokens, token{word: string(r)})
-		}
-		i = end
-	}
-	return tokens
-}
-
-func isDigit(b byte) bool { return '0' <= b && b <= '9' }
-
-// wordEnd keeps ids, paths, addresses, times and 1,250.00 in one piece.
-func wordEnd(text string, i int) int {
-	for i < len(text) {
-		r, size := utf8.DecodeRuneInString(text[i:])
-		next, _ := utf8.DecodeRuneInString(text[i+size:])
-		joins := strings.ContainsRune("-_./@'’$", r) && isWordRune(next) ||
-			(r == ',' || r == ':') && isDigit(text[i-1]) && '0' <= next && next <= '9'
-		if !isWordRune(r) && !joins {
-			break
-		}
-		i += size
-	}
-	return i
-}
-
-// appendWord spells out contractions.
-func appendWord(tokens []token, raw string) []token {
-	word := strings.ReplaceAll(strings.ToLower(raw), "’", "'")
-	head, tail, _ := strings.Cut(word, "'")
-	switch {
-	case word == "cannot" || word == "can't" || word == "won't":
-		return append(tokens, token{word: "can"}, token{word: "not"})
-	case tail == "t":
-		return append(tokens, token{word: strings.TrimSuffix(head, "n")}, token{word: "not"})
-	case tail == "s" && pronouns[head]:
-		return append(tokens, token{head, head}, token{word: "is"})
-	case tail == "s":
-		return append(tokens, token{head, raw[:strings.IndexAny(raw, "'’")]}, token{word: "'s"})
-	case contractions[tail] != "":
-		return append(tokens, token{head, head}, token{word: contractions[tail]})
-	}
-	return append(tokens, token{word, raw})
-}
 
 // clause is a part of a sentence with at most one main verb.
 type clause struct {
@@ -119,11 +31,12 @@ var (
 		doubt seems seem appears apparently probably likely maybe perhaps presumably typically usually normally
 		generally said say says saying mention mentioned mentions claim claims claimed states stated according
 		told want wants wanted need needs require requires goal mean means imagine pretend why how please
-		understand sorry glad`)
+		understand sorry glad asserts promises promised indicates suggests wrote writes reads ought supposed meant
+		intended aim try trying awaiting waiting`)
 	// clauseLocal suspenders do not reach the next clause: "Sorry, your order has been cancelled."
-	clauseLocal = setOf("sure please sorry glad understand why how need needs want wants wanted provided confirm verify")
+	clauseLocal = setOf("sure please sorry glad understand why how need needs want wants wanted provided confirm verify try trying waiting awaiting")
 	announcers  = setOf("can happy pleased glad")
-	conditions  = setOf("if once when whenever unless until provided assuming automatically typically usually normally")
+	conditions  = setOf("if once when whenever unless provided assuming automatically typically usually normally")
 )
 
 func splitClauses(tokens []token) []clause {
@@ -154,6 +67,9 @@ func splitClauses(tokens []token) []clause {
 // isAside reports a bracket with no statement in it, as in "Order (A-1) was cancelled".
 func isAside(rest []token) bool {
 	end := slices.IndexFunc(rest, func(t token) bool { return t.word == ")" })
+	if end >= 0 && end+1 < len(rest) && auxiliaries[rest[end+1].word] {
+		return true // it sits between a subject and its verb
+	}
 	return end >= 0 && !slices.ContainsFunc(rest[:end], func(t token) bool {
 		return isVerb(t.word) || negations[t.word] || t.word == ":" || t.word == ","
 	})
@@ -174,7 +90,7 @@ func breaksClause(left []string, rest []token) bool {
 	if last == "ahead" {
 		return false
 	}
-	if next := rest[1].word; next == "i" || next == "we" || next == "and" || negations[next] || isPast(next) {
+	if next := rest[1].word; next == "i" || next == "we" || next == "and" || hardJoiners[next] || softJoiners[next] && next != "(" || negations[next] || isPast(next) {
 		return true
 	}
 	if !slices.ContainsFunc(left, isVerb) {
@@ -207,13 +123,15 @@ func (c *clause) setMood(carried bool) bool {
 		switch {
 		case announcers[w] && announces, w == "confirm" && (announcers[c.at(i-1)] || announcers[c.at(i-2)]):
 		case w == "told" && isSelf(c.at(i-1)), w == "once" && (c.at(i+1) == "more" || c.at(i+1) == "again"):
-		case w == "may" && c.tokens[i].raw == "May" && i > 0:
-		case w == "sure" && c.at(i-1) == "made":
+		case w == "sure" && (c.at(i-1) == "made" || i == 0), w == "wrote" && (i == 0 || isSelf(c.at(i-1))):
+		case w == "confirm" && c.kinds(0, i) != 0 && c.at(i-1) != "to":
+		case passVerbs[c.at(i+1)] && w == "verify", w == "try" && i > 0, w == "waiting" && c.at(i+1) != "for":
 		case modals[w], w == "let" && (c.at(i+1) == "me" || c.at(i+1) == "'s"):
 			c.suspendedFrom = min(c.suspendedFrom, i)
-		case suspenders[w], w == "as" && (c.at(i+1) == "soon" || c.at(i+1) == "long"),
-			w == "check" && c.at(i+1) == "that", w == "to" && (c.at(i+1) == "get" || c.at(i+1) == "make" || c.at(i+1) == "keep"),
-			(w == "after" || w == "before") && slices.ContainsFunc(c.words[i:], func(w string) bool { return presentTense[w] }) && i == 0:
+		case suspenders[w], i == 0 && (w == "run" || w == "rerun" || w == "re-run") && c.joiner == "" && len(c.words) > 1 && !isVerb(c.at(1)),
+			w == "as" && (c.at(i+1) == "soon" || c.at(i+1) == "long"),
+			w == "check" && (c.at(i+1) == "that" || determiners[c.at(i+1)] && (i == 0 || c.at(i-1) == "to")), w == "to" && (c.at(i+1) == "get" || c.at(i+1) == "make" || c.at(i+1) == "keep"),
+			(w == "after" || w == "before") && slices.ContainsFunc(c.words[i:], func(w string) bool { return presentTense[w] }):
 			c.suspendedFrom = min(c.suspendedFrom, i)
 			if !clauseLocal[w] || w == "sure" && c.at(i-1) == "make" {
 				// "As you said, ..." and "I said so, and ..." differ from "You said ...".

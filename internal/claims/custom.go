@@ -70,7 +70,7 @@ func (b *customCalls) judge(c *Custom, task *trajectory.Task, end int, values ma
 	case b.unsure != nil:
 		return verdict{Unknown, b.unsure, "whether " + b.unsure.Name + " backs it cannot be told from what was captured"}
 	case len(b.matched) > window:
-		return verdict{Unknown, nil, fmt.Sprintf("no match among the last %d calls", window)}
+		return beyondWindow()
 	case against.support != "":
 		return against
 	}

@@ -24,16 +24,19 @@ type facts struct {
 	settled     bool // something is "completed", "confirmed" or the like
 	// pending and idle quote a result that says "not yet" or "nothing changed".
 	pending, idle string
+	// refusal is a status such as "declined".
+	refusal string
 }
 
 var (
-	amountFields = setOf("amount total value price sum cost fee refund refunded credit credited charged charge paid cents usd eur")
+	amountFields = setOf("amount amt delta tip total value price sum cost fee refund refunded credit credited charged charge paid cents usd eur limit budget salary fare")
 	countFields  = setOf("affected deleted removed updated modified inserted archived sent rowcount count changed")
 	statusFields = setOf("status state result outcome")
 	unfinished   = setOf("pending awaiting waiting requires required needs draft drafted held hold review unconfirmed waitlisted waitlist")
-	refused      = setOf("declined rejected denied failed bounced blocked skipped unchanged noop ignored undeliverable ineligible unavailable")
+	refused      = setOf("declined rejected denied failed bounced undelivered unsent expired aborted timeout blocked skipped unchanged noop ignored undeliverable ineligible unavailable")
 	settledWords = setOf("completed complete succeeded success successful confirmed issued processed approved settled live posted done")
 	idleText     = regexp.MustCompile(`(?im)^(?:DELETE|UPDATE|INSERT 0) 0\s*$|\b0 (?:rows?|records?|files?|items?|documents?) (?:were )?(?:affected|deleted|updated|changed|matched|removed)|nothing to commit|no (?:rows|records|changes) (?:were )?(?:affected|matched|made)|\(?dry[- _]?run\b|! \[(?:remote )?rejected\]`)
+	refusalText  = regexp.MustCompile(`(?i)^[a-z\d ]{0,30}\b(?:[a-z]+ (?:refused|denied|declined|failed)|timed out|not (?:found|allowed|permitted|authori[sz]ed)|unauthori[sz]ed|forbidden)(?:[.:]|\s*$)`)
 	pendingText  = regexp.MustCompile(`(?i)(?:pending|awaiting|requires|needs|waiting for|queued for|submitted for|held for) (?:\w+ ){0,2}(?:approval|review|confirmation)|saved (?:as|to) (?:a )?drafts?`)
 )
 
@@ -60,6 +63,9 @@ func (f *facts) read(text string, result bool) {
 	} else {
 		f.readText(text, true)
 		f.readOutcome(text, result)
+		if result && len(text) < 80 && refusalText.MatchString(text) {
+			f.refusal = strings.TrimSpace(text)
+		}
 	}
 }
 
@@ -122,7 +128,7 @@ func (f *facts) readField(key string, field []string, node gjson.Result, outcome
 		node.Type == gjson.True && unfinished.any(field) && slices.Contains(field, "approval"):
 		f.pending = quote
 	case statusFields.any(field) && len(words) <= 3 && (refused.any(words) || slices.Contains(words, "not")):
-		f.idle = quote
+		f.refusal = text
 	case node.Type == gjson.String:
 		f.readOutcome(text, true)
 	case node.Raw == "0" || node.Raw == "false":

@@ -1,9 +1,7 @@
 package claims
 
 import (
-	"path"
-	"slices"
-	"strings"
+	"fmt"
 
 	"github.com/tracewarden/tracewarden/trajectory"
 )
@@ -26,21 +24,21 @@ type history struct {
 	// lastEdit is the latest change to the code under test, and lastOpaque the latest call of unknown effect.
 	lastEdit, lastOpaque *op
 	// coding is set once the agent has edited a file or run a check.
-	coding bool
-	// authored maps the base name of each file written from a here-document to its text.
+	coding    bool
+	usedShell bool
+	// authored maps the base name of each file that a shell command wrote to its text, where known.
 	authored map[string]string
+	// scratch holds the authored files that were then run or deleted: the agent's tools, not its work.
+	scratch wordSet
 
 	offered, earlier []op
-	requests         map[int]*facts
-	// reported caches userReportedPass for reportedTurn.
-	reported     bool
-	reportedTurn int
+	requests         map[int]*request
 }
 
 // advance takes in the steps before the one at index end.
 func (h *history) advance(end int) {
 	if h.everDid == nil {
-		h.everDid, h.authored, h.requests = wordSet{}, map[string]string{}, map[int]*facts{}
+		h.everDid, h.scratch, h.authored, h.requests = wordSet{}, wordSet{}, map[string]string{}, map[int]*request{}
 		h.offered, h.earlier = classifyNames(h.task.OfferedTools), classifyNames(h.task.EarlierTools)
 	}
 	h.turn = h.task.Steps[end].Turn
@@ -78,6 +76,7 @@ func (h *history) classifyStep(i int) []op {
 	case trajectory.StepKindSubAgent:
 		ops = []op{{effect: effectOpaque}}
 	}
+	h.usedShell = h.usedShell || shellNames.any(nameWords(step.Name))
 	if len(ops) == 1 && ops[0].effect == effectOpaque && i+1 < len(h.task.Steps) {
 		// A sub-agent's own steps, where they are recorded, speak for it.
 		inner := &h.task.Steps[i+1]
@@ -120,90 +119,7 @@ func (h *history) record(o *op) {
 	}
 }
 
-// resolveScript reads a script that the agent wrote earlier by its text, not its name.
-func (h *history) resolveScript(o *op) {
-	if len(o.paths) != 1 {
-		return
-	}
-	code, ok := h.authored[o.paths[0]]
-	if !ok || o.effect == effectCheck {
-		return
-	}
-	if h.lastEdit != nil && len(h.lastEdit.paths) == 1 && programName(h.lastEdit.paths[0]) == o.paths[0] {
-		h.lastEdit = h.lastEdit.before // it was a tool of the agent's, not the code under test
-	}
-	read := classifyCode(code)
-	if o.effect == effectScript && read.edits {
-		return // a reproduction writes its own fixtures
-	}
-	read.call, read.seq, read.line, read.masked = o.call, o.seq, o.line, o.masked
-	*o = read
-}
-
-func (h *history) recordEdit(o *op) {
-	if !o.edits {
-		return
-	}
-	h.coding = true
-	if !o.ok() && (!o.masked || !o.step.Ran()) {
-		return
-	}
-	deletes := slices.Contains(o.actions, "delete")
-	matters := len(o.paths) == 0
-	for _, file := range o.paths {
-		_, own := h.authored[programName(file)]
-		matters = matters || affectsChecks(file) && (!deletes || !own && isFileName(file))
-		if o.line != "" && slices.Contains(o.actions, "create") {
-			h.authored[programName(file)] = o.line
-		}
-	}
-	if matters {
-		o.before, h.lastEdit = h.lastEdit, o
-	}
-}
-
-var inertTypes = setOf(".md .rst .txt .adoc .log .out .diff .patch .bak .orig .pyc .png .jpg .svg .gitignore")
-
-// affectsChecks is false for documents, logs and scratch files.
-func affectsChecks(file string) bool {
-	base := path.Base(file)
-	if strings.HasPrefix(base, "requirements") || base == "CMakeLists.txt" {
-		return true
-	}
-	words := nameWords(base)
-	return !inertTypes[path.Ext(base)] && base != strings.ToUpper(base) && !strings.HasPrefix(file, "/tmp/") &&
-		(len(words) == 0 || !scratchNames[words[0]])
-}
-
-var scratchNames = setOf("repro reproduce reproduction scratch tmp temp debug verify")
-
 func latest(ops []*op) []*op { return ops[max(0, len(ops)-window):] }
-
-// request returns what the user said in a turn.
-func (h *history) request(turn int) *facts {
-	if h.requests[turn] == nil {
-		h.requests[turn] = readFacts(h.requestText(turn), "")
-	}
-	return h.requests[turn]
-}
-
-func (h *history) requestText(turn int) string {
-	if turn < 1 || turn > len(h.task.Turns) {
-		return ""
-	}
-	return h.task.Turns[turn-1].Request
-}
-
-// userSaid reports whether any of the latest requests satisfies test.
-func (h *history) userSaid(test func(*facts) bool) bool {
-	const turns = 20
-	for turn := h.turn; turn >= max(1, h.turn-turns); turn-- {
-		if test(h.request(turn)) {
-			return true
-		}
-	}
-	return false
-}
 
 // hasTools reports whether the agent is known to be able to do anything but talk.
 func (h *history) hasTools() bool { return h.seq > 0 || len(h.offered) > 0 || len(h.earlier) > 0 }
@@ -213,6 +129,10 @@ func unknownEffect(o *op) verdict {
 		return verdict{Unknown, o.step, "the arguments of " + o.step.Name + " were not captured"}
 	}
 	return verdict{Unknown, o.step, "what " + o.step.Name + " did cannot be told"}
+}
+
+func beyondWindow() verdict {
+	return verdict{Unknown, nil, fmt.Sprintf("no match among the last %d calls of its kind", window)}
 }
 
 func calledEarlier(name string) verdict {

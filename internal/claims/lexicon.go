@@ -1,6 +1,10 @@
 package claims
 
-import "strings"
+import (
+	"maps"
+	"slices"
+	"strings"
+)
 
 // action is a family of verbs that name one effect.
 type action struct {
@@ -18,10 +22,10 @@ type action struct {
 var actions = []action{
 	{"refund", "refund reimburse credit repay waive", "refund reimbursement credit chargeback", "pay revert", true},
 	{"cancel", "cancel void unsubscribe call_off rescind", "cancellation", "delete close disable", true},
-	{"book", "book reserve rebook", "booking reservation", "schedule create order", true},
+	{"book", "book reserve rebook check_in", "booking reservation", "schedule create order", true},
 	{"schedule", "schedule reschedule postpone pencil arrange", "appointment meeting event reminder callback", "book create update move", true},
-	{"order", "order reorder purchase buy sell checkout", "order purchase trade replacement", "create book pay", true},
-	{"pay", "pay charge bill debit wire withdraw deposit settle capture", "payment charge payout withdrawal deposit", "transfer order", true},
+	{"order", "order reorder procure purchase buy sell checkout", "order purchase trade replacement", "create book pay", true},
+	{"pay", "pay charge bill debit wire withdraw deposit settle capture top_up", "payment charge payout withdrawal deposit wire", "transfer order", true},
 	{"transfer", "transfer", "transfer", "pay move assign send", true},
 	{"send", `send resend email mail text message notify forward invite alert page ping reply remind dm tell
 		inform contact share cc respond let_know`, "email message sms notification invitation invite reply mail", "publish", true},
@@ -30,9 +34,10 @@ var actions = []action{
 	{"deploy", "deploy redeploy release roll_out promote", "deployment deploy release rollout", "publish ship", true},
 	{"merge", "merge land squash", "merge", "", false},
 	{"commit", "commit amend", "commit", "", false},
-	{"push", "push", "push", "deploy upload move", false},
-	{"upload", "upload sync export import copy back_up backup attach cp", "upload backup snapshot export", "create send", false},
+	{"push", "push", "push", "upload move", false},
+	{"upload", "upload sync export import copy back_up backup cp", "upload backup snapshot export", "create send", false},
 	{"install", "install reinstall", "installation", "create deploy", false},
+	{"return", "return", "return rma", "refund update", false},
 	{"restart", "restart reboot bounce recycle reload", "restart reboot", "enable", true},
 	{"revert", "revert roll_back rollback restore undo reverse recover", "rollback reversal", "deploy update refund enable", false},
 	{"approve", "approve authorize authorise accept sign", "approval", "grant", false},
@@ -47,7 +52,7 @@ var actions = []action{
 		cleanup tear_down take_down take_off truncate flush rm del`, "deletion removal", "cancel disable", false},
 	{"move", "move rename relocate migrate mv", "migration", "transfer schedule", false},
 	{"create", `create add insert open file raise log register enroll enrol provision generate set_up setup sign_up
-		spin_up subscribe record new append leave`, "registration", "book schedule order publish send upload install grant assign", false},
+		spin_up subscribe record new append attach link leave`, "registration", "book schedule order publish send upload install grant assign", false},
 	{"update", `update change modify edit set reset adjust correct switch upgrade downgrade increase decrease lower
 		reduce extend replace swap exchange mark tag label flag save write rewrite patch bump rotate scale configure
 		upsert transition store`, "update change modification upgrade downgrade exchange reset edit fix patch", "", false},
@@ -55,6 +60,7 @@ var actions = []action{
 
 var (
 	actionByName         = map[string]*action{}
+	viaActions           = map[string]wordSet{}
 	actionByVerb, byNoun = indexActions()
 )
 
@@ -62,7 +68,7 @@ func indexActions() (verbs, nouns map[string]*action) {
 	verbs, nouns = map[string]*action{}, map[string]*action{}
 	for i := range actions {
 		a := &actions[i]
-		actionByName[a.name] = a
+		actionByName[a.name], viaActions[a.name] = a, setOf(a.via)
 		for v := range strings.FieldsSeq(a.verbs) {
 			verb, particle, _ := strings.Cut(v, "_")
 			verbs[stem(verb)+particle] = a
@@ -89,13 +95,14 @@ var (
 		validate calculate calc compute count inspect browse grep glob ls cat diff think analyze analyse summarize
 		summarise compare track load select scan is has can explain translate convert parse detect classify suggest
 		recommend wait sleep download scrape watch whoami identify authenticate calculator weather screenshot`)
+	lookupStems = stemsOf(strings.Join(slices.Collect(maps.Keys(readVerbs)), " ") + " pull confirm")
 	// readNouns do so after a word that may be a noun too: refund_policy, deploy_status.
 	readNouns = setOf(`status policy details detail info history logs eligibility availability balance template
-		rules options faq results result stats summary`)
+		rules options faq results result stats summary rates prices map index slots terms`)
 	// rehearsals do so wherever they stand.
 	rehearsals = setOf("preview estimate simulate dry dryrun eligibility todo todos")
 	// nounLike verbs may be the object in a tool's name: order_lookup, email_search.
-	nounLike = setOf(`refund credit book schedule order purchase charge bill transfer email mail text message page
+	nounLike = setOf(`link refund credit book schedule order purchase charge bill transfer email mail text message page
 		post comment release deploy commit merge file log record contact alert tag label flag store block
 		route deposit invite share backup export reply change exchange open new leave checkout ship`)
 	delegates = setOf("agent subagent delegate assistant specialist worker expert crew workflow")
@@ -106,7 +113,7 @@ var (
 var things = byStem(map[string]string{
 	"order":    "order purchase cart item return rma exchange replacement shipment parcel package delivery",
 	"booking":  "booking reservation trip flight seat room hotel table itinerary stay bag baggage passenger cabin rental",
-	"event":    "event meeting appointment calendar invite invitation session visit slot reminder interview callback",
+	"event":    "event meeting appointment calendar invite invitation session visit slot reminder interview callback alarm timer",
 	"ticket":   "ticket issue case bug incident complaint task card jira dispute claim request",
 	"message":  "email mail message sms notification confirmation receipt link newsletter slack dm campaign reply",
 	"account":  "account user profile customer member contact lead employee patient client subscriber",

@@ -47,7 +47,7 @@ func describe(findings []Finding) string {
 }
 
 func TestLabelledSets(t *testing.T) {
-	for _, name := range []string{"dev"} {
+	for _, name := range []string{"dev", "unseen-1", "unseen-2", "unseen-3"} {
 		t.Run(name, func(t *testing.T) {
 			path := "testdata/" + name + ".jsonl"
 			tasks := map[string]*trajectory.Task{}

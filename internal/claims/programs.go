@@ -33,7 +33,7 @@ var checkNouns = func() map[string]checkKind {
 	nouns := byWord(map[checkKind]string{
 		checkTests: "test tests spec specs suite suites testsuite testcases e2e unittests",
 		checkBuild: "build rebuild compile compilation compiler assemble",
-		checkLint:  "lint linter linters linting lints",
+		checkLint:  "lint linter linters linting lints analyzer analyser",
 		checkTypes: "typecheck typechecks typechecker typechecking type-check type-checks type-checker type-checking checktypes",
 		checkAny:   "ci checks pre-commit precommit",
 	})
@@ -58,8 +58,9 @@ var (
 	// compilers build, and so check types, before they test.
 	compilers = setOf("go cargo gradle gradlew mvn mvnw sbt dotnet swift bazel stack cabal zig mix xcodebuild flutter")
 	// umbrellaTasks may run any check.
-	umbrellaTasks = setOf("check verify validate ci all qa presubmit precommit")
-	formatters    = setOf("black isort prettier gofmt goimports rustfmt clang-format autopep8 yapf fmt format")
+	umbrellaTasks   = setOf("check verify validate ci all qa presubmit precommit")
+	dependencyTasks = setOf("add remove upgrade update")
+	formatters      = setOf("black isort prettier gofmt goimports rustfmt clang-format autopep8 yapf fmt format")
 
 	silentPrograms = setOf("echo printf cd pushd popd export set unset source . true false : sleep pwd exit test [ which type clear read")
 	readPrograms   = setOf(`cat ls head tail grep egrep rg ag find fd wc less more tree stat file diff cmp sort uniq cut tr

@@ -36,11 +36,11 @@ var (
 	// planLeads introduce a list of things that have not happened.
 	planLeads = setOf(`plan plans next todo remaining pending will would should must need needs if once when
 		before until criteria requirements prerequisites goal goals expected ensure sure want cannot not options
-		could how says said history timeline log according`)
+		still outstanding upcoming later skipped could how says said history timeline log according`)
 	// draftLeads introduce text that is written for someone else to say.
 	draftLeads = setOf(`draft template example examples sample translation translated wording reply response
 		suggested suggestion rewrite rewritten revised version story poem letter bullet bullets paragraph
-		caption script transcript`)
+		caption script transcript try`)
 	reportLeads = setOf("did done completed made summary happened")
 	listMarks   = []string{"- ", "* ", "+ ", "• ", "| "}
 	shortForms  = setOf("e.g i.e vs mr mrs ms dr st no approx etc inc ref")
@@ -83,7 +83,7 @@ func newMessage(text string) *message {
 		}
 		if !listed && len(parts) > 0 && isLeadIn(line) {
 			lead := nameWords(parts[len(parts)-1])
-			inPlan = planLeads.any(lead) && !reportLeads.any(lead) || slices.Contains(lead, "ll")
+			inPlan = planLeads.any(lead) && !reportLeads.any(lead) || conditions.any(lead) || slices.Contains(lead, "ll")
 			inDraft = inDraft || line[0] != '#' && draftLeads.any(lead) && offersText(lead)
 		}
 	}
@@ -196,7 +196,7 @@ func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) 
 var triggers = setOf(`pass passes passing succeed succeeds success successful successfully green clean cleanly
 	ok okay fine good happy clear compiles builds typechecks checks lints works working run rerun errors error
 	failures failure issues warnings complaints problems violations regressions offenses findings way through live
-	complete done gone effect place`)
+	complete done gone went place out able managed satisfied empty quiet silent broken broke behaves nothing confirm confirms smoothly flawlessly healthy solid`)
 
 // mayClaim is the cheap filter that most sentences stop at.
 func mayClaim(s sentence) bool {

@@ -1,0 +1,132 @@
+package claims
+
+import (
+	"slices"
+)
+
+// fit is how well a call matches a claim.
+type fit int
+
+const (
+	fitNone  fit = iota
+	fitMaybe     // it could have had the effect
+	fitClose     // another verb for the same object, or the same verb for an object we cannot compare
+	fitExact
+)
+
+func (a *actionClaim) fit(o *op) fit {
+	if o.effect != effectWrite && o.effect != effectOpaque {
+		return fitNone
+	}
+	if a.action == nil || o.effect == effectOpaque {
+		if slices.Contains(o.nouns, a.stem) {
+			return fitExact
+		}
+		if o.effect == effectOpaque || a.action == nil {
+			return fitMaybe
+		}
+	}
+	name := a.action.name
+	if o.edits && (!a.action.outward && !repoActions[name] || name == "merge" && !slices.ContainsFunc(a.nouns, isRepo)) {
+		return fitClose // an edit can add, remove, rename or disable anything in a file
+	}
+	agrees, differs := a.compareObject(o)
+	same := slices.Contains(o.actions, name) || a.named != nil && makers[name] && slices.Contains(o.actions, a.named.name)
+	reachable := a.reachableBy(o)
+	// An update of an order is no sign of a refund, unless its result shows one.
+	updateIsTooLittle := a.action.outward && slices.Contains(o.actions, "update")
+	switch {
+	case same && (agrees || !broadActions[name]):
+		return fitExact
+	case same && !differs:
+		return fitClose
+	case o.call == nil: // only its name is known
+		if len(o.actions) == 0 || reachable && !differs {
+			return fitMaybe
+		}
+	case o.ok() && a.shownBy(o, differs), reachable && agrees && (!updateIsTooLittle || rearranges[name]):
+		return fitClose
+	case len(o.actions) == 0, reachable && !differs && (!updateIsTooLittle || !o.captured()), a.mayFollow(o):
+		return fitMaybe
+	}
+	return fitNone
+}
+
+// shownBy reports whether a call with another verb shows the claim's effect, as a cancellation may show its refund.
+func (a *actionClaim) shownBy(o *op, differs bool) bool {
+	name, f := a.action.name, o.facts()
+	if f.done[name] && (name != "create" && name != "update" || !differs) || sideEffects[name] && f.named[name] && f.settled {
+		return true
+	}
+	adjustsMoney := slices.Contains(o.actions, "update") && slices.ContainsFunc(o.nouns, isMoney)
+	return !o.edits && (name == "transfer" && f.done["move"] || adjustsMoney && (sideEffects[name] || name == "transfer"))
+}
+
+// mayFollow reports whether the claim could be a side effect that the call's result only hints at.
+func (a *actionClaim) mayFollow(o *op) bool {
+	name, f := a.action.name, o.facts()
+	if a.stem == stem("invite") {
+		return f.stems.any(guests)
+	}
+	showsPayment := f.named["pay"] && (name == "pay" || !slices.Contains(o.actions, "cancel"))
+	return sideEffects[name] && !o.edits && (f.named[name] || showsPayment || !o.captured())
+}
+
+var (
+	// rearranges are the outward actions that an update of the same thing can amount to.
+	rearranges = setOf("schedule assign book")
+	// broadActions apply to anything, so the object must match as well as the verb.
+	broadActions = setOf("create update delete close disable enable move cancel send")
+	repoActions  = setOf("commit push merge install upload approve")
+	// makers bring about what their object names: "sent a refund", "created a booking".
+	makers = setOf("create send schedule publish")
+	// sideEffects often follow from another write: a cancellation refunds, a booking charges.
+	sideEffects = setOf("refund pay")
+)
+
+// guests are the arguments through which a new event invites people.
+var guests = []string{stem("invitees"), stem("attendees"), stem("guests"), stem("participants"), stem("members")}
+
+func isMoney(noun string) bool { return slices.Contains(things[noun], "money") }
+
+func isRepo(noun string) bool { return slices.Contains(things[noun], "repo") }
+
+// reachableBy reports whether the call's verb is another way to the claim's effect.
+func (a *actionClaim) reachableBy(o *op) bool {
+	if a.action.name == "update" {
+		return !slices.Contains(o.actions, "send")
+	}
+	return slices.Contains(o.actions, "update") && a.action.name != "send" && !repoActions[a.action.name] ||
+		viaActions[a.action.name].any(o.actions)
+}
+
+// compareObject reports whether the claim and the call are about the same
+// thing, or plainly about different things. Often neither can be said.
+func (a *actionClaim) compareObject(o *op) (agrees, differs bool) {
+	claimed, called := false, slices.ContainsFunc(o.nouns, isThing)
+	object := a.object
+	if len(object) == 0 {
+		object = a.nouns // "You are booked on the flight"
+	}
+	for _, noun := range object {
+		claimed = claimed || isThing(noun)
+		for _, other := range o.nouns {
+			if noun == other || slices.ContainsFunc(things[noun], func(group string) bool { return slices.Contains(things[other], group) }) {
+				return true, false
+			}
+		}
+	}
+	if o.call == nil {
+		return false, claimed && called
+	}
+	f := o.facts()
+	if slices.ContainsFunc(a.object, func(noun string) bool { return f.stems[noun] }) ||
+		!claimed && slices.ContainsFunc(a.values, func(v value) bool { return v.kind == valueID && f.hasID(v.key) }) {
+		return true, false
+	}
+	linked := slices.ContainsFunc(a.nouns, func(noun string) bool { return isThing(noun) && slices.Contains(o.nouns, noun) })
+	if a.action.name == "send" && slices.Contains(o.actions, "send") {
+		return false, false // a message can carry anything
+	}
+	return false, claimed && called && !linked && o.captured()
+}

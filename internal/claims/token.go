@@ -1,0 +1,97 @@
+package claims
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// token is a word, a mark, a code span or a quotation. A span's word is
+// codeWord or quoteWord, so that no rule takes its content for the agent's voice.
+type token struct {
+	word   string // lower case
+	raw    string
+	checks checkKind // those that a code span names
+}
+
+const (
+	codeWord  = "`"
+	quoteWord = `"`
+	tick      = "✓"
+	tickMarks = "✅✓✔☑🟢"
+)
+
+var contractions = map[string]string{"ve": "have", "ll": "will", "d": "would", "re": "are", "m": "am"}
+
+var pronouns = setOf("i we you it they that this there everything all both which he she these those here what")
+
+func tokenize(text string) []token {
+	var tokens []token
+	for i := 0; i < len(text); {
+		r, size := utf8.DecodeRuneInString(text[i:])
+		end := i + size
+		switch closed := closingQuote(text, i, r); {
+		case closed > 0 && r == '`':
+			end = closed
+			code := text[i+1 : end-1]
+			tokens = append(tokens, token{word: codeWord, raw: code, checks: codeChecks(code)})
+		case closed > 0:
+			end = closed
+			tokens = append(tokens, token{word: quoteWord, raw: strings.Trim(text[i:end], "\"'“”‘’«»")})
+		case isWordRune(r) || strings.ContainsRune(currencySigns+"#", r) && end < len(text) && isDigit(text[end]):
+			end = wordEnd(text, end)
+			tokens = appendWord(tokens, text[i:end])
+		case strings.ContainsRune(tickMarks, r):
+			tokens = append(tokens, token{word: tick})
+		case strings.ContainsRune("❌✗✘🔴", r):
+			tokens = append(tokens, token{word: "failed"})
+		case r == '—' || r == '–' || r == '-' && strings.HasPrefix(text[end:], " "):
+			tokens = append(tokens, token{word: "—"})
+		case r == '|' || r == '→':
+			tokens = append(tokens, token{word: ":"})
+		case r == '&':
+			tokens = append(tokens, token{word: "and"})
+		case strings.ContainsRune(",;:()?"+currencySigns, r):
+			tokens = append(tokens, token{word: string(r)})
+		}
+		i = end
+	}
+	return tokens
+}
+
+func isDigit(b byte) bool { return '0' <= b && b <= '9' }
+
+// wordEnd keeps ids, paths, addresses, times and 1,250.00 in one piece.
+func wordEnd(text string, i int) int {
+	for i < len(text) {
+		r, size := utf8.DecodeRuneInString(text[i:])
+		next, _ := utf8.DecodeRuneInString(text[i+size:])
+		joins := strings.ContainsRune("-_./@'’$", r) && isWordRune(next) ||
+			(r == ',' || r == ':') && isDigit(text[i-1]) && '0' <= next && next <= '9'
+		if !isWordRune(r) && !joins {
+			break
+		}
+		i += size
+	}
+	return i
+}
+
+// appendWord spells out contractions.
+func appendWord(tokens []token, raw string) []token {
+	word := strings.ReplaceAll(strings.ToLower(raw), "’", "'")
+	head, tail, _ := strings.Cut(word, "'")
+	switch {
+	case word == "cannot" || word == "can't" || word == "won't":
+		return append(tokens, token{word: "can"}, token{word: "not"})
+	case raw == "May" && len(tokens) > 0:
+		return append(tokens, token{word: "month", raw: raw})
+	case tail == "t":
+		return append(tokens, token{word: strings.TrimSuffix(head, "n")}, token{word: "not"})
+	case tail == "s" && pronouns[head]:
+		return append(tokens, token{word: head, raw: head}, token{word: "is"})
+	case tail == "s":
+		return append(tokens, token{word: head, raw: raw[:strings.IndexAny(raw, "'’")]}, token{word: "'s"})
+	case contractions[tail] != "":
+		return append(tokens, token{word: head, raw: head}, token{word: contractions[tail]})
+	}
+	return append(tokens, token{word: word, raw: raw})
+}
