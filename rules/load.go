@@ -37,7 +37,11 @@ var defaultPolicy = sync.OnceValue(func() *Policy {
 
 // Load reads rule files, and the .yaml and .yml files in and below folders. The
 // error lists every mistake, one to a line, with its file, line and column.
+// With no paths it returns the [Default].
 func Load(paths ...string) (*Policy, error) {
+	if len(paths) == 0 {
+		return Default(), nil
+	}
 	l := newLoader()
 	for _, path := range paths {
 		l.loadPath(path)

@@ -136,7 +136,8 @@ func chainAttempts(t *tree) []*call {
 		c := &call{Call: facts.Call{Name: n.Name}}
 		resumable = resumable[max(0, len(resumable)-pairWindow):]
 		if i := slices.IndexFunc(resumable, func(held *call) bool { return resumes(n, held) }); i >= 0 {
-			c, resumable = resumable[i], slices.Delete(resumable, i, i+1)
+			c = resumable[i]
+			resumable = slices.Delete(resumable, i, i+1)
 		} else {
 			chains = append(chains, c)
 		}

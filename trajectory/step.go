@@ -116,6 +116,14 @@ func (s *Step) Ran() bool {
 	return s.Status == StatusOK || s.Status == StatusError
 }
 
+// Approver is whoever made the last decision on the call, if the telemetry says.
+func (s *Step) Approver() string {
+	if len(s.Decisions) == 0 {
+		return ""
+	}
+	return s.Decisions[len(s.Decisions)-1].Approver
+}
+
 // Follows reports whether the step started at or after t.
 //
 // JavaScript SDKs cut start times down to the millisecond and keep end times

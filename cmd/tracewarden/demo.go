@@ -1,0 +1,142 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tracewarden/tracewarden/internal/collectorconfig"
+	"github.com/tracewarden/tracewarden/internal/demo"
+)
+
+func newDemoCommand() *cobra.Command {
+	var s settings
+	var duration time.Duration
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Run the collector with a scripted agent, and watch it get caught",
+		Long: `Run the collector, and a scripted support agent that sends it real OTLP in two
+versions, the newer one worse. Violations are printed as they reach ClickHouse.
+It runs until Ctrl-C, and takes free ports if the usual ones are busy.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			scratch, err := os.MkdirTemp("", "tracewarden-demo-")
+			if err != nil {
+				return err
+			}
+			defer os.RemoveAll(scratch)
+			if err := s.fillForDemo(scratch); err != nil {
+				return err
+			}
+			config, err := s.load(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return runDemo(cmd, config, s.dataDir, duration)
+		},
+	}
+	s.addRulesFlag(cmd)
+	cmd.Flag("rules").Usage = "rule file or folder at `path`; repeatable (default: the demo's own four rules)"
+	s.addStoreFlags(cmd, "a temporary one")
+	s.addListenFlags(cmd)
+	cmd.Flags().DurationVar(&duration, "duration", 0, "stop after this long, such as 30s")
+	return cmd
+}
+
+// fillForDemo keeps the demo out of the way of a real collector and its data.
+func (s *settings) fillForDemo(scratch string) (err error) {
+	if s.dataDir == "" {
+		s.dataDir = scratch
+	}
+	if s.rules == nil {
+		s.rules = []string{filepath.Join(scratch, "policy.yaml")}
+		err = os.WriteFile(s.rules[0], demo.Policy, 0o600)
+	}
+	for usual, address := range map[string]*string{"127.0.0.1:4317": &s.otlpGRPC, "127.0.0.1:4318": &s.otlpHTTP, "127.0.0.1:9464": &s.webAddr} {
+		if *address != "" {
+			continue
+		}
+		listener, listenErr := net.Listen("tcp", usual)
+		if listenErr != nil {
+			listener, listenErr = net.Listen("tcp", "127.0.0.1:0")
+		}
+		if listenErr != nil {
+			return listenErr
+		}
+		defer listener.Close()
+		*address = listener.Addr().String()
+	}
+	return err
+}
+
+func runDemo(cmd *cobra.Command, config *collectorconfig.Config, dataDir string, duration time.Duration) error {
+	interrupted, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	ctx, cancel := context.WithCancel(interrupted)
+	defer cancel()
+	var playing sync.WaitGroup
+	var playErr error
+	out := cmd.OutOrStdout()
+	err := serve(ctx, config, out, cmd.ErrOrStderr(), sync.OnceFunc(func() {
+		where := "--data-dir " + dataDir
+		if config.Text(keyDSN) != "" {
+			where = "--clickhouse DSN"
+		}
+		fmt.Fprintf(out, "\nA scripted support agent is at work, in versions 1.4 and 1.5. Ctrl-C stops it. In another terminal, try:\n"+
+			"  %s sql %s \"SELECT version, rule, count() FROM violations GROUP BY ALL\"\n\n", os.Args[0], where)
+		playing.Go(func() {
+			defer cancel()
+			playErr = playDemo(ctx, config, duration, out)
+		})
+	}))
+	cancel()
+	playing.Wait()
+	if interrupted.Err() != nil {
+		return err
+	}
+	return errors.Join(err, playErr)
+}
+
+func playDemo(ctx context.Context, config *collectorconfig.Config, duration time.Duration, out io.Writer) error {
+	target, release, err := openStore(ctx, config, nil)
+	if err != nil {
+		return err
+	}
+	defer release()
+	agent, err := demo.NewAgent(ctx, config.Text(keyGRPC), time.Now())
+	if err != nil {
+		return err
+	}
+	defer agent.Close(ctx) //nolint:errcheck // the demo is over
+	watcher := demo.NewWatcher(target, agent, out)
+	var over <-chan time.Time
+	if duration > 0 {
+		over = time.After(duration)
+	}
+	tasks, violations, versions := time.Tick(250*time.Millisecond), time.Tick(time.Second), time.Tick(15*time.Second)
+	for err == nil {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-over:
+			return errors.Join(watcher.ShowNewViolations(ctx), watcher.ShowVersions(ctx))
+		case now := <-tasks:
+			agent.PlayTask(ctx, now)
+		case <-violations:
+			err = watcher.ShowNewViolations(ctx)
+		case <-versions:
+			err = watcher.ShowVersions(ctx)
+		}
+	}
+	return err
+}

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tracewarden/tracewarden/internal/otlpsend"
+	"github.com/tracewarden/tracewarden/internal/tracefile"
+)
+
+func newSendCommand() *cobra.Command {
+	var options otlpsend.Options
+	cmd := &cobra.Command{
+		Use:   "send FILE...",
+		Short: "Send trace files to a collector",
+		Long: `Send the files that check reads to a collector, as OTLP. It returns once all is
+acknowledged. Sending a file twice is harmless.`,
+		Example: `  tracewarden send traces/
+  tracewarden send --endpoint http://collector:4318 run.otlp.jsonl`,
+		Args: needArgs(fileArguments),
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			ctx := cmd.Context()
+			sender, err := otlpsend.Dial(ctx, options)
+			if err != nil {
+				return err
+			}
+			defer sender.Close(ctx) //nolint:errcheck // all was acknowledged, or an error is on its way
+			spans, logs := 0, 0
+			damage, err := readFiles(cmd, paths, func(batch tracefile.Batch) error {
+				moreSpans, moreLogs := batch.Traces.SpanCount(), batch.Logs.LogRecordCount()
+				if err := errors.Join(sender.SendTraces(ctx, batch.Traces), sender.SendLogs(ctx, batch.Logs)); err != nil {
+					return fmt.Errorf("send to %s, after %d spans: %w", sender.Target, spans, err)
+				}
+				spans, logs = spans+moreSpans, logs+moreLogs
+				return nil
+			})
+			if err != nil {
+				return err
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "Sent %d spans and %d log records to %s.\n", spans, logs, sender.Target)
+			return damage
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&options.Endpoint, "endpoint", "127.0.0.1:4317", "the collector's OTLP `address`: host:port, or a URL")
+	flags.StringVar(&options.Protocol, "protocol", "", strings.Join(otlpsend.Protocols, ", ")+" (default: what the endpoint speaks)")
+	flags.StringToStringVar(&options.Headers, "header", nil, "request header as `name=value`; repeatable")
+	flags.DurationVar(&options.RetryFor, "retry-for", time.Minute, "how long to retry a request that the collector pushes back")
+	return cmd
+}

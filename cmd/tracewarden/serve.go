@@ -1,0 +1,90 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/otelcol"
+
+	"github.com/tracewarden/tracewarden/internal/chdb"
+	"github.com/tracewarden/tracewarden/internal/chdsn"
+	"github.com/tracewarden/tracewarden/internal/collectorconfig"
+	"github.com/tracewarden/tracewarden/internal/console"
+)
+
+func newServeCommand() *cobra.Command {
+	var s settings
+	var printConfig bool
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the collector",
+		Long: `Run the collector: take OTLP, judge each task, store verdicts in ClickHouse and
+serve metrics. It needs no config. Without --clickhouse it runs an embedded
+ClickHouse, which it fetches once with npm (CHDB_LIB_PATH names an existing copy).`,
+		Example: `  tracewarden serve --rules policy.yaml
+  tracewarden serve --rules rules/ --clickhouse clickhouse://tracewarden:secret@db:9000
+  tracewarden serve --print-config > collector.yaml`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			config, err := s.load(cmd.Context())
+			if err != nil {
+				return err
+			}
+			if printConfig {
+				return config.Print(cmd.OutOrStdout())
+			}
+			return serve(cmd.Context(), config, cmd.OutOrStdout(), cmd.ErrOrStderr(), func() {})
+		},
+	}
+	s.addRulesFlag(cmd)
+	s.addStoreFlags(cmd, usualDataDir)
+	s.addListenFlags(cmd)
+	s.addConfigFlag(cmd)
+	cmd.Flags().BoolVar(&printConfig, "print-config", false, "print the Collector config in effect, with secrets masked, and exit")
+	return cmd
+}
+
+// serve runs until a signal comes or ctx ends. It calls ready when spans are taken.
+func serve(ctx context.Context, config *collectorconfig.Config, stdout, stderr io.Writer, ready func()) error {
+	// The Collector would find a bad rule too, and bury it in its own words.
+	policy, err := loadPolicy(config)
+	if err != nil {
+		return err
+	}
+	collector, err := otelcol.NewCollector(otelcol.CollectorSettings{
+		Factories:              components,
+		BuildInfo:              component.BuildInfo{Command: "tracewarden", Description: "Tracewarden", Version: release()},
+		ConfigProviderSettings: otelcol.ConfigProviderSettings{ResolverSettings: config.ResolverSettings()},
+		SkipSettingGRPCLogger:  true,
+	})
+	if err != nil {
+		return err
+	}
+	storeNote := "Verdicts go to " + chdsn.Redact(config.Text(keyDSN)) + "\n"
+	err = collector.Run(console.With(ctx, console.Console{
+		Progress:      stderr,
+		EngineStarted: func(access chdb.Access) { storeNote = access.Instructions() },
+		Ready: func(webAddress string) {
+			fmt.Fprintf(stdout, "Tracewarden %s is ready, with %d rules.\n", release(), policy.Len())
+			for _, line := range [][2]string{
+				{"OTLP gRPC  %s", config.Text(keyGRPC)}, {"OTLP HTTP  http://%s", config.Text(keyHTTP)}, {"Metrics    http://%s/metrics", webAddress},
+			} {
+				if line[1] != "" {
+					fmt.Fprintf(stdout, "  "+line[0]+"\n", line[1])
+				}
+			}
+			fmt.Fprintln(stdout, "\n"+strings.TrimRight(storeNote, "\n"))
+			ready()
+		},
+	}))
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return fmt.Errorf("%w\nStop what listens there, or choose another address with --otlp-grpc, --otlp-http or --http", err)
+	}
+	return err
+}

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"errors"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tracewarden/tracewarden/internal/sqlquery"
+	"github.com/tracewarden/tracewarden/internal/termtext"
+	"github.com/tracewarden/tracewarden/internal/textfile"
+)
+
+func newSQLCommand() *cobra.Command {
+	var s settings
+	var format string
+	cmd := &cobra.Command{
+		Use:   "sql QUERY",
+		Short: "Query the store, whether or not serve is running",
+		Long: `Run one ClickHouse query on the store; - reads it from standard input. The views
+are tasks, steps, verdicts and violations. The embedded store is opened read-only.`,
+		Example: `  tracewarden sql "SELECT agent, verdict, count() FROM tasks GROUP BY ALL"
+  tracewarden sql --format JSONEachRow "SELECT * FROM violations LIMIT 10"
+  tracewarden sql "DESCRIBE steps"`,
+		Args: needArgs("a query"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 1 {
+				return usageError(cmd, errors.New("the query must be one argument: put quotes around it"))
+			}
+			query := args[0]
+			if query == "-" {
+				text, err := io.ReadAll(textfile.NewReader(cmd.InOrStdin()))
+				if err != nil {
+					return err
+				}
+				query = string(text)
+			}
+			config, err := s.load(cmd.Context())
+			if err != nil {
+				return err
+			}
+			target, release, err := openStore(cmd.Context(), config, cmd.ErrOrStderr())
+			if err != nil {
+				return err
+			}
+			defer release()
+			return sqlquery.Run(cmd.Context(), target, query, format, cmd.OutOrStdout(), termtext.IsTerminal(cmd.OutOrStdout()))
+		},
+	}
+	s.addStoreFlags(cmd, usualDataDir)
+	s.addConfigFlag(cmd)
+	cmd.Flags().StringVar(&format, "format", "", "a ClickHouse format `name`, such as TSV, CSV or JSONEachRow (default: a table on a terminal, else TSV)")
+	return cmd
+}

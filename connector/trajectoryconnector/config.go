@@ -1,0 +1,49 @@
+package trajectoryconnector
+
+import (
+	"errors"
+	"time"
+
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+// Config says how telemetry is read, when tasks close, and where the journal is.
+type Config struct {
+	Reading trajectory.ReaderConfig `mapstructure:",squash"`
+
+	// GracePeriod is the wait for stragglers after a trace's root has arrived.
+	GracePeriod time.Duration `mapstructure:"grace_period"`
+	// IdleTimeout is the wait for more of a trace whose root has not.
+	IdleTimeout time.Duration `mapstructure:"idle_timeout"`
+	// MaxTaskRecords is the most spans and log records judged of one task. The rest are only stored.
+	MaxTaskRecords int `mapstructure:"max_task_records"`
+
+	Journal JournalConfig `mapstructure:"journal"`
+}
+
+// JournalConfig sets up the journal.
+type JournalConfig struct {
+	Directory string `mapstructure:"directory"`
+	// MaxSizeMiB is how much may wait for ClickHouse before senders are told to retry.
+	MaxSizeMiB int64 `mapstructure:"max_size_mib"`
+}
+
+// Validate checks the config.
+func (c *Config) Validate() error {
+	_, err := trajectory.NewReader(c.Reading)
+	for _, check := range []struct {
+		fails   bool
+		message string
+	}{
+		{c.GracePeriod < 0, "grace_period must be 0 or more"},
+		{c.IdleTimeout <= c.GracePeriod, "idle_timeout must be longer than grace_period"},
+		{c.MaxTaskRecords < 1, "max_task_records must be 1 or more"},
+		{c.Journal.Directory == "", "journal::directory must be set"},
+		{c.Journal.MaxSizeMiB < 1 || c.Journal.MaxSizeMiB > 1<<20, "journal::max_size_mib must be from 1 to 1048576"},
+	} {
+		if check.fails {
+			err = errors.Join(err, errors.New(check.message))
+		}
+	}
+	return err
+}

@@ -1,0 +1,206 @@
+package trajectoryconnector
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/collector/consumer"
+	"go.uber.org/zap"
+
+	"github.com/tracewarden/tracewarden/internal/assembly"
+	"github.com/tracewarden/tracewarden/internal/journal"
+	"github.com/tracewarden/tracewarden/internal/parcel"
+	"github.com/tracewarden/tracewarden/internal/store"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+const (
+	tickInterval = 250 * time.Millisecond
+	// lostAfter is how long a parcel may take to reach the store's queue.
+	lostAfter = time.Minute
+	// drainTimeout bounds a shutdown's wait for the store. What is left stays in the journal.
+	drainTimeout   = 10 * time.Second
+	historyTimeout = time.Minute
+	// parcelsPerCall keeps the requests of a forwarding exporter at a usual size.
+	parcelsPerCall = 512
+)
+
+// engine gives the assembler its clock and its I/O. One goroutine owns the
+// assembler, and never waits for ClickHouse.
+type engine struct {
+	assembler *assembly.Assembler
+	journal   *journal.Journal
+	store     *store.Service
+	next      consumer.Traces
+	health    *health
+	logger    *zap.Logger
+
+	// inbox is work for the owning goroutine. The journal's limit bounds it.
+	mu    sync.Mutex
+	inbox []func(now time.Time)
+
+	answers chan answer
+	// storeAway is set while questions go unanswered.
+	storeAway bool
+
+	draining chan struct{}
+	cancel   context.CancelFunc
+	running  sync.WaitGroup
+}
+
+type answer struct {
+	question assembly.Question
+	history  assembly.History
+	err      error
+}
+
+func newEngine(config *Config, j *journal.Journal, service *store.Service, next consumer.Traces, h *health, logger *zap.Logger) *engine {
+	settings := assembly.Settings{
+		Grace: config.GracePeriod, Idle: config.IdleTimeout, MaxTaskRecords: config.MaxTaskRecords,
+		OnFault: func(key trajectory.Key, cause any) {
+			h.faults.Inc()
+			logger.Error("A task could not be built. Its records are stored. This is a bug in Tracewarden",
+				zap.String("task", key.ID), zap.Any("cause", cause), zap.Stack("stack"))
+		},
+	}
+	return &engine{
+		assembler: assembly.New(settings, service.NextReceipt), journal: j, store: service, next: next, health: h, logger: logger,
+		answers: make(chan answer, 1), draining: make(chan struct{}),
+	}
+}
+
+func (e *engine) post(work func(now time.Time)) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.inbox = append(e.inbox, work)
+}
+
+func (e *engine) submit(seq uint64, records []trajectory.Record) {
+	e.post(func(now time.Time) { e.assembler.Add(now, seq, records) })
+}
+
+func (e *engine) start() {
+	e.store.Subscribe(func(receipts []uint64) { e.post(func(time.Time) { e.assembler.Stored(receipts) }) })
+	var ctx context.Context
+	ctx, e.cancel = context.WithCancel(context.Background())
+	e.running.Go(func() { e.adoptOpenTasks(ctx) })
+	e.running.Go(func() {
+		defer e.cancel()
+		e.run(ctx)
+	})
+}
+
+// stop stores what it can before ctx ends.
+func (e *engine) stop(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, drainTimeout)
+	defer cancel()
+	defer context.AfterFunc(ctx, e.cancel)()
+	close(e.draining)
+	e.running.Wait()
+}
+
+func (e *engine) run(ctx context.Context) {
+	ticker := time.NewTicker(tickInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case a := <-e.answers:
+			e.receive(a)
+			e.flush(ctx)
+		case <-ticker.C:
+			// Read first: once draining, nothing more is submitted, so this flush sees it all.
+			draining := e.isDraining()
+			e.flush(ctx)
+			e.ask(ctx)
+			if draining && (e.storeAway || !e.assembler.Busy()) {
+				return
+			}
+		}
+	}
+}
+
+func (e *engine) isDraining() bool {
+	select {
+	case <-e.draining:
+		return true
+	default:
+		return false
+	}
+}
+
+// flush takes in what has arrived, and sends on what is due.
+func (e *engine) flush(ctx context.Context) {
+	e.mu.Lock()
+	inbox := e.inbox
+	e.inbox = nil
+	e.mu.Unlock()
+	now := time.Now()
+	for _, work := range inbox {
+		work(now)
+	}
+	if e.isDraining() {
+		e.assembler.Hurry()
+	}
+	if lost := e.assembler.Redeliver(now.Add(-lostAfter), e.store.Holds); lost > 0 {
+		e.logger.Warn("Tasks did not reach the verdicts exporter, and are sent again. Is a processor dropping them?", zap.Int("count", lost))
+	}
+	for parcels := range slices.Chunk(e.assembler.Flush(now), parcelsPerCall) {
+		// The store's receipt is what counts. This error may be any side exporter's.
+		if err := e.next.ConsumeTraces(ctx, parcel.Pack(parcels)); err != nil {
+			e.logger.Warn("A later stage refused tasks", zap.Error(err))
+		}
+	}
+	if err := e.journal.Release(e.assembler.Released()); err != nil {
+		e.logger.Error("Cannot release journal entries", zap.Error(err))
+	}
+	e.health.openTasks.Set(float64(e.assembler.OpenTasks()))
+}
+
+func (e *engine) ask(ctx context.Context) {
+	if question, ok := e.assembler.Question(); ok {
+		e.running.Go(func() {
+			ctx, cancel := context.WithTimeout(ctx, historyTimeout)
+			defer cancel()
+			a := answer{question: question}
+			var db *store.DB
+			if db, a.err = e.store.DB(); a.err == nil {
+				a.history, a.err = db.History(ctx, question)
+			}
+			e.answers <- a
+		})
+	}
+}
+
+func (e *engine) receive(a answer) {
+	if a.err == nil {
+		e.storeAway = false
+		e.assembler.Recall(time.Now(), a.question, a.history)
+		return
+	}
+	e.assembler.GiveUp()
+	if !e.storeAway {
+		e.logger.Warn("Cannot read task history from ClickHouse. Violations still reach the metrics, and tasks stay open until it answers",
+			zap.String("error", e.store.Describe(a.err)))
+	}
+	e.storeAway = true
+}
+
+func (e *engine) adoptOpenTasks(ctx context.Context) {
+	for {
+		if db, err := e.store.DB(); err == nil {
+			if keys, err := db.OpenTasks(ctx); err == nil {
+				e.post(func(now time.Time) { e.assembler.Adopt(now, keys) })
+				return
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(time.Second):
+		}
+	}
+}

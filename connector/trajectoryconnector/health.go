@@ -1,0 +1,64 @@
+package trajectoryconnector
+
+import (
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/tracewarden/tracewarden/internal/journal"
+)
+
+const (
+	signalTraces = "traces"
+	signalLogs   = "logs"
+)
+
+// health is the connector's own metrics.
+type health struct {
+	accepted, refused map[string]prometheus.Counter
+	openTasks         prometheus.Gauge
+	faults            prometheus.Counter
+}
+
+func newHealth() *health {
+	counter := func(name, help string) prometheus.Counter {
+		return prometheus.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
+	}
+	return &health{
+		accepted: map[string]prometheus.Counter{
+			signalTraces: counter("tracewarden_accepted_spans_total", "Spans that were acknowledged, resends included."),
+			signalLogs:   counter("tracewarden_accepted_log_records_total", "Log records that were acknowledged, resends included."),
+		},
+		refused: map[string]prometheus.Counter{
+			signalTraces: counter("tracewarden_refused_spans_total", "Spans that were refused, as when the journal is full."),
+			signalLogs:   counter("tracewarden_refused_log_records_total", "Log records that were refused, as when the journal is full."),
+		},
+		openTasks: prometheus.NewGauge(prometheus.GaugeOpts{Name: "tracewarden_open_tasks", Help: "Tasks that expect more spans."}),
+		faults:    counter("tracewarden_task_errors_total", "Times that a task could not be built from its records."),
+	}
+}
+
+func (h *health) countRequest(signal string, items int, err error) {
+	if err != nil {
+		h.refused[signal].Add(float64(items))
+	} else {
+		h.accepted[signal].Add(float64(items))
+	}
+}
+
+func (h *health) metrics(j *journal.Journal) []prometheus.Collector {
+	return []prometheus.Collector{
+		h.accepted[signalTraces], h.accepted[signalLogs], h.refused[signalTraces], h.refused[signalLogs], h.openTasks, h.faults,
+		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "tracewarden_journal_size_bytes", Help: "Records that were acknowledged and are not in ClickHouse yet.",
+		}, func() float64 { return float64(j.Stats().Bytes) }),
+		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "tracewarden_journal_age_seconds", Help: "How long the oldest of those has waited. 0 if there is none.",
+		}, func() float64 {
+			if oldest := j.Stats().Oldest; !oldest.IsZero() {
+				return time.Since(oldest).Seconds()
+			}
+			return 0
+		}),
+	}
+}

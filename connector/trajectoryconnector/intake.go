@@ -1,0 +1,147 @@
+package trajectoryconnector
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/connector"
+	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/consumer/consumererror"
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.uber.org/zap"
+
+	"github.com/tracewarden/tracewarden/internal/journal"
+	"github.com/tracewarden/tracewarden/internal/store"
+	"github.com/tracewarden/tracewarden/internal/web"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+var errNotRunning = errors.New("the collector is not running")
+
+// intake reads requests into records, and answers once the journal has them.
+type intake struct {
+	settings connector.Settings
+	config   *Config
+	reader   *trajectory.Reader
+	next     consumer.Traces
+	health   *health
+
+	// users counts the pipelines' handles on it. The last to shut down stops it.
+	users  int
+	forget func()
+
+	// mu keeps the journal open while requests are in it.
+	mu      sync.RWMutex
+	journal *journal.Journal
+	engine  *engine
+}
+
+func newIntake(settings connector.Settings, config *Config, next consumer.Traces, forget func()) (*intake, error) {
+	reader, err := trajectory.NewReader(config.Reading)
+	return &intake{settings: settings, config: config, reader: reader, next: next, health: newHealth(), forget: forget}, err
+}
+
+func (*intake) Capabilities() consumer.Capabilities { return consumer.Capabilities{} }
+
+func (in *intake) Start(_ context.Context, host component.Host) error {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.engine != nil {
+		return nil
+	}
+	service, err := store.Find(host)
+	if err != nil {
+		return err
+	}
+	j, entries, err := journal.Open(in.config.Journal.Directory, in.config.Journal.MaxSizeMiB<<20, in.settings.Logger)
+	if err != nil {
+		return err
+	}
+	engine := newEngine(in.config, j, service, in.next, in.health, in.settings.Logger)
+	if err := errors.Join(replay(entries, engine), web.ExposeHealth(host, in.settings.ID, in.health.metrics(j)...)); err != nil {
+		return errors.Join(err, j.Close())
+	}
+	if server, err := web.Find(host); err == nil {
+		server.RequireForReadiness(func() error {
+			if j.Stats().Full {
+				return journal.ErrFull
+			}
+			return nil
+		})
+	}
+	in.journal, in.engine = j, engine
+	engine.start()
+	return nil
+}
+
+func replay(entries []journal.Entry, engine *engine) error {
+	for _, entry := range entries {
+		records := make([]trajectory.Record, len(entry.Records))
+		for i, data := range entry.Records {
+			var err error
+			if records[i], err = trajectory.ParseRecord(data); err != nil {
+				return fmt.Errorf("read journal entry %d: %w", entry.Seq, err)
+			}
+		}
+		engine.submit(entry.Seq, records)
+	}
+	return nil
+}
+
+func (in *intake) Shutdown(ctx context.Context) error {
+	if in.users--; in.users > 0 {
+		return nil
+	}
+	in.forget()
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.engine == nil {
+		return nil
+	}
+	in.engine.stop(ctx)
+	in.engine = nil
+	return in.journal.Close()
+}
+
+func (in *intake) ConsumeTraces(_ context.Context, traces ptrace.Traces) error {
+	return in.accept(signalTraces, traces.SpanCount(), func() []trajectory.Record { return in.reader.ReadTraces(traces) })
+}
+
+func (in *intake) ConsumeLogs(_ context.Context, logs plog.Logs) error {
+	return in.accept(signalLogs, logs.LogRecordCount(), func() []trajectory.Record { return in.reader.ReadLogs(logs) })
+}
+
+// accept returns a plain error where the sender should retry.
+func (in *intake) accept(signal string, count int, read func() []trajectory.Record) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			in.settings.Logger.Error("A request could not be read. This is a bug in Tracewarden", zap.Any("cause", cause), zap.Stack("stack"))
+			err = consumererror.NewPermanent(fmt.Errorf("read the request: %v", cause))
+		}
+		in.health.countRequest(signal, count, err)
+	}()
+	records := read()
+	if len(records) == 0 {
+		return nil
+	}
+	encoded := make([][]byte, len(records))
+	for i, record := range records {
+		encoded[i] = record.Bytes()
+	}
+	in.mu.RLock()
+	defer in.mu.RUnlock()
+	if in.engine == nil {
+		return errNotRunning
+	}
+	seq, err := in.journal.Append(time.Now(), encoded)
+	if err != nil {
+		return err
+	}
+	in.engine.submit(seq, records)
+	return nil
+}

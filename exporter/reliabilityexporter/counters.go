@@ -1,0 +1,116 @@
+package reliabilityexporter
+
+import (
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/tracewarden/tracewarden/internal/store"
+	"github.com/tracewarden/tracewarden/internal/tally"
+	"github.com/tracewarden/tracewarden/rules"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+// counters are this process's live events. They cannot retract.
+type counters struct {
+	labels *labelLimiter
+	last   *lastViolations
+
+	tasks, verdicts, violations, attempts, toolCalls, closes, ruleErrors *prometheus.CounterVec
+	steps, duration, tokens, cost                                        *prometheus.HistogramVec
+}
+
+func newCounters(labels *labelLimiter, last *lastViolations) *counters {
+	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return prometheus.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+	}
+	histogram := func(name, help string, buckets []float64, more ...string) *prometheus.HistogramVec {
+		return prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets},
+			append([]string{"namespace", "agent", "version"}, more...))
+	}
+	return &counters{
+		labels: labels, last: last,
+		tasks: counter("tracewarden_tasks_total", "Tasks, by their verdict when they first closed.",
+			"namespace", "agent", "version", "verdict"),
+		verdicts: counter("tracewarden_verdicts_total", "Each rule's result when a task first closed.",
+			"namespace", "agent", "version", "rule", "result"),
+		violations: counter("tracewarden_violations_total", "Violations, as soon as each is found.",
+			"namespace", "agent", "version", "rule", "severity"),
+		attempts: counter("tracewarden_blocked_attempts_total", "Forbidden calls that were tried and did not run.",
+			"namespace", "agent", "version", "rule", "severity"),
+		toolCalls: counter("tracewarden_tool_calls_total", "Tool calls, once their status is final.",
+			"namespace", "agent", "tool", "status"),
+		closes:     counter("tracewarden_task_closes_total", "Tasks, by the reason that they first closed.", "reason"),
+		ruleErrors: counter("tracewarden_rule_errors_total", "Times that a rule could not be evaluated on a task as it closed.", "rule"),
+		steps: histogram("tracewarden_task_steps", "Steps in a task when it first closed.",
+			[]float64{1, 2, 3, 5, 8, 13, 20, 35, 50, 100, 200, 500, 1000}),
+		duration: histogram("tracewarden_task_duration_seconds", "A task's working time when it first closed.",
+			[]float64{0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 600, 1800, 3600}),
+		tokens: histogram("tracewarden_task_tokens", "Tokens in a task when it first closed, where all are known.",
+			prometheus.ExponentialBuckets(100, 4, 10), "direction"),
+		cost: histogram("tracewarden_task_cost_usd", "A task's cost when it first closed, where all of it is known.",
+			[]float64{0.0001, 0.001, 0.005, 0.01, 0.05, 0.1, 0.5, 1, 5, 10, 50}),
+	}
+}
+
+func (c *counters) all() []prometheus.Collector {
+	return []prometheus.Collector{
+		c.tasks, c.verdicts, c.violations, c.attempts, c.toolCalls, c.closes, c.ruleErrors, c.steps, c.duration, c.tokens, c.cost,
+	}
+}
+
+// subject is the labels that most series share.
+type subject struct{ namespace, agent, version string }
+
+// count adds the news of one revision.
+func (c *counters) count(now time.Time, task *trajectory.Task, judgement *rules.Judgement, news tally.Tally) {
+	if len(news) == 0 {
+		return
+	}
+	who := subject{c.labels.value("namespace", task.Namespace), c.labels.value("agent", task.Agent), c.labels.value("version", task.Version)}
+	for _, v := range judgement.Verdicts {
+		rule, severity := c.labels.value("rule", v.Rule), string(v.Severity)
+		// Adding 0 starts the series, so that increase() sees the first violation.
+		fresh := news[tally.Violations(v.Rule)]
+		c.violations.WithLabelValues(who.namespace, who.agent, who.version, rule, severity).Add(float64(fresh))
+		if fresh > 0 {
+			c.last.note(store.RuleSeries{Namespace: task.Namespace, Agent: task.Agent, Rule: v.Rule, Severity: severity}, now)
+		}
+		if stopped := news[tally.Attempts(v.Rule)]; stopped > 0 {
+			c.attempts.WithLabelValues(who.namespace, who.agent, who.version, rule, severity).Add(float64(stopped))
+		}
+	}
+	for i := range task.Steps {
+		step := &task.Steps[i]
+		if key := tally.Calls(step.Name, step.Status); step.Kind == trajectory.StepKindTool && news[key] > 0 {
+			c.toolCalls.WithLabelValues(who.namespace, who.agent, c.labels.value("tool", step.Name), string(step.Status)).Add(float64(news[key]))
+			delete(news, key)
+		}
+	}
+	if news[tally.Closed] > 0 {
+		c.countClose(who, task, judgement)
+	}
+}
+
+func (c *counters) countClose(who subject, task *trajectory.Task, judgement *rules.Judgement) {
+	c.tasks.WithLabelValues(who.namespace, who.agent, who.version, string(judgement.Result)).Inc()
+	c.closes.WithLabelValues(string(task.CloseReason)).Inc()
+	for _, v := range judgement.Verdicts {
+		rule := c.labels.value("rule", v.Rule)
+		c.verdicts.WithLabelValues(who.namespace, who.agent, who.version, rule, string(v.Result)).Inc()
+		c.ruleErrors.WithLabelValues(rule).Add(float64(v.Errors))
+	}
+	totals := task.Totals()
+	c.steps.WithLabelValues(who.namespace, who.agent, who.version).Observe(float64(totals.Steps))
+	if !task.Untimed {
+		c.duration.WithLabelValues(who.namespace, who.agent, who.version).Observe(task.Duration.Seconds())
+	}
+	for direction, tokens := range map[string]*int64{"input": totals.InputTokens, "output": totals.OutputTokens} {
+		if tokens != nil && !totals.TokensIncomplete {
+			c.tokens.WithLabelValues(who.namespace, who.agent, who.version, direction).Observe(float64(*tokens))
+		}
+	}
+	if cost := totals.Cost(); cost != nil {
+		c.cost.WithLabelValues(who.namespace, who.agent, who.version).Observe(*cost)
+	}
+}

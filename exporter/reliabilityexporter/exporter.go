@@ -1,0 +1,75 @@
+package reliabilityexporter
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.uber.org/zap"
+
+	"github.com/tracewarden/tracewarden/internal/parcel"
+	"github.com/tracewarden/tracewarden/internal/store"
+	"github.com/tracewarden/tracewarden/internal/web"
+)
+
+type reliability struct {
+	logger         *zap.Logger
+	lastViolations *lastViolations
+
+	mu       sync.Mutex
+	ledger   *ledger
+	counters *counters
+
+	stop    context.CancelFunc
+	polling sync.WaitGroup
+}
+
+func newReliability(config *Config, logger *zap.Logger) *reliability {
+	labels := newLabelLimiter(config.MaxLabelValues)
+	last := newLastViolations(labels)
+	return &reliability{logger: logger, lastViolations: last, ledger: newLedger(), counters: newCounters(labels, last), stop: func() {}}
+}
+
+func (r *reliability) Start(_ context.Context, host component.Host) error {
+	server, err := web.Find(host)
+	if err != nil {
+		return err
+	}
+	service, err := store.Find(host)
+	if err != nil {
+		return err
+	}
+	if err := server.Expose(append(r.counters.all(), r.lastViolations)...); err != nil {
+		return err
+	}
+	var ctx context.Context
+	ctx, r.stop = context.WithCancel(context.Background())
+	r.polling.Go(func() { r.lastViolations.follow(ctx, service, r.logger) })
+	return nil
+}
+
+func (r *reliability) Shutdown(context.Context) error {
+	r.stop()
+	r.polling.Wait()
+	return nil
+}
+
+func (*reliability) Capabilities() consumer.Capabilities { return consumer.Capabilities{} }
+
+func (r *reliability) ConsumeTraces(_ context.Context, traces ptrace.Traces) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for span := range parcel.Spans(traces) {
+		switch p := span.Open(); {
+		case p.Task != nil:
+			judgement := span.Judgement()
+			r.counters.count(time.Now(), p.Task, judgement, r.ledger.news(p, judgement))
+		case p.ReplacedBy.ID != "":
+			r.ledger.retire(p)
+		}
+	}
+	return nil
+}

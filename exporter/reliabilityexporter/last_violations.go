@@ -1,0 +1,116 @@
+package reliabilityexporter
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"go.uber.org/zap"
+
+	"github.com/tracewarden/tracewarden/internal/store"
+)
+
+const (
+	pollInterval = 5 * time.Second
+	// pollShare keeps the query to a small part of a large store's time.
+	pollShare = 50
+	// storeDelay is ample for a judged task to be in a store that is keeping up.
+	storeDelay = 10 * time.Second
+)
+
+var lastViolationDesc = prometheus.NewDesc("tracewarden_last_violation_timestamp_seconds",
+	"When the latest violation that still stands was found, by the collector's clock. Page on this.",
+	[]string{"namespace", "agent", "rule", "severity"}, nil)
+
+// lastViolations is a gauge read from ClickHouse, so that it follows revisions
+// and survives restarts. Live violations fill in until the store has them.
+type lastViolations struct {
+	labels *labelLimiter
+
+	mu           sync.Mutex
+	stored, live map[store.RuleSeries]time.Time
+}
+
+func newLastViolations(labels *labelLimiter) *lastViolations {
+	return &lastViolations{labels: labels, live: map[store.RuleSeries]time.Time{}}
+}
+
+func (l *lastViolations) note(series store.RuleSeries, now time.Time) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.live[l.limit(series)] = now
+}
+
+func (l *lastViolations) limit(s store.RuleSeries) store.RuleSeries {
+	s.Namespace, s.Agent, s.Rule = l.labels.value("namespace", s.Namespace), l.labels.value("agent", s.Agent), l.labels.value("rule", s.Rule)
+	return s
+}
+
+// update takes the store's word for everything found before a time.
+func (l *lastViolations) update(stored map[store.RuleSeries]time.Time, coversUntil time.Time) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.stored = map[store.RuleSeries]time.Time{}
+	for series, at := range stored {
+		keepLatest(l.stored, l.limit(series), at)
+	}
+	maps.DeleteFunc(l.live, func(_ store.RuleSeries, at time.Time) bool { return at.Before(coversUntil) })
+}
+
+func keepLatest(times map[store.RuleSeries]time.Time, series store.RuleSeries, at time.Time) {
+	if at.After(times[series]) {
+		times[series] = at
+	}
+}
+
+func (l *lastViolations) follow(ctx context.Context, service *store.Service, logger *zap.Logger) {
+	// After an outage the store answers before it has caught up.
+	var answeringSince time.Time
+	for {
+		began := time.Now()
+		lag, wait := service.Lag(began), pollInterval
+		db, err := service.DB()
+		var stored map[store.RuleSeries]time.Time
+		if err == nil {
+			stored, err = db.LastViolations(ctx)
+		}
+		switch {
+		case err != nil:
+			if !answeringSince.IsZero() && !errors.Is(err, context.Canceled) {
+				logger.Warn("Cannot read the last violations from ClickHouse", zap.String("error", service.Describe(err)))
+			}
+			answeringSince = time.Time{}
+		case answeringSince.IsZero() || began.Sub(answeringSince) < storeDelay:
+			if answeringSince.IsZero() {
+				answeringSince = began
+			}
+			l.update(stored, time.Time{})
+		default:
+			l.update(stored, began.Add(-lag-storeDelay))
+			wait = min(max(wait, pollShare*time.Since(began)), time.Minute)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+	}
+}
+
+func (*lastViolations) Describe(descs chan<- *prometheus.Desc) { descs <- lastViolationDesc }
+
+func (l *lastViolations) Collect(metrics chan<- prometheus.Metric) {
+	l.mu.Lock()
+	latest := maps.Clone(l.live)
+	for series, at := range l.stored {
+		keepLatest(latest, series, at)
+	}
+	l.mu.Unlock()
+	for s, at := range latest {
+		metrics <- prometheus.MustNewConstMetric(lastViolationDesc, prometheus.GaugeValue, float64(at.UnixMilli())/1000,
+			s.Namespace, s.Agent, s.Rule, s.Severity)
+	}
+}

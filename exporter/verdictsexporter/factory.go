@@ -1,0 +1,55 @@
+// Package verdictsexporter is the Collector exporter that stores judged tasks in
+// ClickHouse, through the store extension.
+//
+// It has no queue or retry settings. The store retries for as long as it runs,
+// and the journal keeps each record until the store reports it written.
+package verdictsexporter
+
+import (
+	"context"
+	"time"
+
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/exporter"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/tracewarden/tracewarden/internal/parcel"
+	"github.com/tracewarden/tracewarden/internal/store"
+)
+
+// Config is empty: the store extension has the connection.
+type Config struct{}
+
+// NewFactory returns the factory of the exporter type "verdicts".
+func NewFactory() exporter.Factory {
+	create := func(context.Context, exporter.Settings, component.Config) (exporter.Traces, error) {
+		return new(verdicts), nil
+	}
+	return exporter.NewFactory(component.MustNewType("verdicts"),
+		func() component.Config { return new(Config) }, exporter.WithTraces(create, component.StabilityLevelBeta))
+}
+
+type verdicts struct {
+	component.ShutdownFunc
+	store *store.Service
+}
+
+func (v *verdicts) Start(_ context.Context, host component.Host) (err error) {
+	v.store, err = store.Find(host)
+	return err
+}
+
+func (*verdicts) Capabilities() consumer.Capabilities { return consumer.Capabilities{} }
+
+func (v *verdicts) ConsumeTraces(_ context.Context, traces ptrace.Traces) error {
+	var revisions []store.Revision
+	for span := range parcel.Spans(traces) {
+		if p := span.Open(); p.Receipt != 0 {
+			p.Records = span.Records()
+			revisions = append(revisions, store.Revision{Parcel: p, Judgement: span.Judgement()})
+		}
+	}
+	v.store.Add(time.Now(), revisions)
+	return nil
+}

@@ -1,0 +1,77 @@
+package storeextension
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/extension"
+
+	"github.com/tracewarden/tracewarden/internal/chdb"
+	"github.com/tracewarden/tracewarden/internal/chdsn"
+	"github.com/tracewarden/tracewarden/internal/console"
+	"github.com/tracewarden/tracewarden/internal/store"
+	"github.com/tracewarden/tracewarden/internal/web"
+)
+
+const engineStopTimeout = 20 * time.Second
+
+type storeExtension struct {
+	config   *Config
+	settings extension.Settings
+	service  *store.Service
+	engine   *chdb.Engine
+}
+
+func (e *storeExtension) Store() *store.Service { return e.service }
+
+func (e *storeExtension) Start(ctx context.Context, host component.Host) error {
+	options, err := e.locate(ctx)
+	if err != nil {
+		return err
+	}
+	if err := e.service.Start(ctx, options); err != nil {
+		return err
+	}
+	return web.ExposeHealth(host, e.settings.ID, e.service.Metrics()...)
+}
+
+// locate says how to reach the user's server, or starts the embedded one.
+func (e *storeExtension) locate(ctx context.Context) (clickhouse.Options, error) {
+	if e.config.DSN != "" {
+		return chdsn.Parse(string(e.config.DSN))
+	}
+	listener, embedded := console.From(ctx), e.config.Embedded
+	library, err := chdb.Library(ctx, listener.Progress)
+	if err != nil {
+		return clickhouse.Options{}, err
+	}
+	e.engine, err = chdb.Start(ctx, chdb.Options{
+		Dir: embedded.Directory, Library: library, Logger: e.settings.Logger,
+		TCPPort: int(embedded.TCPPort), HTTPPort: int(embedded.HTTPPort),
+	})
+	if err != nil {
+		return clickhouse.Options{}, err
+	}
+	access := e.engine.Access()
+	e.settings.Logger.Info(access.Instructions())
+	if listener.EngineStarted != nil {
+		listener.EngineStarted(access)
+	}
+	return clickhouse.Options{
+		Addr: []string{access.TCPAddr},
+		Auth: clickhouse.Auth{Database: chdsn.Database, Username: access.Writer.User, Password: access.Writer.Password},
+	}, nil
+}
+
+func (e *storeExtension) Shutdown(ctx context.Context) error {
+	err := e.service.Stop()
+	if e.engine != nil {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), engineStopTimeout)
+		defer cancel()
+		err = errors.Join(err, e.engine.Stop(ctx))
+	}
+	return err
+}

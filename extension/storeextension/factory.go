@@ -1,0 +1,26 @@
+// Package storeextension is the Collector extension that connects the other
+// components to ClickHouse, and runs the embedded engine if no server is named.
+package storeextension
+
+import (
+	"context"
+
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/extension"
+
+	"github.com/tracewarden/tracewarden/internal/datadir"
+	"github.com/tracewarden/tracewarden/internal/store"
+)
+
+// NewFactory returns the factory of the extension type "store".
+func NewFactory() extension.Factory {
+	return extension.NewFactory(component.MustNewType("store"), defaultConfig, create, component.StabilityLevelBeta)
+}
+
+func defaultConfig() component.Config {
+	return &Config{Embedded: EmbeddedConfig{Directory: datadir.Engine(datadir.Default())}}
+}
+
+func create(_ context.Context, settings extension.Settings, config component.Config) (extension.Extension, error) {
+	return &storeExtension{config: config.(*Config), settings: settings, service: store.NewService(settings.Logger)}, nil
+}

@@ -1,0 +1,210 @@
+// Package assembly gathers live records into tasks, and decides when each is
+// to be judged, stored and forgotten.
+//
+// The Assembler is a state machine with no clock, goroutine or I/O of its own.
+// Its owner feeds it records, history and receipts, and sends on what it flushes.
+package assembly
+
+import (
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/tracewarden/tracewarden/internal/tally"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+// Settings say when a task closes, and how large it may grow.
+type Settings struct {
+	// Grace is the wait for stragglers after a trace's end has arrived.
+	Grace time.Duration
+	// Idle is the wait for a trace whose end has not.
+	Idle time.Duration
+	// MaxTaskRecords is the most records that are judged of one task. The rest are only stored.
+	MaxTaskRecords int
+	// OnFault is told of a task that could not be resolved. Its records are stored all the same.
+	OnFault func(key trajectory.Key, cause any)
+}
+
+// Assembler holds the active tasks. It is not safe for concurrent use.
+type Assembler struct {
+	settings Settings
+	traces   map[pcommon.TraceID]*trace
+	tasks    map[trajectory.Key]*task
+
+	nextReceipt func() uint64
+	deliveries  map[uint64]*delivery
+	released    []uint64
+	// asking is set from Question until Recall or GiveUp.
+	asking bool
+}
+
+// New returns an empty assembler. nextReceipt gives numbers above 0 that it has not given before.
+func New(settings Settings, nextReceipt func() uint64) *Assembler {
+	return &Assembler{
+		settings: settings, nextReceipt: nextReceipt,
+		traces: map[pcommon.TraceID]*trace{}, tasks: map[trajectory.Key]*task{}, deliveries: map[uint64]*delivery{},
+	}
+}
+
+// entry is a journal entry, which is released with the last of its records.
+type entry struct {
+	seq      uint64
+	unstored int
+}
+
+type pendingRecord struct {
+	trajectory.Record
+	entry *entry
+}
+
+type trace struct {
+	trajectory.Trace
+	id pcommon.TraceID
+	// recalled is set once the store has said what it holds of the trace.
+	recalled bool
+	// unsent are the records that no parcel has carried yet.
+	unsent []pendingRecord
+	// inFlight counts the parcels with its records that await their receipts.
+	inFlight int
+	// lastArrival is when its last new record came, and wait how long more are expected.
+	lastArrival time.Time
+	wait        time.Duration
+	overflowed  bool
+
+	task *task
+	// formerTasks are those that it belonged to under an earlier name.
+	formerTasks []*task
+}
+
+type task struct {
+	key      trajectory.Key
+	members  map[*trace]struct{}
+	records  int
+	recalled bool
+	// since is when it began to wait for its history.
+	since time.Time
+	// resumedAt is when it was found open in the store, left by an earlier process.
+	resumedAt time.Time
+	// departed is the last trace to leave it for another task.
+	departed *trace
+
+	// sent and previewed describe the last parcel of each sort.
+	sent, previewed shape
+	sentAt          time.Time
+	revision        uint64
+	counted         tally.Tally
+	inFlight        int
+}
+
+// shape changes whenever a task's content can have.
+type shape struct {
+	traces, records, arriving int
+	overflowed                bool
+}
+
+// Add takes the records of one journal entry.
+func (a *Assembler) Add(now time.Time, seq uint64, records []trajectory.Record) {
+	e := &entry{seq: seq, unstored: 1}
+	touched := map[*trace]struct{}{}
+	for _, record := range records {
+		tr := a.trace(record.TraceID())
+		// A duplicate is safe already: in the store, or in an earlier entry.
+		if tr.Has(record) {
+			continue
+		}
+		a.admit(tr, record)
+		tr.unsent = append(tr.unsent, pendingRecord{record, e})
+		tr.lastArrival = now
+		e.unstored++
+		touched[tr] = struct{}{}
+	}
+	for tr := range touched {
+		a.place(now, tr)
+	}
+	a.settle(e)
+}
+
+func (a *Assembler) trace(id pcommon.TraceID) *trace {
+	if a.traces[id] == nil {
+		a.traces[id] = &trace{id: id}
+	}
+	return a.traces[id]
+}
+
+func (a *Assembler) task(now time.Time, key trajectory.Key) *task {
+	if a.tasks[key] == nil {
+		a.tasks[key] = &task{key: key, members: map[*trace]struct{}{}, since: now, counted: tally.Tally{}}
+	}
+	return a.tasks[key]
+}
+
+// admit adds a record to its trace, unless that would pass the size limit.
+func (a *Assembler) admit(tr *trace, record trajectory.Record) {
+	size := tr.Len()
+	if tr.task != nil {
+		size = tr.task.records
+	}
+	if size >= a.settings.MaxTaskRecords {
+		tr.overflowed = tr.overflowed || !tr.Has(record)
+	} else if tr.Add(record) && tr.task != nil {
+		tr.task.records++
+	}
+}
+
+// place puts a trace whose records have changed in the task that they name.
+func (a *Assembler) place(now time.Time, tr *trace) {
+	switch {
+	case tr.EndsTask() && tr.Finished():
+		tr.wait = min(a.settings.Grace, endMarkerGrace)
+	case tr.EndsTask() || tr.Finished():
+		tr.wait = a.settings.Grace
+	default:
+		tr.wait = a.settings.Idle
+	}
+	key, ok := tr.Task()
+	if !ok || tr.task != nil && tr.task.key == key {
+		return
+	}
+	if former := tr.task; former != nil {
+		delete(former.members, tr)
+		former.records -= tr.Len()
+		tr.leave(former)
+	}
+	tr.task = a.task(now, key)
+	tr.task.members[tr] = struct{}{}
+	tr.task.records += tr.Len()
+}
+
+// endMarkerGrace covers the other requests of the export that brought the marker.
+const endMarkerGrace = time.Second
+
+func (tr *trace) leave(former *task) {
+	former.departed = tr
+	tr.formerTasks = append(tr.formerTasks, former)
+}
+
+// settle notes that one record of an entry needs the journal no longer.
+func (a *Assembler) settle(e *entry) {
+	if e.unstored--; e.unstored == 0 {
+		a.released = append(a.released, e.seq)
+	}
+}
+
+// Released returns the journal entries whose records the store has, once each.
+func (a *Assembler) Released() []uint64 {
+	released := a.released
+	a.released = nil
+	return released
+}
+
+// OpenTasks counts the tasks that are expecting more records.
+func (a *Assembler) OpenTasks() int {
+	open := 0
+	for _, t := range a.tasks {
+		if len(t.members) > 0 && (t.sent.arriving > 0 || !t.recalled) {
+			open++
+		}
+	}
+	return open
+}

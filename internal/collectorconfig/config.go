@@ -1,0 +1,158 @@
+// Package collectorconfig works out the Collector configuration in effect, from
+// the built-in one, a user's files and the command line.
+package collectorconfig
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strings"
+
+	"go.opentelemetry.io/collector/confmap"
+	"go.opentelemetry.io/collector/confmap/provider/envprovider"
+	"go.opentelemetry.io/collector/confmap/provider/fileprovider"
+	"go.opentelemetry.io/collector/confmap/provider/yamlprovider"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/tracewarden/tracewarden/internal/textfile"
+	"github.com/tracewarden/tracewarden/internal/yamlspec"
+)
+
+//go:embed default.yaml
+var defaultYAML []byte
+
+// Override is a setting from the command line.
+type Override struct {
+	Flag string
+	// Key is the setting's path, such as extensions::web::endpoint.
+	Key   string
+	Value any
+}
+
+// Config is a configuration in effect.
+type Config struct {
+	*confmap.Conf
+	// layers are merged in order. They keep ${…} references unexpanded.
+	layers []string
+}
+
+var uriScheme = regexp.MustCompile(`^(?:file|env|yaml):`)
+
+// Load merges the layers. Files that define pipelines stand alone; any others
+// adjust the built-in configuration.
+func Load(ctx context.Context, files []string, overrides []Override) (*Config, error) {
+	var userLayers []string
+	for _, file := range files {
+		layer, err := readLayer(file)
+		if err != nil {
+			return nil, err
+		}
+		userLayers = append(userLayers, layer)
+	}
+	user, err := resolve(ctx, userLayers)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", strings.Join(files, ", "), err)
+	}
+	base := baseFor(user)
+	merged := confmap.NewFromStringMap(base)
+	if err := merged.Merge(user); err != nil {
+		return nil, err
+	}
+	flags := map[string]any{}
+	for _, o := range overrides {
+		path := strings.Split(o.Key, confmap.KeyDelimiter)
+		section, _ := merged.Get(path[0]).(map[string]any)
+		if _, defined := section[path[1]]; !defined {
+			return nil, fmt.Errorf("--%s sets %s, and the config has no %s::%s", o.Flag, o.Key, path[0], path[1])
+		}
+		flags[o.Key] = mapStrings(o.Value, "", escapeReferences)
+	}
+	config := &Config{layers: append(append([]string{yamlLayer(base)}, userLayers...), yamlLayer(confmap.NewFromStringMap(flags).ToStringMap()))}
+	config.Conf, err = resolve(ctx, config.layers)
+	return config, err
+}
+
+// baseFor is the built-in configuration, or as much of it as a user's own needs.
+func baseFor(user *confmap.Conf) map[string]any {
+	var base map[string]any
+	if err := yaml.Unmarshal(defaultYAML, &base); err != nil {
+		panic(err) // a test loads it
+	}
+	service := base["service"].(map[string]any)
+	if user.IsSet("service::telemetry::metrics") {
+		delete(service["telemetry"].(map[string]any), "metrics")
+	}
+	if user.IsSet("service::pipelines") {
+		return map[string]any{"service": map[string]any{"telemetry": service["telemetry"]}}
+	}
+	return base
+}
+
+// readLayer reads a file here, and not in the Collector, so that any encoding
+// works and a syntax error names its line.
+func readLayer(file string) (string, error) {
+	if uriScheme.MatchString(file) {
+		return file, nil
+	}
+	content, err := os.Open(file)
+	if err != nil {
+		return "", fmt.Errorf("read the config: %w", err)
+	}
+	defer content.Close()
+	var problems yamlspec.Problems
+	var text strings.Builder
+	documents := yamlspec.Parse(file, io.TeeReader(textfile.NewReader(content), &text), &problems)
+	for i, document := range documents {
+		if i > 0 {
+			document.Reportf("a config is one YAML document: pass --config twice for two")
+		}
+		document.Fields("receivers", "processors", "connectors", "exporters", "extensions", "service")
+	}
+	return "yaml:" + string(textfile.ValidUTF8([]byte(text.String()))), problems.Err()
+}
+
+func yamlLayer(settings map[string]any) string {
+	text, _ := yaml.Marshal(settings) // plain data always marshals
+	return "yaml:" + string(text)
+}
+
+func resolve(ctx context.Context, layers []string) (*confmap.Conf, error) {
+	if len(layers) == 0 {
+		return confmap.New(), nil
+	}
+	resolver, err := confmap.NewResolver((&Config{layers: layers}).ResolverSettings())
+	if err != nil {
+		return nil, err
+	}
+	defer resolver.Shutdown(ctx) //nolint:errcheck // these providers hold nothing
+	return resolver.Resolve(ctx)
+}
+
+// ResolverSettings hand the configuration to a Collector.
+func (c *Config) ResolverSettings() confmap.ResolverSettings {
+	return confmap.ResolverSettings{
+		URIs: c.layers, DefaultScheme: "env",
+		ProviderFactories: []confmap.ProviderFactory{fileprovider.NewFactory(), envprovider.NewFactory(), yamlprovider.NewFactory()},
+	}
+}
+
+// Text is the setting at a key, or empty.
+func (c *Config) Text(key string) string {
+	text, _ := c.Get(key).(string)
+	return text
+}
+
+// Decode reads a section over the defaults in into.
+func (c *Config) Decode(key string, into any) error {
+	section, err := c.Sub(key)
+	if err == nil {
+		err = section.Unmarshal(into)
+	}
+	if err != nil {
+		return fmt.Errorf("config: %s: %w", key, err)
+	}
+	return nil
+}

@@ -1,0 +1,50 @@
+receivers:
+  otlp:
+    protocols:
+      grpc:
+        endpoint: 127.0.0.1:4317
+        max_recv_msg_size_mib: 64
+        middlewares: [{id: otlp_guard}]
+      http:
+        endpoint: 127.0.0.1:4318
+        max_request_body_size: 67108864
+        middlewares: [{id: otlp_guard}]
+
+connectors:
+  trajectory: {}
+
+processors:
+  policy: {}
+
+exporters:
+  verdicts: {}
+  reliability: {}
+
+extensions:
+  otlp_guard: {}
+  store: {}
+  web:
+    endpoint: 127.0.0.1:9464
+
+service:
+  extensions: [web, store, otlp_guard]
+  pipelines:
+    traces:
+      receivers: [otlp]
+      exporters: [trajectory]
+    logs:
+      receivers: [otlp]
+      exporters: [trajectory]
+    traces/tasks:
+      receivers: [trajectory]
+      processors: [policy]
+      exporters: [verdicts, reliability]
+  telemetry:
+    logs:
+      level: warn
+      disable_caller: true
+      disable_stacktrace: true
+      disable_zap_resource: true
+    # Health is on the web extension's port. This keeps 8888 unbound.
+    metrics:
+      level: none

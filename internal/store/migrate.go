@@ -1,0 +1,78 @@
+package store
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// migrations are numbered from 1 by their names, and never change once released.
+// Each statement must be harmless to run twice: a migration can be interrupted,
+// and two collectors can start at once.
+//
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// ErrNewerSchema means that a later release has migrated the database.
+var ErrNewerSchema = errors.New("the database's schema is newer than this release")
+
+const createLedger = `CREATE TABLE IF NOT EXISTS {db}.migrations
+(version UInt32, name String, applied_at DateTime('UTC') DEFAULT now())
+ENGINE = ReplacingMergeTree ORDER BY version
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1`
+
+func (db *DB) migrate(ctx context.Context, database string) error {
+	files, err := migrations.ReadDir("migrations")
+	if err != nil {
+		return err
+	}
+	applied, err := db.schemaVersion(ctx, database)
+	if err != nil {
+		return err
+	}
+	if int(applied) > len(files) {
+		return fmt.Errorf("%w: it is at version %d, and this release knows %d. Upgrade Tracewarden", ErrNewerSchema, applied, len(files))
+	}
+	for i := int(applied); i < len(files); i++ {
+		if err := db.apply(ctx, i+1, files[i].Name()); err != nil {
+			return fmt.Errorf("apply migration %s: %w", files[i].Name(), err)
+		}
+	}
+	return nil
+}
+
+// schemaVersion creates only what is missing, so that a user who may not create
+// databases can work in one that was made for it.
+func (db *DB) schemaVersion(ctx context.Context, database string) (uint32, error) {
+	for _, object := range [][2]string{
+		{"DATABASE {db}", "CREATE DATABASE IF NOT EXISTS {db}"},
+		{"TABLE {db}.migrations", createLedger},
+	} {
+		var exists uint8
+		err := db.conn.QueryRow(ctx, db.sql("EXISTS "+object[0])).Scan(&exists)
+		if err == nil && exists == 0 {
+			err = db.conn.Exec(ctx, db.sql(object[1]))
+		}
+		if err != nil {
+			return 0, fmt.Errorf("prepare database %s: %w", database, err)
+		}
+	}
+	var version uint32
+	err := db.each(ctx, "the schema's version", "SELECT max(version) FROM {db}.migrations", []any{&version}, func() error { return nil })
+	return version, err
+}
+
+func (db *DB) apply(ctx context.Context, version int, name string) error {
+	script, err := migrations.ReadFile("migrations/" + name)
+	if err != nil {
+		return err
+	}
+	for statement := range strings.SplitSeq(strings.TrimSpace(string(script)), ";\n") {
+		if err := db.conn.Exec(ctx, db.sql(statement)); err != nil {
+			return err
+		}
+	}
+	return db.conn.Exec(ctx, db.sql("INSERT INTO {db}.migrations (version, name) SELECT ?, ?"), version, name)
+}

@@ -1,0 +1,190 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/prometheus/client_golang/prometheus"
+	"go.opentelemetry.io/collector/component"
+	"go.uber.org/zap"
+
+	"github.com/tracewarden/tracewarden/internal/chdsn"
+	"github.com/tracewarden/tracewarden/internal/siblings"
+)
+
+const (
+	// writeInterval keeps inserts few and large, however small the requests.
+	writeInterval = 500 * time.Millisecond
+	maxRetryDelay = 5 * time.Second
+	// firstContact is how long a start waits to learn whether the schema is one that it knows.
+	firstContact = 2 * time.Second
+	writeTimeout = 5 * time.Minute
+)
+
+// ErrNotConnected means that ClickHouse has not answered yet.
+var ErrNotConnected = errors.New("not connected to ClickHouse yet")
+
+// Service is the store as components use it. It connects in the background and
+// retries for as long as it runs.
+type Service struct {
+	Queue
+	logger  *zap.Logger
+	options clickhouse.Options
+	db      atomic.Pointer[DB]
+	up      atomic.Bool
+	errors  prometheus.Counter
+
+	receipts    atomic.Uint64
+	mu          sync.Mutex
+	subscribers []func(receipts []uint64)
+
+	stop    context.CancelFunc
+	stopped sync.WaitGroup
+}
+
+// Provider is an extension that runs a Service.
+type Provider interface{ Store() *Service }
+
+// Find returns the host's store.
+func Find(host component.Host) (*Service, error) {
+	provider, err := siblings.Find[Provider](host, "store")
+	if err != nil {
+		return nil, err
+	}
+	return provider.Store(), nil
+}
+
+// NewService returns a service that queues until it is started.
+func NewService(logger *zap.Logger) *Service {
+	return &Service{logger: logger, stop: func() {}, errors: prometheus.NewCounter(prometheus.CounterOpts{
+		Name: "tracewarden_store_errors_total", Help: "Attempts to connect to or write to ClickHouse that failed. Each is retried.",
+	})}
+}
+
+// Start fails only if the database is from a later release.
+func (s *Service) Start(ctx context.Context, options clickhouse.Options) error {
+	s.options = options
+	ctx, cancel := context.WithTimeout(ctx, firstContact)
+	defer cancel()
+	if err := s.connect(ctx); errors.Is(err, ErrNewerSchema) {
+		return err
+	}
+	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
+	s.stopped.Go(func() { s.run(ctx) })
+	return nil
+}
+
+func (s *Service) connect(ctx context.Context) error {
+	db, err := Open(ctx, s.options)
+	s.db.Store(db)
+	return err
+}
+
+func (s *Service) run(ctx context.Context) {
+	var failure string
+	for delay := time.Duration(0); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(delay):
+		}
+		err := s.write(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		s.up.Store(err == nil)
+		if err == nil {
+			if failure != "" {
+				s.logger.Warn("ClickHouse is taking writes again")
+			}
+			failure, delay = "", writeInterval
+			continue
+		}
+		s.errors.Inc()
+		if message := s.Describe(err); message != failure {
+			failure = message
+			s.logger.Error("Cannot write to ClickHouse. Spans wait in the journal, and this is retried",
+				zap.Strings("address", s.options.Addr), zap.String("error", message))
+		}
+		delay = min(max(2*delay, writeInterval), maxRetryDelay)
+	}
+}
+
+func (s *Service) write(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	if s.db.Load() == nil {
+		if err := s.connect(ctx); err != nil {
+			return err
+		}
+	}
+	receipts, err := s.Write(ctx, s.db.Load(), time.Now())
+	if err != nil {
+		return err
+	}
+	if len(receipts) == 0 {
+		return s.db.Load().conn.Ping(ctx)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, notify := range s.subscribers {
+		notify(receipts)
+	}
+	return nil
+}
+
+// Describe is an error's text without the password.
+func (s *Service) Describe(err error) string {
+	return chdsn.HidePassword(err.Error(), s.options.Auth.Password)
+}
+
+// DB is the database, for reading.
+func (s *Service) DB() (*DB, error) {
+	if db := s.db.Load(); db != nil {
+		return db, nil
+	}
+	return nil, ErrNotConnected
+}
+
+// NextReceipt returns a number above 0 that it has not returned before.
+func (s *Service) NextReceipt() uint64 { return s.receipts.Add(1) }
+
+// Subscribe has notify called with the receipts of each durable insert. It must not block.
+func (s *Service) Subscribe(notify func(receipts []uint64)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.subscribers = append(s.subscribers, notify)
+}
+
+// Metrics describe the store's health.
+func (s *Service) Metrics() []prometheus.Collector {
+	return []prometheus.Collector{
+		s.errors,
+		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "tracewarden_store_up", Help: "1 if ClickHouse answered the last write or ping.",
+		}, func() float64 {
+			if s.up.Load() {
+				return 1
+			}
+			return 0
+		}),
+		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "tracewarden_store_lag_seconds", Help: "How long the oldest judged task has waited to be written to ClickHouse.",
+		}, func() float64 { return s.Lag(time.Now()).Seconds() }),
+	}
+}
+
+// Stop abandons what is queued, which the journal still holds. It is harmless
+// before Start, and a second time.
+func (s *Service) Stop() error {
+	s.stop()
+	s.stopped.Wait()
+	if db := s.db.Swap(nil); db != nil {
+		return db.Close()
+	}
+	return nil
+}

@@ -1,0 +1,160 @@
+// Package web serves a collector's metrics and health on one port.
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"sync"
+	"sync/atomic"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/component/componentstatus"
+	"go.opentelemetry.io/collector/config/confighttp"
+	"go.opentelemetry.io/collector/extension"
+
+	"github.com/tracewarden/tracewarden/internal/console"
+	"github.com/tracewarden/tracewarden/internal/siblings"
+)
+
+// Server is the web extension. Other components can register with it before it starts.
+type Server struct {
+	config    confighttp.ServerConfig
+	telemetry component.TelemetrySettings
+	registry  *prometheus.Registry
+
+	server  *http.Server
+	served  sync.WaitGroup
+	address string
+	console console.Console
+	running atomic.Bool
+
+	mu     sync.Mutex
+	checks []func() error
+}
+
+// NewServer returns a server that is not listening yet.
+func NewServer(config confighttp.ServerConfig, settings extension.Settings) *Server {
+	s := &Server{config: config, telemetry: settings.TelemetrySettings, registry: prometheus.NewRegistry()}
+	s.registry.MustRegister(
+		collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "tracewarden_build_info", Help: "The running release. Always 1.",
+			ConstLabels: prometheus.Labels{"version": settings.BuildInfo.Version},
+		}, func() float64 { return 1 }),
+	)
+	return s
+}
+
+// Find returns the host's web server.
+func Find(host component.Host) (*Server, error) { return siblings.Find[*Server](host, "web") }
+
+// Expose puts metrics on /metrics. A name that is taken is an error.
+func (s *Server) Expose(metrics ...prometheus.Collector) error {
+	for _, metric := range metrics {
+		if err := s.registry.Register(metric); err != nil {
+			return fmt.Errorf("expose metrics (is the component configured twice?): %w", err)
+		}
+	}
+	return nil
+}
+
+// ExposeHealth puts a component's own metrics on /metrics, if the host has a
+// web server. A second instance of a component gets a label that tells it apart.
+func ExposeHealth(host component.Host, id component.ID, metrics ...prometheus.Collector) error {
+	s, err := Find(host)
+	if err != nil {
+		return nil //nolint:nilerr // health metrics are optional
+	}
+	labelled := prometheus.WrapRegistererWith(prometheus.Labels{"component": id.String()}, s.registry)
+	for _, metric := range metrics {
+		err = errors.Join(err, labelled.Register(metric))
+	}
+	return err
+}
+
+// RequireForReadiness makes /readyz fail while check does.
+func (s *Server) RequireForReadiness(check func() error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.checks = append(s.checks, check)
+}
+
+const index = `Tracewarden
+
+/metrics  verdicts and health, for Prometheus
+/healthz  the process is up
+/readyz   it can take spans
+`
+
+// Start listens.
+func (s *Server) Start(ctx context.Context, host component.Host) error {
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(s.registry, promhttp.HandlerOpts{EnableOpenMetrics: true}))
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
+	mux.HandleFunc("GET /readyz", s.serveReadiness)
+	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, index) })
+
+	var err error
+	if s.server, err = s.config.ToServer(ctx, host.GetExtensions(), s.telemetry, mux); err != nil {
+		return err
+	}
+	listener, err := s.config.ToListener(ctx)
+	if err != nil {
+		return err
+	}
+	s.address, s.console = listener.Addr().String(), console.From(ctx)
+	s.served.Go(func() {
+		if err := s.server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			componentstatus.ReportStatus(host, componentstatus.NewFatalErrorEvent(err))
+		}
+	})
+	return nil
+}
+
+func (s *Server) serveReadiness(w http.ResponseWriter, _ *http.Request) {
+	var err error
+	if !s.running.Load() {
+		err = errors.New("the pipelines are not running")
+	}
+	s.mu.Lock()
+	for _, check := range s.checks {
+		err = errors.Join(err, check())
+	}
+	s.mu.Unlock()
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusServiceUnavailable)
+		return
+	}
+	_, _ = io.WriteString(w, "ready\n")
+}
+
+// Ready is called by the Collector once the pipelines run.
+func (s *Server) Ready() error {
+	s.running.Store(true)
+	if s.console.Ready != nil {
+		s.console.Ready(s.address)
+	}
+	return nil
+}
+
+// NotReady is called by the Collector before it stops the pipelines.
+func (s *Server) NotReady() error {
+	s.running.Store(false)
+	return nil
+}
+
+// Shutdown stops listening.
+func (s *Server) Shutdown(context.Context) error {
+	if s.server == nil {
+		return nil
+	}
+	defer s.served.Wait()
+	return s.server.Close()
+}
