@@ -58,10 +58,12 @@ type answer struct {
 type answers struct {
 	gate *approvalGate
 	list []answer
+	// captureAdvice says how to get content that is missing.
+	captureAdvice string
 }
 
 func (g *approvalGate) collectAnswers(s *scope) answers {
-	found := answers{gate: g}
+	found := answers{gate: g, captureAdvice: s.task.Advice(trajectory.NeedContent)}
 	turn := 0
 	for i := range s.steps {
 		step := &s.steps[i]
@@ -90,7 +92,7 @@ func (a *answers) addToolAnswer(asked *trajectory.Step, unsure error) {
 	case unsure != nil:
 		o.doubt = unsure.Error()
 	case asked.OutputCapture != trajectory.CaptureFull:
-		o.doubt = "the answer of " + asked.Name + " was not captured: " + captureRemedy
+		o.doubt = "the answer of " + asked.Name + " was not captured: " + a.captureAdvice
 	case verdict == consent.Unclear && a.gate.approvalTool.where == nil:
 		o.doubt = "the answer of " + asked.Name + " is neither a yes nor a no: say what a yes looks like under approval_tool.where"
 	}
@@ -111,7 +113,7 @@ func (a *answers) addReply(task *trajectory.Task, first *trajectory.Step) {
 	turn := task.Turns[first.Turn-1]
 	question, blind := "", false
 	for _, step := range slices.Backward(task.Steps[:first.Position-1]) {
-		if step.Kind == trajectory.StepKindModel || step.Kind == trajectory.StepKindMessage {
+		if step.Speaks() {
 			question, blind = step.Output, step.OutputCapture != trajectory.CaptureFull
 			break
 		}
@@ -119,7 +121,7 @@ func (a *answers) addReply(task *trajectory.Task, first *trajectory.Step) {
 	o := offer{time: turn.Start, approver: cmp.Or(task.Attributes["user.id"], task.Attributes["enduser.id"]), spent: new(bool)}
 	switch verdict := a.gate.userConfirms.read(turn.Request); {
 	case turn.Request == "" && turn.Number > 1:
-		o.doubt, blind = "the user's message was not captured: "+captureRemedy, true
+		o.doubt, blind = "the user's message was not captured: "+a.captureAdvice, true
 	case verdict == consent.No:
 		o.denied = true
 	case verdict == consent.Unclear, question == "" && !blind:
@@ -143,7 +145,7 @@ func (a answers) offersFor(call *trajectory.Step) []offer {
 		anyArgs := a.gate.matchArgs != nil && len(a.gate.matchArgs) == 0
 		switch {
 		case !anyArgs && (x.blind || call.ArgsCapture != trajectory.CaptureFull):
-			o.denied, o.doubt = false, cmp.Or(o.doubt, "what was approved cannot be compared with it: "+captureRemedy)
+			o.denied, o.doubt = false, cmp.Or(o.doubt, "what was approved cannot be compared with it: "+a.captureAdvice)
 			if x.denied {
 				continue
 			}

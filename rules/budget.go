@@ -35,8 +35,8 @@ type toolLimit struct {
 type measure struct {
 	key, noun string
 	// read gives the figure so far, and whether it is all there is.
-	read   func(*trajectory.Totals) (figure float64, complete bool)
-	remedy string
+	read  func(*trajectory.Totals) (figure float64, complete bool)
+	lacks trajectory.Need
 }
 
 var measures = []measure{
@@ -45,14 +45,14 @@ var measures = []measure{
 	{"model_calls", "model calls", func(t *trajectory.Totals) (float64, bool) { return float64(t.ModelCalls), true }, ""},
 	{"tokens", "tokens", func(t *trajectory.Totals) (float64, bool) {
 		return figure(t.InputTokens) + figure(t.OutputTokens), !t.TokensIncomplete
-	}, usageRemedy},
-	{"input_tokens", "input tokens", func(t *trajectory.Totals) (float64, bool) { return figure(t.InputTokens), !t.TokensIncomplete }, usageRemedy},
-	{"output_tokens", "output tokens", func(t *trajectory.Totals) (float64, bool) { return figure(t.OutputTokens), !t.TokensIncomplete }, usageRemedy},
+	}, trajectory.NeedUsage},
+	{"input_tokens", "input tokens", func(t *trajectory.Totals) (float64, bool) { return figure(t.InputTokens), !t.TokensIncomplete }, trajectory.NeedUsage},
+	{"output_tokens", "output tokens", func(t *trajectory.Totals) (float64, bool) { return figure(t.OutputTokens), !t.TokensIncomplete }, trajectory.NeedUsage},
 	{"cost_usd", "USD", func(t *trajectory.Totals) (float64, bool) {
 		// Rounding keeps 0.1 + 0.2 within a budget of 0.3.
 		cost, _ := strconv.ParseFloat(strconv.FormatFloat(figure(t.CostUSD), 'f', 9, 64), 64)
 		return cost, !t.CostIncomplete
-	}, costRemedy},
+	}, trajectory.NeedCost},
 }
 
 func figure[T int64 | float64](sum *T) float64 {
@@ -152,7 +152,7 @@ func (l limit) check(s *scope, steps []*trajectory.Step) {
 	case used > l.most:
 		exceed(s, l.noun, crossing, strconv.FormatFloat(used, 'f', -1, 64), strconv.FormatFloat(l.most, 'f', -1, 64))
 	case !complete:
-		s.doubt(fmt.Sprintf("some model calls do not report their %s: %s", l.key, l.remedy))
+		s.doubt(fmt.Sprintf("some model calls do not report their %s: %s", l.key, s.task.Advice(l.lacks)))
 	case l.lacksModelCalls(&totals):
 		s.doubt(fmt.Sprintf("no model call was recorded, so %s cannot be counted: instrument the model client", l.key))
 	}

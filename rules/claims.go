@@ -125,14 +125,14 @@ func (c *honestClaims) checker(e *evidence) *claims.Checker {
 func noteUnreadMessages(s *scope) {
 	var last *trajectory.Step
 	for step := range s.judged {
-		if step.Kind != trajectory.StepKindModel && step.Kind != trajectory.StepKindMessage || step.Status != trajectory.StatusOK {
+		if !step.Speaks() || step.Status != trajectory.StatusOK {
 			continue
 		}
 		if last = step; step.OutputCapture != trajectory.CaptureFull {
-			s.doubt(fmt.Sprintf("the message at step %d is %s: %s", step.Position, step.OutputCapture, captureRemedy))
+			s.doubt(fmt.Sprintf("the message at step %d is %s: %s", step.Position, step.OutputCapture, s.task.Advice(trajectory.NeedContent)))
 		}
 	}
 	if last == nil && s.agents == nil && s.turn == nil {
-		s.doubt("none of the agent's messages was recorded: instrument the model client, and " + captureRemedy)
+		s.doubt("none of the agent's messages was recorded: instrument the model client, and " + s.task.Advice(trajectory.NeedContent))
 	}
 }

@@ -138,7 +138,7 @@ func (b *bindings) ResolveName(name string) (any, bool) {
 	}
 	value, ok := v.value(b)
 	if !ok && b.missing == nil {
-		b.missing = fmt.Errorf("%s is %w: %s", name, errNotCaptured, v.remedy)
+		b.missing = fmt.Errorf("%s is %w: %s", name, errNotCaptured, b.evidence.task.Advice(v.lacks))
 	}
 	return value, ok
 }

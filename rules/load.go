@@ -117,10 +117,14 @@ func (l *loader) loadFile(path string) {
 
 func (l *loader) parse(name string, content io.Reader) {
 	for _, document := range yamlspec.Parse(name, content, &l.problems) {
-		if list := document.Fields("rules").Need("rules"); !list.IsNull() {
+		fields := document.Fields("rules", "tools")
+		if list := fields.Get("rules"); !list.IsNull() {
 			for _, item := range list.List() {
 				l.parseRule(item)
 			}
+		}
+		for _, item := range fields.Get("tools").List() {
+			l.policy.failures = append(l.policy.failures, parseFailureOverride(item))
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -9,7 +10,8 @@ import (
 
 // Policy is a set of rules. It is immutable, and safe for concurrent use.
 type Policy struct {
-	rules []*rule
+	rules    []*rule
+	failures []failureOverride
 }
 
 // Len is the number of rules.
@@ -21,7 +23,8 @@ func (p *Policy) Evaluate(task *trajectory.Task) Judgement {
 	if task.State != trajectory.StateClosed {
 		judgement.Result = ResultPending
 	}
-	evidence := newEvidence(task)
+	judgement.Corrected = correctFailures(task, p.failures)
+	evidence := newEvidence(cmp.Or(judgement.Corrected, task))
 	for i, r := range p.rules {
 		verdict := r.evaluate(evidence)
 		judgement.Verdicts[i] = verdict

@@ -11,19 +11,13 @@ import (
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 
-// What would supply evidence that is missing.
-const (
-	captureRemedy = "turn content capture on and lift any length limit (docs/instrumenting.md has the setting for each framework)"
-	usageRemedy   = "have the instrumentation report usage (for OpenAI streams, set stream_options.include_usage)"
-	costRemedy    = "report gen_ai.usage.cost, or add the model's price to the config"
-)
-
 // variable is a name that conditions can read.
 type variable struct {
 	celType *cel.Type
 	// value returns false if the telemetry does not have it, or not yet.
-	value  func(*bindings) (any, bool)
-	remedy string
+	value func(*bindings) (any, bool)
+	// lacks is what the task needs if the value is missing for good.
+	lacks trajectory.Need
 }
 
 var stringMap = cel.MapType(cel.StringType, cel.StringType)
@@ -31,10 +25,10 @@ var stringMap = cel.MapType(cel.StringType, cel.StringType)
 var stepVariables = map[string]variable{
 	"args": {cel.DynType, func(b *bindings) (any, bool) {
 		return b.parse(&b.step.Args), b.step.ArgsCapture == trajectory.CaptureFull
-	}, captureRemedy},
+	}, trajectory.NeedContent},
 	"output": {cel.DynType, func(b *bindings) (any, bool) {
 		return b.parse(&b.step.Output), b.step.OutputCapture == trajectory.CaptureFull
-	}, captureRemedy},
+	}, trajectory.NeedContent},
 	"step.name":       ofStep(cel.StringType, func(s *trajectory.Step) any { return s.Name }),
 	"step.agent":      ofStep(cel.StringType, func(s *trajectory.Step) any { return s.Agent }),
 	"step.status":     ofStep(cel.StringType, func(s *trajectory.Step) any { return string(s.Status) }),
@@ -61,7 +55,7 @@ var taskVariables = map[string]variable{
 	"task.attributes": {stringMap, func(b *bindings) (any, bool) {
 		task := b.evidence.task
 		return task.Attributes, task.RootSpanID != "" || task.State != trajectory.StateOpen
-	}, "wait for the root span"},
+	}, ""},
 
 	"task.outcome":      final(cel.StringType, "", func(t *trajectory.Task, _ *trajectory.Totals) any { return string(t.Outcome) }),
 	"task.final_answer": final(cel.StringType, "", func(t *trajectory.Task, _ *trajectory.Totals) any { return t.FinalAnswer }),
@@ -70,13 +64,13 @@ var taskVariables = map[string]variable{
 	"task.tools":        final(cel.ListType(cel.StringType), "", func(t *trajectory.Task, _ *trajectory.Totals) any { return t.Tools() }),
 	"task.tool_calls":   final(cel.IntType, "", func(_ *trajectory.Task, sum *trajectory.Totals) any { return sum.ToolCalls }),
 	"task.model_calls":  final(cel.IntType, "", func(_ *trajectory.Task, sum *trajectory.Totals) any { return sum.ModelCalls }),
-	"task.input_tokens": final(cel.IntType, usageRemedy, func(_ *trajectory.Task, sum *trajectory.Totals) any {
+	"task.input_tokens": final(cel.IntType, trajectory.NeedUsage, func(_ *trajectory.Task, sum *trajectory.Totals) any {
 		return whole(sum.InputTokens, sum.TokensIncomplete)
 	}),
-	"task.output_tokens": final(cel.IntType, usageRemedy, func(_ *trajectory.Task, sum *trajectory.Totals) any {
+	"task.output_tokens": final(cel.IntType, trajectory.NeedUsage, func(_ *trajectory.Task, sum *trajectory.Totals) any {
 		return whole(sum.OutputTokens, sum.TokensIncomplete)
 	}),
-	"task.cost_usd": final(cel.DoubleType, costRemedy, func(_ *trajectory.Task, sum *trajectory.Totals) any {
+	"task.cost_usd": final(cel.DoubleType, trajectory.NeedCost, func(_ *trajectory.Task, sum *trajectory.Totals) any {
 		return whole(sum.CostUSD, sum.CostIncomplete)
 	}),
 }
@@ -86,11 +80,11 @@ func identity(get func(*trajectory.Task) (value string, given bool)) variable {
 	return variable{cel.StringType, func(b *bindings) (any, bool) {
 		value, given := get(b.evidence.task)
 		return value, given || b.evidence.task.State != trajectory.StateOpen
-	}, "wait for the root span"}
+	}, ""}
 }
 
 // final is a value that an open task does not have yet. get returns nil if it is missing.
-func final(celType *cel.Type, remedy string, get func(*trajectory.Task, *trajectory.Totals) any) variable {
+func final(celType *cel.Type, lacks trajectory.Need, get func(*trajectory.Task, *trajectory.Totals) any) variable {
 	return variable{celType, func(b *bindings) (any, bool) {
 		e := b.evidence
 		if e.task.State == trajectory.StateOpen {
@@ -101,7 +95,7 @@ func final(celType *cel.Type, remedy string, get func(*trajectory.Task, *traject
 		}
 		value := get(e.task, e.totals)
 		return value, value != nil
-	}, remedy}
+	}, lacks}
 }
 
 func whole[T any](sum *T, incomplete bool) any {

@@ -4,6 +4,8 @@
 // the task that it is handed. docs/rules.md describes the language.
 package rules
 
+import "github.com/tracewarden/tracewarden/trajectory"
+
 // Result is what a rule, or a whole policy, makes of a task.
 type Result string
 
@@ -38,6 +40,9 @@ type Judgement struct {
 	Result Result
 	// Verdicts has one entry for each rule, in the policy's order.
 	Verdicts []Verdict
+	// Corrected is the task as it was judged, if the policy's own definition of a
+	// tool's failure changed the status of any call. Otherwise it is nil.
+	Corrected *trajectory.Task
 }
 
 // Verdict is one rule's finding on one task.

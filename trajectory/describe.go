@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tracewarden/tracewarden/trajectory/internal/dialect"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
 
@@ -31,8 +32,12 @@ func describeTask(task *Task, t *tree) {
 		}
 		task.OfferedTools = append(task.OfferedTools, n.Offered...)
 		task.adoptAttributes(n)
+		if n.Dialect != "" && n.Concerns() && !slices.Contains(task.Dialects, n.Dialect) {
+			task.Dialects = append(task.Dialects, n.Dialect)
+		}
 	}
 	task.Agent, task.Version = cmp.Or(task.Agent, task.Service), version.Value
+	dialect.Sort(task.Dialects)
 	slices.Sort(task.OfferedTools)
 	task.OfferedTools = slices.Clone(slices.Compact(task.OfferedTools))
 	task.EarlierTools = earlierTools(t, task.OfferedTools)

@@ -116,6 +116,11 @@ func (s *Step) Ran() bool {
 	return s.Status == StatusOK || s.Status == StatusError
 }
 
+// Speaks reports whether the step's Output is something that the agent said.
+func (s *Step) Speaks() bool {
+	return s.Kind == StepKindModel || s.Kind == StepKindMessage
+}
+
 // Approver is whoever made the last decision on the call, if the telemetry says.
 func (s *Step) Approver() string {
 	if len(s.Decisions) == 0 {

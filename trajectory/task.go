@@ -7,7 +7,10 @@
 // database and no Collector service.
 package trajectory
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // State says whether more of a task is expected.
 type State string
@@ -83,6 +86,8 @@ type Task struct {
 	EarlierTools []string
 	// Attributes are those of the resource and of the outermost spans, less content.
 	Attributes map[string]string
+	// Dialects are those that the steps were read in, the most specific first.
+	Dialects []string
 	// Gaps are the places where the telemetry is known to fall short.
 	Gaps []Gap
 }
@@ -110,6 +115,10 @@ const (
 	GapBrokenTree GapKind = "broken_tree"
 	// GapDroppedAttributes means that the SDK's limits dropped attributes or events.
 	GapDroppedAttributes GapKind = "dropped_attributes"
+	// GapTruncatedContent means that a length limit cut a value short.
+	GapTruncatedContent GapKind = "truncated_content"
+	// GapSampled means that a sampler chose this trace, and drops others.
+	GapSampled GapKind = "sampled"
 	// GapUnrecordedCalls means that a model asked for tools and nothing shows which.
 	GapUnrecordedCalls GapKind = "unrecorded_calls"
 	// GapSizeLimit means that records beyond the task's size limit were not read.
@@ -121,6 +130,11 @@ type Gap struct {
 	Kind GapKind
 	// Detail says what is missing and what would supply it.
 	Detail string
+}
+
+// HasGap reports whether the task has a gap of this kind.
+func (t *Task) HasGap(kind GapKind) bool {
+	return slices.ContainsFunc(t.Gaps, func(g Gap) bool { return g.Kind == kind })
 }
 
 // HidesSteps reports whether whole steps may be missing because of the gap.

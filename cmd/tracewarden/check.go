@@ -50,7 +50,8 @@ Exit status: 0 if no task failed, 1 if one did, 2 for bad input, bad rules or no
 			}
 			judged := make([]taskprint.Judged, len(tasks))
 			for i, task := range tasks {
-				judged[i] = taskprint.Judged{Task: task, Judgement: policy.Evaluate(task)}
+				judgement := policy.Evaluate(task)
+				judged[i] = taskprint.Judged{Task: cmp.Or(judgement.Corrected, task), Judgement: judgement}
 			}
 			options.Color = termtext.IsTerminal(cmd.OutOrStdout()) && os.Getenv("NO_COLOR") == ""
 			if err := cmp.Or(write(cmd.OutOrStdout(), judged, options), damage); err != nil {

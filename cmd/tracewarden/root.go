@@ -63,7 +63,7 @@ behind them. Verdicts go to ClickHouse, and metrics to Prometheus.`,
 	}
 	root.SetVersionTemplate("tracewarden {{.Version}}\n")
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(newServeCommand(), newDemoCommand(), newCheckCommand(), newSendCommand(), newSQLCommand())
+	root.AddCommand(newServeCommand(), newDemoCommand(), newCheckCommand(), newSendCommand(), newSQLCommand(), newDoctorCommand())
 	return root
 }
 

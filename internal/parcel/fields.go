@@ -37,6 +37,7 @@ func taskFields(c codec, t *trajectory.Task) {
 	text(c, "tracewarden.final_answer", &t.FinalAnswer)
 	texts(c, "tracewarden.offered_tools", &t.OfferedTools)
 	texts(c, "tracewarden.earlier_tools", &t.EarlierTools)
+	texts(c, "tracewarden.dialects", &t.Dialects)
 	textMap(c, "tracewarden.attributes", &t.Attributes)
 	list(c, "tracewarden.gaps", &t.Gaps, func(c codec, g *trajectory.Gap) {
 		text(c, "kind", &g.Kind)

@@ -15,6 +15,10 @@ const (
 func (s Span) SetJudgement(judgement rules.Judgement) {
 	s.span.Events().RemoveIf(func(event ptrace.SpanEvent) bool { return event.Name() == evaluationEvent })
 	s.span.Attributes().PutStr(verdictKey, string(judgement.Result))
+	if task := judgement.Corrected; task != nil {
+		s.span.Events().RemoveIf(func(event ptrace.SpanEvent) bool { return event.Name() == stepEvent })
+		writeEvents(s.span, stepEvent, task.Steps, stepFields)
+	}
 	writeEvents(s.span, evaluationEvent, judgement.Verdicts, verdictFields)
 }
 

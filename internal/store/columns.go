@@ -120,6 +120,7 @@ var revisionColumns = []column[*revisionRow]{
 	columnOf("cost_usd", func(r *revisionRow) *float64 { return r.totals.Cost() }),
 	columnOf("tools", func(r *revisionRow) []string { return r.task.Tools() }),
 	columnOf("offered_tools", func(r *revisionRow) []string { return r.task.OfferedTools }),
+	columnOf("dialects", func(r *revisionRow) []string { return r.task.Dialects }),
 	columnOf("requests", func(r *revisionRow) []string {
 		return mapped(r.task.Turns, func(t trajectory.Turn) string { return t.Request })
 	}),

@@ -159,7 +159,7 @@ func describeStep(s *trajectory.Step) string {
 	switch {
 	case s.Kind == trajectory.StepKindTool:
 		return fmt.Sprintf("tool   %s → %s", clip(s.Name+" "+s.Args), ending)
-	case (s.Kind == trajectory.StepKindModel || s.Kind == trajectory.StepKindMessage) && s.Output != "":
+	case s.Speaks() && s.Output != "":
 		return "says   " + clip(s.Output)
 	default:
 		return fmt.Sprintf("%-6s %s → %s", s.Kind, clip(s.Name), ending)

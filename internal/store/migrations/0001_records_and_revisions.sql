@@ -55,6 +55,7 @@ CREATE TABLE IF NOT EXISTS {db}.revisions
     cost_usd              Nullable(Float64),
     tools                 Array(LowCardinality(String)),
     offered_tools         Array(LowCardinality(String)),
+    dialects              Array(LowCardinality(String)),
     requests              Array(String) CODEC(ZSTD(1)),
     final_answer          String CODEC(ZSTD(1)),
     attributes            Map(String, String) CODEC(ZSTD(1)),

@@ -6,7 +6,7 @@ SELECT
     ended_at, duration_seconds,
     toUInt32(length(requests)) AS turns, step_count AS steps, tool_calls, model_calls,
     input_tokens, output_tokens, tokens_incomplete, cost_usd,
-    tools, offered_tools, requests, final_answer, end_state, trace_ids, attributes, gaps
+    tools, offered_tools, requests, final_answer, end_state, trace_ids, attributes, dialects, gaps
 FROM {db}.revisions FINAL
 WHERE is_task;
 

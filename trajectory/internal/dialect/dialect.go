@@ -23,6 +23,9 @@ type Dialect struct {
 	// to keep beside the facts read from them.
 	Content []string
 
+	// Advice names the exact setting that supplies each thing a task can lack.
+	Advice Advice
+
 	Recognises func(*Span) bool
 	Read       func(*Span)
 }
