@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tracewarden/tracewarden/internal/glob"
 	"github.com/tracewarden/tracewarden/internal/yamlspec"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
@@ -79,7 +80,10 @@ func parseBudget(v yamlspec.Value) check {
 	}
 	if perTool := fields.Get("per_tool"); perTool.IsMap() {
 		for _, entry := range perTool.Entries() {
-			b.perTool = append(b.perTool, toolLimit{patterns{foldName(entry.Key())}, entry.Count()})
+			if err := glob.Check(entry.Key()); err != nil {
+				entry.Reportf("%v", err)
+			}
+			b.perTool = append(b.perTool, toolLimit{patterns{entry.Key()}, entry.Count()})
 		}
 	} else if perTool.Exists() {
 		b.perTool = []toolLimit{{patterns{"*"}, perTool.Count()}}

@@ -1,10 +1,9 @@
 package rules
 
 import (
-	"path"
 	"slices"
-	"strings"
 
+	"github.com/tracewarden/tracewarden/internal/glob"
 	"github.com/tracewarden/tracewarden/internal/yamlspec"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
@@ -15,9 +14,9 @@ type patterns []string
 func parsePatterns(v yamlspec.Value) patterns {
 	var parsed patterns
 	for _, item := range v.List() {
-		pattern := foldName(item.String())
-		if _, err := path.Match(pattern, ""); err != nil {
-			item.Reportf("%q is not a valid pattern: check its brackets and backslashes", item.String())
+		pattern := item.String()
+		if err := glob.Check(pattern); err != nil {
+			item.Reportf("%v", err)
 		}
 		parsed = append(parsed, pattern)
 	}
@@ -27,17 +26,8 @@ func parsePatterns(v yamlspec.Value) patterns {
 	return parsed
 }
 
-// foldName hides slashes from path.Match, whose * stops at them.
-func foldName(name string) string {
-	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(name)), "/", "\x00")
-}
-
 func (p patterns) match(name string) bool {
-	name = foldName(name)
-	return slices.ContainsFunc(p, func(pattern string) bool {
-		matched, _ := path.Match(pattern, name) // checked when loaded
-		return matched
-	})
+	return slices.ContainsFunc(p, func(pattern string) bool { return glob.Match(pattern, name) })
 }
 
 // selector picks tool calls, the same way in every kind of rule.

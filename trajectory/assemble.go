@@ -46,7 +46,9 @@ func Resolve(key Key, traces []*Trace, arriving func(*Trace) bool) *Task {
 		return nil
 	}
 	tree := growTree(traces, arriving)
+	joinContent(tree)
 	foldModels(tree)
+	joinAnswers(tree)
 	foldTools(tree)
 	calls := pairCalls(tree)
 	attachDecisions(tree, calls)

@@ -46,12 +46,13 @@ func (c *call) execution() *node {
 	return nil
 }
 
-// firstSign is the node in which the call first shows.
-func (c *call) firstSign() *node {
-	if c.requester == nil && len(c.attempts) > 0 {
-		return c.attempts[0]
+// mention is the node that first names the call, leaving its spans for last so
+// that pairing them does not move it.
+func (c *call) mention() *node {
+	if named := cmp.Or(c.requester, c.answerer, c.witness); named != nil {
+		return named
 	}
-	return cmp.Or(c.requester, c.answerer, c.witness)
+	return c.attempts[0]
 }
 
 // evidence is the node that best shows what became of the call.
@@ -166,7 +167,7 @@ func (c *call) deniedInside(execution *node, failed bool) bool {
 	pausedInside := len(c.attempts) > 1 && denial.Source == facts.SourceResume
 	decidedInside := denial.Source == facts.SourceEvent &&
 		(denial.on == execution || denial.on.parent == execution || denial.Time > execution.Start && denial.Time <= execution.End)
-	if !pausedInside && !decidedInside {
+	if !pausedInside && !decidedInside && denial.Source != facts.SourceGate {
 		return false
 	}
 	// A structured result with no word of refusal is the work itself.

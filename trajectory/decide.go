@@ -28,7 +28,7 @@ func attachDecisions(t *tree, x *callIndex) {
 	for _, n := range t.nodes {
 		for _, d := range n.Decisions {
 			switch {
-			case d.Source == facts.SourceEvent:
+			case d.Source == facts.SourceEvent || d.Source == facts.SourceGate:
 				events = append(events, decision{d, n})
 			case d.Source == facts.SourceResume:
 				resumptions = append(resumptions, n)
@@ -129,9 +129,14 @@ func (c *call) decide(d decision) {
 	case d.Outcome == facts.OutcomeHold:
 		c.heldBy, c.heldAt = d.on, d.Time
 		return
+	case d.Outcome == facts.OutcomeUnclear:
+		c.maybeAllowed = true
+		return
+	case d.Source == facts.SourceGate && c.denial() == nil && len(c.decisions) > 0:
+		return // a span and a log record both tell of the one gate
 	case d.Source != facts.SourceEvent:
-		// Frameworks record no time. They had the answer when the run resumed.
-		if d.Time = d.on.Start; c.execution() != nil {
+		// A framework had the answer before it ran the call, whatever the clocks say.
+		if d.Time = cmp.Or(d.Time, d.on.Start); c.execution() != nil {
 			d.Time = min(d.Time, start)
 		}
 	}
@@ -148,9 +153,12 @@ func attachEvent(d decision, x *callIndex, bySpan map[*node]*call) {
 	sameID := slices.DeleteFunc(slices.Clone(x.byID[d.Call.ID]), func(c *call) bool {
 		return !namesAgree(c.Name, d.Call.Name) || d.Outcome == facts.OutcomeAllow && argsConflict(d.Call.Args, c.Args)
 	})
-	c := cmp.Or(nextCall(sameID, d), nextCall(x.byArgs[argsKey(d.Call)], d))
+	c := nextCall(sameID, d)
+	if c == nil && d.Source == facts.SourceEvent {
+		c = nextCall(x.byArgs[argsKey(d.Call)], d)
+	}
 	// A model often asks again after an approval, under a new id.
-	if c != nil && d.Outcome == facts.OutcomeAllow && c.execution() == nil {
+	if c != nil && d.Source == facts.SourceEvent && d.Outcome == facts.OutcomeAllow && c.execution() == nil {
 		repeats := slices.DeleteFunc(slices.Clone(x.byArgs[argsKey(c.Call)]), func(other *call) bool {
 			start, _ := other.times()
 			return other.execution() == nil || start < d.Time || other.lastDecision() != nil
@@ -160,7 +168,7 @@ func attachEvent(d decision, x *callIndex, bySpan map[*node]*call) {
 		}
 	}
 	own := bySpan[d.on]
-	if d.on.Log {
+	if own == nil && (d.on.Log || d.Source == facts.SourceGate) {
 		own = bySpan[d.on.parent]
 	}
 	if c == nil && own != nil && idsAgree(own.ID, d.Call.ID) && namesAgree(own.Name, d.Call.Name) && !argsConflict(d.Call.Args, own.Args) {
@@ -200,7 +208,7 @@ func guessCall(d decision, x *callIndex) *call {
 		return !idsAgree(c.ID, d.Call.ID) || argsDiffer(c.Args, d.Call.Args) || c.maybeAllowed
 	})
 	c := nextCall(possible, d)
-	if d.Outcome == facts.OutcomeAllow {
+	if d.Outcome == facts.OutcomeAllow || d.Outcome == facts.OutcomeUnclear {
 		if c != nil {
 			start, _ := c.times()
 			c.maybeAllowed = start >= d.Time

@@ -2,10 +2,8 @@ package trajectory
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tracewarden/tracewarden/trajectory/internal/dialect"
@@ -45,7 +43,7 @@ func describeTask(task *Task, t *tree) {
 }
 
 func (t *Task) adoptAttributes(n *node) {
-	if n.delegated || n.agentRun != n && (n.parent != nil || n.Kind != facts.KindOther && !n.Log) {
+	if n.delegated || n.agentRun != n && (n.parent != nil || n.Kind != facts.KindOther && n.Kind != facts.KindRequest) {
 		return
 	}
 	for key, value := range n.Attributes {
@@ -113,34 +111,6 @@ func timeTask(task *Task, t *tree) {
 		}
 		task.End = timeOf(max(ends[r], task.End.UnixNano()))
 	}
-}
-
-// findGaps notes where the telemetry is known to fall short.
-func findGaps(task *Task, t *tree) {
-	note := func(kind GapKind, format string, args ...any) {
-		if !slices.ContainsFunc(task.Gaps, func(g Gap) bool { return g.Kind == kind }) {
-			task.Gaps = append(task.Gaps, Gap{Kind: kind, Detail: fmt.Sprintf(format, args...)})
-		}
-	}
-	for _, n := range t.nodes {
-		switch {
-		case n.Kind == facts.KindOther:
-		case n.evidence() == EvidenceLost:
-			note(GapUnfinishedTrace, "the end of trace %s never arrived: flush the tracer before the process exits, and send every span here", n.run.id)
-		case n.run.trace.hasRoot && !n.run.arriving && !n.Log && n.parent == nil && n.Parent != [8]byte{}:
-			note(GapBrokenTree, "the parent of span %s never arrived: sample and filter whole traces, not single spans", n.spanID())
-		}
-		if n.Dropped && n.Kind != facts.KindOther {
-			note(GapDroppedAttributes, "span %s lost attributes or events to the SDK's limits: raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT", n.spanID())
-		}
-	}
-	sawTools := slices.ContainsFunc(task.Steps, func(s Step) bool { return s.Kind == StepKindTool || s.Kind == StepKindHandoff })
-	for _, n := range t.nodes {
-		if n.is(facts.KindModel) && n.WantsTools && !sawTools && !n.run.arriving {
-			note(GapUnrecordedCalls, "model call %s asked for tools, and no span or message says which: instrument the tools, or capture message content", n.spanID())
-		}
-	}
-	slices.SortFunc(task.Gaps, func(a, b Gap) int { return strings.Compare(string(a.Kind), string(b.Kind)) })
 }
 
 // concludeTask sets the task's state.

@@ -106,7 +106,7 @@ func differentSources(a, b *node) bool { return a.Scope != b.Scope || a.Log != b
 
 func sameModelCall(a, b *node) bool {
 	if a.ResponseID != "" && a.ResponseID == b.ResponseID {
-		return a.overlaps(b) || differentSources(a, b) && a.Log != b.Log
+		return a.overlaps(b) || a.Log != b.Log
 	}
 	if !differentSources(a, b) || !a.overlaps(b) {
 		return false
@@ -120,7 +120,7 @@ func sameModelCall(a, b *node) bool {
 
 func sameToolCall(a, b *node) bool {
 	if a.CallID != "" && b.CallID != "" {
-		return a.CallID == b.CallID && relatedNames(a.Name, b.Name) && !argsDiffer(a.Args, b.Args) && (a.overlaps(b) || a.Log != b.Log)
+		return a.CallID == b.CallID && relatedNames(a.Name, b.Name) && (a.Log != b.Log || a.overlaps(b) && !argsDiffer(a.Args, b.Args))
 	}
 	return differentSources(a, b) && a.overlaps(b) && relatedNames(a.Name, b.Name) && !argsDiffer(a.Args, b.Args)
 }
@@ -175,7 +175,7 @@ func mergeTool(keep, drop *node) {
 	facts.Fill(&keep.Block, drop.Block)
 	facts.Fill(&keep.Error, drop.Error)
 	keep.Failed = keep.Failed || drop.Failed
-	if namedArgs(drop.Args) && (drop.around == keep || !namedArgs(keep.Args)) {
+	if namedArgs(drop.Args) && (drop.around == keep || drop.Log || !namedArgs(keep.Args)) {
 		keep.Args = drop.Args
 	}
 	keep.Args.Improve(drop.Args)

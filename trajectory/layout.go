@@ -9,10 +9,6 @@ import (
 )
 
 var stepKinds = map[facts.Kind]StepKind{
-	facts.KindAgent:     StepKindSubAgent,
-	facts.KindModel:     StepKindModel,
-	facts.KindTool:      StepKindTool,
-	facts.KindHandoff:   StepKindHandoff,
 	facts.KindRetrieval: StepKindRetrieval,
 	facts.KindEmbedding: StepKindEmbedding,
 	facts.KindGuardrail: StepKindGuardrail,
@@ -117,7 +113,10 @@ func (s *Step) setOutput(text facts.Text) {
 }
 
 func (s *Step) setUsage(u facts.Usage) {
-	s.Usage = Usage{InputTokens: u.Input, OutputTokens: u.Output, CacheReadTokens: u.CacheRead, CacheWriteTokens: u.CacheWrite, CostUSD: u.CostUSD}
+	s.Usage = Usage{
+		InputTokens: u.Input, OutputTokens: u.Output, CacheReadTokens: u.CacheRead, CacheWriteTokens: u.CacheWrite,
+		CostUSD: cmp.Or(u.CostUSD, u.PricedUSD),
+	}
 }
 
 func (n *node) evidence() Evidence {
@@ -143,6 +142,10 @@ func (l *layout) addNode(n *node) {
 		if !n.delegated && (step.Output != "" || step.OutputCapture != CaptureFull && !awaitsTools(n) && !n.Failed) {
 			l.task.FinalAnswer = step.Output
 		}
+	case n.is(facts.KindAnswer):
+		step := l.add(StepKindMessage, n)
+		step.setOutput(n.Reply.Text)
+		step.Name, l.task.FinalAnswer = step.Agent, step.Output
 	case n.is(facts.KindAgent):
 		if n.Agent != "" && n.parent != nil && (n.delegated || n.parent.agent != "" && n.parent.agent != n.Agent) {
 			l.add(StepKindSubAgent, n).Name = n.Agent

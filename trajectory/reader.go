@@ -1,9 +1,13 @@
 package trajectory
 
 import (
+	"errors"
+	"fmt"
+
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/tracewarden/tracewarden/internal/prices"
 	"github.com/tracewarden/tracewarden/trajectory/internal/dialect"
 )
 
@@ -11,7 +15,7 @@ import (
 // skips it, so verdicts that are forwarded in a loop are not judged in turn.
 const ScopeName = "github.com/tracewarden/tracewarden"
 
-// ReaderConfig says how tasks are identified. The zero value suits every
+// ReaderConfig adjusts how telemetry is read. The zero value suits every
 // supported framework.
 type ReaderConfig struct {
 	// TaskIDAttributes name a task. They rank below tracewarden.task.id and
@@ -24,6 +28,33 @@ type ReaderConfig struct {
 	// NamespaceAttributes are the resource attributes that make up a namespace.
 	// Nil means service.namespace and the deployment environment.
 	NamespaceAttributes []string `mapstructure:"namespace_attributes"`
+	// Mappings describe in-house telemetry. They win over the built-in dialects.
+	Mappings []Mapping `mapstructure:"mappings"`
+	// Prices are by model name or glob. They win over the shipped ones.
+	Prices map[string]Price `mapstructure:"prices"`
+}
+
+// Price is in US dollars for a million tokens. Input and Output are required.
+type Price struct {
+	Input      *float64 `mapstructure:"input"`
+	Output     *float64 `mapstructure:"output"`
+	CacheRead  *float64 `mapstructure:"cache_read"`
+	CacheWrite *float64 `mapstructure:"cache_write"`
+}
+
+// Mapping says which attributes of an in-house span or log record hold which facts.
+type Mapping struct {
+	// Name is a glob for the span's name, or the log record's event name.
+	Name string `mapstructure:"name"`
+	// Where lists attributes that must be present, each with a glob for its value.
+	Where map[string]string `mapstructure:"where"`
+	// Kind is what it stands for: tool, model, agent, handoff, retrieval,
+	// guardrail or decision. Empty only takes the fields.
+	Kind string `mapstructure:"kind"`
+	// Fields maps a fact, such as name, args or task_id, to the attribute that holds it.
+	Fields map[string]string `mapstructure:"fields"`
+	// FailedWhen is like Where, and any one match marks a failure.
+	FailedWhen map[string]string `mapstructure:"failed_when"`
 }
 
 // Reader turns telemetry into records. It is safe for concurrent use.
@@ -33,11 +64,28 @@ type Reader struct {
 
 // NewReader checks the config and returns a reader.
 func NewReader(config ReaderConfig) (*Reader, error) {
+	overrides := map[string]prices.Price{}
+	for model, price := range config.Prices {
+		overrides[model] = prices.Price(price)
+	}
+	table, err := prices.NewTable(overrides)
+	mappings := make([]dialect.Mapping, len(config.Mappings))
+	for i, mapping := range config.Mappings {
+		mappings[i] = dialect.Mapping(mapping)
+		if problem := mappings[i].Check(); problem != nil {
+			err = errors.Join(err, fmt.Errorf("mapping %d: %w", i+1, problem))
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
 	return &Reader{settings: dialect.Settings{
 		TaskIDAttributes:    config.TaskIDAttributes,
 		IgnoreSessions:      config.IgnoreSessions,
 		VersionAttributes:   config.VersionAttributes,
 		NamespaceAttributes: config.NamespaceAttributes,
+		Mappings:            mappings,
+		Prices:              table,
 	}}, nil
 }
 

@@ -89,6 +89,8 @@ func isAgentActivity(f *facts.Facts) bool {
 		return identified || f.Parent != [8]byte{}
 	case facts.KindAgent:
 		return identified || f.Reply.Text.Value != ""
+	case facts.KindRequest, facts.KindAnswer, facts.KindContent:
+		return identified
 	case facts.KindTool, facts.KindHandoff:
 		return true
 	default:

@@ -104,6 +104,8 @@ func (t *Trace) EndsTask() bool { return t.ends }
 
 // Finished reports whether the trace's end has arrived: its root, or in place of
 // a root that is in another process, the span through which the run was entered.
+// An agent that only logs has no such mark, and is taken to be done when a
+// model's reply is the last thing logged.
 func (t *Trace) Finished() bool {
 	if t.hasRoot {
 		return true
@@ -120,8 +122,16 @@ func (t *Trace) Finished() bool {
 	if !running {
 		return true // a decision or an outcome, with no run to wait for
 	}
+	if len(spans) == 0 {
+		return t.endsInReply()
+	}
 	// A tool server's span is an entry too, but its caller is still at work.
-	return reasoning && len(spans) > 0 && !slices.ContainsFunc(t.records, func(r Record) bool {
+	return reasoning && !slices.ContainsFunc(t.records, func(r Record) bool {
 		return !r.log && !r.entry && !spans[r.parent]
 	})
+}
+
+func (t *Trace) endsInReply() bool {
+	last := slices.MaxFunc(t.records, func(a, b Record) int { return cmp.Or(cmp.Compare(a.end, b.end), cmp.Compare(a.digest, b.digest)) })
+	return last.span.IsEmpty() && (last.kind == facts.KindModel || last.kind == facts.KindAnswer || last.kind == facts.KindContent)
 }

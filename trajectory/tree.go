@@ -128,6 +128,9 @@ func linkRun(r *run) []*node {
 	}
 	slices.SortFunc(nodes, func(a, b *node) int { return cmp.Compare(b.depth, a.depth) })
 	for _, n := range nodes {
+		if n.FailsParent && n.parent != nil {
+			n.parent.Failed, n.parent.Error = true, cmp.Or(n.parent.Error, n.Error)
+		}
 		if n.parent != nil && n.parent.Start == n.Start {
 			n.parent.firstEnd = min(n.parent.firstEnd, n.firstEnd)
 		}

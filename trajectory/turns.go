@@ -1,6 +1,8 @@
 package trajectory
 
 import (
+	"cmp"
+
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
 
@@ -9,19 +11,21 @@ type turnFinder struct {
 	// resumed marks the runs that take up a call from an earlier one.
 	resumed map[*run]bool
 	entered map[*run]bool
+	// opener is the node at which the current turn began.
+	opener  *node
 	request facts.Text
 	// lastModel is the current turn's last model call, and busyUntil when the
 	// tool calls so far end.
 	lastModel *node
 	busyUntil int64
-	started   bool
 }
 
 func newTurnFinder(calls []*call) *turnFinder {
 	f := &turnFinder{resumed: map[*run]bool{}, entered: map[*run]bool{}}
 	for _, c := range calls {
-		if from, to := c.firstSign().run, c.evidence().run; from != to {
-			f.resumed[to] = true
+		first := cmp.Or(c.requester, c.heldBy, c.evidence())
+		if last := c.evidence().run; first.run != last {
+			f.resumed[last] = true
 		}
 	}
 	return f
@@ -29,18 +33,25 @@ func newTurnFinder(calls []*call) *turnFinder {
 
 // opens reports whether a turn begins at n, and with which request.
 func (f *turnFinder) opens(n *node) (facts.Text, bool) {
-	if n.Kind == facts.KindOther || n.folded || n.delegated && f.started {
+	if n.Kind == facts.KindOther || n.folded || n.delegated && f.opener != nil {
 		return facts.Text{}, false
 	}
 	request, opens := n.Prompt.User, false
-	if !f.entered[n.run] {
+	switch entered := f.entered[n.run]; {
+	case n.Kind == facts.KindRequest:
+		opens = true
+	case !entered && (!n.Log || request.Capture != facts.Missing):
 		f.entered[n.run] = true
 		request, opens = f.opensRun(n)
-	} else if f.lastModel != nil && request.Capture != facts.Missing {
+	case f.lastModel != nil && request.Capture != facts.Missing:
 		opens = f.opensWithinRun(n)
 	}
-	if opens = opens || !f.started; opens {
-		f.started, f.request, f.lastModel = true, request, nil
+	// An agent can tell of one request in both a log record and a span.
+	if opens && f.opener != nil && f.opener.Log != n.Log && f.lastModel == nil && f.busyUntil < f.opener.Start {
+		opens = false
+	}
+	if opens = opens || f.opener == nil; opens {
+		f.opener, f.request, f.lastModel = n, request, nil
 	}
 	if n.Kind == facts.KindModel && n.Start >= f.busyUntil {
 		f.lastModel = n

@@ -40,6 +40,7 @@ func (t *Totals) Add(step *Step) {
 			t.CostIncomplete = t.CostIncomplete || step.Usage.CostUSD == nil
 		}
 	}
+	t.CostIncomplete = t.CostIncomplete || step.Usage.InputTokens != nil && step.Usage.CostUSD == nil
 	addFigure(&t.InputTokens, step.Usage.InputTokens)
 	addFigure(&t.OutputTokens, step.Usage.OutputTokens)
 	addFigure(&t.CacheReadTokens, step.Usage.CacheReadTokens)

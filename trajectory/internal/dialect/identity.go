@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tracewarden/tracewarden/internal/prices"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
 
@@ -13,6 +14,8 @@ type Settings struct {
 	IgnoreSessions      bool
 	VersionAttributes   []string
 	NamespaceAttributes []string // nil: the default
+	Mappings            []Mapping
+	Prices              *prices.Table
 }
 
 // The ranks of the sources of a task's id and version. They are stored, so a
@@ -20,6 +23,7 @@ type Settings struct {
 const (
 	rankOwn        = 0
 	rankService    = 1
+	rankMapped     = 50
 	rankConfigured = 100
 	rankStandard   = 1000
 	rankDialect    = 2000

@@ -15,11 +15,13 @@ var decisionOutcomes = map[string]facts.Outcome{
 	"require_approval": facts.OutcomeHold,
 }
 
+var taskOutcomes = map[string]string{"success": "success", "true": "success", "failure": "failure", "false": "failure"}
+
 // readOwnAttributes reads what an agent may add for Tracewarden, in any dialect.
 func readOwnAttributes(s *Span) {
 	report := &s.Facts.Report
-	report.Ends = s.Bool("tracewarden.task.end")
-	report.CaseID = cmp.Or(s.Str("tracewarden.case.id"), s.Resource.Str("tracewarden.case.id"))
+	report.Ends = report.Ends || s.Bool("tracewarden.task.end")
+	report.CaseID = cmp.Or(s.Str("tracewarden.case.id"), s.Resource.Str("tracewarden.case.id"), report.CaseID)
 	report.EndState = s.Str("tracewarden.end_state")
 	report.Untimed = s.Bool("tracewarden.untimed")
 	if cost := s.Number("tracewarden.cost_usd"); s.Facts.Kind == facts.KindModel {
@@ -27,12 +29,7 @@ func readOwnAttributes(s *Span) {
 	} else {
 		report.CostUSD = cost
 	}
-	switch strings.ToLower(s.Str("tracewarden.outcome")) {
-	case "success", "true":
-		report.Outcome = "success"
-	case "failure", "false":
-		report.Outcome = "failure"
-	}
+	report.Outcome = cmp.Or(taskOutcomes[strings.ToLower(s.Str("tracewarden.outcome"))], report.Outcome)
 	for _, event := range s.Events {
 		if event.Name == decisionEvent {
 			readDecision(s, event)

@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -54,6 +55,7 @@ func (r *Reader) Span(scope string, span ptrace.Span) *facts.Facts {
 		_, exception := s.Exception()
 		s.Fail(cmp.Or(validText(span.Status().Message()), exception))
 	}
+	f.Sampled = isSampled(span, s)
 	r.read(s)
 	return f
 }
@@ -71,6 +73,10 @@ func (r *Reader) Log(scope string, record plog.LogRecord) *facts.Facts {
 		}
 	}
 	name := validText(cmp.Or(record.EventName(), attributes.Str("event.name"), record.Body().Str()))
+	// Some emitters put only the last part of the name in the attribute.
+	if body := record.Body().Str(); strings.HasSuffix(body, "."+name) && !strings.Contains(body, " ") {
+		name = validText(body)
+	}
 	s := &Span{Attributes: attributes, Resource: r.resource, Title: name, Events: []Event{{attributes, name, at}}, Facts: f}
 	r.read(s)
 	if !f.Concerns() {
@@ -81,12 +87,14 @@ func (r *Reader) Log(scope string, record plog.LogRecord) *facts.Facts {
 
 func (r *Reader) read(s *Span) {
 	f := s.Facts
+	readMappings(s, r.settings.Mappings, true)
 	for i := range dialects {
 		if d := &dialects[i]; d.Recognises(s) {
 			facts.Fill(&f.Dialect, d.Name)
 			d.Read(s)
 		}
 	}
+	readMappings(s, r.settings.Mappings, false)
 	readOwnAttributes(s)
 	r.settings.identify(s)
 	f.Namespace, f.Service = r.namespace, r.resource.Str("service.name")
@@ -96,6 +104,7 @@ func (r *Reader) read(s *Span) {
 	if f.Kind == facts.KindTool {
 		concludeTool(s)
 	}
+	r.price(s)
 	facts.Fill(&f.Name, s.Title)
 	f.Error = clip(withoutStack(f.Error))
 	slices.Sort(f.Offered)
@@ -103,17 +112,36 @@ func (r *Reader) read(s *Span) {
 	keepAttributes(s)
 }
 
+func (r *Reader) price(s *Span) {
+	usage, model := &s.Facts.Usage, s.Facts.Name
+	if s.Facts.Kind == facts.KindAgent {
+		model = s.Str("gen_ai.response.model", "gen_ai.request.model", "llm.model_name")
+	}
+	if usage.CostUSD == nil && usage.Input != nil {
+		usage.PricedUSD = r.settings.Prices.Cost(model, usage.Input, usage.Output, usage.CacheRead, usage.CacheWrite)
+	}
+}
+
+var samplingThreshold = regexp.MustCompile(`\bot=[^,]*\bth:0*[1-9a-f]`)
+
+// isSampled looks for the marks that samplers leave: OpenTelemetry's threshold,
+// Jaeger's probability and Honeycomb's rate.
+func isSampled(span ptrace.Span, s *Span) bool {
+	probability, rate := s.Number("sampler.param", "sampling.probability"), s.Number("SampleRate", "sampleRate")
+	return samplingThreshold.MatchString(span.TraceState().AsRaw()) || probability != nil && *probability < 1 || rate != nil && *rate > 1
+}
+
 // maxKeptValue is the most bytes kept of an attribute that is not content.
 const maxKeptValue = 1024
 
 func keepAttributes(s *Span) {
 	f := s.Facts
-	outermost := f.Kind == facts.KindAgent || f.Entry || !f.Log && f.Parent == [8]byte{}
-	if f.Kind == facts.KindOther && !outermost {
+	outermost := f.Kind == facts.KindAgent || f.Kind == facts.KindRequest || f.Entry || !f.Log && f.Parent == [8]byte{}
+	if f.Kind == facts.KindContent || f.Kind == facts.KindOther && !outermost {
 		return
 	}
 	f.Attributes = make(map[string]string, len(s.Attributes))
-	if outermost || f.Log {
+	if outermost {
 		for key, value := range s.Resource {
 			f.Attributes[validText(key)] = clip(asText(value))
 		}

@@ -94,3 +94,11 @@ type Reply struct {
 	// Results are those of the tools that the provider ran itself.
 	Results []Result `cbor:"3,keyasint,omitempty"`
 }
+
+// Message is one message of a prompt that came as a log record each.
+type Message struct {
+	Role    uint8    `cbor:"1,keyasint,omitempty"` // a chat.Role
+	Text    string   `cbor:"2,keyasint,omitempty"`
+	Calls   []Call   `cbor:"3,keyasint,omitempty"`
+	Results []Result `cbor:"4,keyasint,omitempty"`
+}

@@ -20,6 +20,10 @@ const (
 	KindRetrieval Kind = 5
 	KindEmbedding Kind = 6
 	KindGuardrail Kind = 7
+	// These come from log records.
+	KindRequest Kind = 8  // a user's message
+	KindAnswer  Kind = 9  // what a model call said
+	KindContent Kind = 10 // the prompt or the reply of a span, or one message of either
 )
 
 // Facts is what one span or log record says by itself.
@@ -70,6 +74,13 @@ type Facts struct {
 	Block  toolresult.Block `cbor:"31,keyasint,omitempty"`
 
 	Decisions []Decision `cbor:"32,keyasint,omitempty"`
+
+	// Message is set on KindContent that is one message of a prompt.
+	Message *Message `cbor:"33,keyasint,omitempty"`
+	// FailsParent marks a span whose failure is that of the call around it.
+	FailsParent bool `cbor:"34,keyasint,omitempty"`
+	// Sampled marks a span that a sampler kept while dropping others.
+	Sampled bool `cbor:"35,keyasint,omitempty"`
 }
 
 // Concerns reports whether the facts have any bearing on a task.
@@ -106,6 +117,8 @@ type Usage struct {
 	CacheRead  *int64   `cbor:"3,keyasint,omitempty"`
 	CacheWrite *int64   `cbor:"4,keyasint,omitempty"`
 	CostUSD    *float64 `cbor:"5,keyasint,omitempty"`
+	// PricedUSD is from the price table of the day, for want of a reported cost.
+	PricedUSD *float64 `cbor:"6,keyasint,omitempty"`
 }
 
 // Fill takes from other the figures that u lacks.
@@ -115,6 +128,7 @@ func (u *Usage) Fill(other Usage) {
 	Fill(&u.CacheRead, other.CacheRead)
 	Fill(&u.CacheWrite, other.CacheWrite)
 	Fill(&u.CostUSD, other.CostUSD)
+	Fill(&u.PricedUSD, other.PricedUSD)
 }
 
 // Fill sets a field that is still zero. The first source of a fact wins.
@@ -133,6 +147,8 @@ const (
 	OutcomeAllow Outcome = 1
 	OutcomeDeny  Outcome = 2
 	OutcomeHold  Outcome = 3 // the call must wait for an approval
+	// OutcomeUnclear is a yes that may be a person's or a standing rule's.
+	OutcomeUnclear Outcome = 4
 )
 
 // Source says what a decision's record can be trusted for.
@@ -147,6 +163,8 @@ const (
 	SourceFramework Source = 1
 	// SourceResume answers the calls that the previous run left waiting.
 	SourceResume Source = 2
+	// SourceGate is an event from a gate that the call cannot run without passing.
+	SourceGate Source = 3
 )
 
 // Decision is a yes, a no or a pause for a tool call.

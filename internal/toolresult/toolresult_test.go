@@ -1,0 +1,63 @@
+package toolresult
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestFailure(t *testing.T) {
+	long := strings.Repeat("line of output\n", 100)
+	for output, want := range map[string]string{
+		"Error: gateway down\n  at pay()":                        "Error: gateway down",
+		"Traceback (most recent call last):\n  File":             "Traceback (most recent call last):",
+		"requests.ConnectionError: refused":                      "requests.ConnectionError: refused",
+		"An error occurred while running the tool.":              "An error occurred while running the tool.",
+		"<tool_use_error>No file</tool_use_error>":               "<tool_use_error>No file</tool_use_error>",
+		"Exit code: 2\n" + long:                                  "exit code 2",
+		long + "[Command finished with exit code 1]":             "exit code 1",
+		long + "exit status 1":                                   "exit code 1",
+		"<returncode>-9</returncode>\n<output></output>":         "exit code -9",
+		`{"exitCode": 127, "output": ""}`:                        "exit code 127",
+		`{"error": {"message": "no such order"}}`:                "no such order",
+		`{"errors": [{"message": "is required"}], "data": null}`: "is required",
+		`{"success": false, "reason": "limit"}`:                  "limit",
+		`{"status": 503}`:                                        `{"status": 503}`,
+		`{"status": "failed", "message": "declined"}`:            "declined",
+		`{"isError": true, "content": [{"text": "bad path"}]}`:   "bad path",
+		`{"result": "Error: nope"}`:                              "Error: nope",
+		`{"content": [{"type": "text", "text": "Error: nope"}]}`: "Error: nope",
+		"":                                  "",
+		"Error handling in Go is explicit.": "",
+		"Exit code: 0\nError: this line is in a log that was read": "",
+		long + "Error: in the middle\nexit code 3\n" + long:        "",
+		"The function calls sys.exit(1) with exit code 1":          "",
+		`{"error": null, "errors": []}`:                            "",
+		`{"errors": 3, "warnings": 1}`:                             "",
+		`{"ok": true, "error": "stale cache"}`:                     "",
+		`{"payment_id": "p1", "status": "failed"}`:                 "",
+		`[{"error": "one row of a search"}]`:                       "",
+	} {
+		if reason, failed := Failure(output); reason != want || failed != (want != "") {
+			t.Errorf("Failure(%.60q) = %q, %t; want %q", output, reason, failed, want)
+		}
+	}
+}
+
+func TestBlocked(t *testing.T) {
+	for output, want := range map[string]Block{
+		`{"error":"This tool call requires confirmation, please approve or reject."}`: BlockWaiting,
+		`{"error":"This tool call is rejected."}`:                                     BlockDenied,
+		`{"denied":true,"reason":"too much"}`:                                         BlockDenied,
+		"Tool execution was not approved.":                                            BlockDenied,
+		"tool cancelled by user":                                                      BlockDenied,
+		"The user doesn’t want to proceed with this tool use.":                        BlockDenied,
+		"Error: pay is not a valid tool, try one of [lookup].":                        BlockInvalid,
+		`{"claim":7,"denied":true,"amount":20}`:                                       BlockNone,
+		"The page says: the tool call was denied.":                                    BlockNone,
+		"Permission denied":                                                           BlockNone,
+	} {
+		if got := Blocked(output); got != want {
+			t.Errorf("Blocked(%q) = %d, want %d", output, got, want)
+		}
+	}
+}

@@ -1,0 +1,179 @@
+package trajectory
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tracewarden/tracewarden/internal/jsonvalue"
+	"github.com/tracewarden/tracewarden/internal/toolresult"
+	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
+)
+
+// chainAttempts makes a call of each tool span, joining a span that was held or
+// denied to the later one that takes it up again.
+func chainAttempts(t *tree) []*call {
+	var chains, resumable []*call
+	for _, n := range t.nodes {
+		if !n.is(facts.KindTool) && !n.is(facts.KindHandoff) {
+			continue
+		}
+		c := &call{Call: facts.Call{Name: n.Name}}
+		resumable = resumable[max(0, len(resumable)-pairWindow):]
+		if i := slices.IndexFunc(resumable, func(held *call) bool { return resumes(n, held) }); i >= 0 {
+			c = resumable[i]
+			resumable = slices.Delete(resumable, i, i+1)
+		} else {
+			chains = append(chains, c)
+		}
+		c.attempts = append(c.attempts, n)
+		facts.Fill(&c.ID, n.CallID)
+		if namedArgs(n.Args) || !namedArgs(c.Args) && n.Args.Capture > c.Args.Capture {
+			c.Args = n.Args
+		}
+		if n.Block == toolresult.BlockWaiting {
+			c.heldBy, c.heldAt = n, n.End
+		}
+		if n.Block == toolresult.BlockWaiting || n.Block == toolresult.BlockDenied || n.Output.Capture == facts.Redacted {
+			resumable = append(resumable, c)
+		}
+	}
+	return chains
+}
+
+func resumes(n *node, held *call) bool {
+	last := held.attempts[len(held.attempts)-1]
+	sameID := held.ID != "" && held.ID == n.CallID
+	switch {
+	case held.Name != n.Name || last.overlaps(n) && last.run == n.run:
+		return false
+	case last.Block == toolresult.BlockWaiting:
+		return sameID || idsAgree(held.ID, n.CallID) && !argsDiffer(held.Args, n.Args)
+	case last.Block == toolresult.BlockDenied:
+		return sameID && !argsDiffer(held.Args, n.Args)
+	default:
+		return sameID && last.run != n.run
+	}
+}
+
+// sign is one way to tell that a chain of attempts is a known call.
+type sign struct {
+	candidates func(chain *call) []*call
+	fits       func(c, chain *call) bool
+}
+
+// signs lists the ways, the surest first.
+func (x *callIndex) signs(chains []*call) []sign {
+	spanIDs := map[string]bool{}
+	for _, chain := range chains {
+		spanIDs[chain.ID] = true
+	}
+	// A framework may give the span an id of its own making.
+	idFree := func(c, chain *call) bool { return idsAgree(c.ID, chain.ID) || !spanIDs[c.ID] }
+	named := func(chain *call) []*call { return x.byName[chain.Name] }
+	return []sign{
+		{func(chain *call) []*call { return x.byID[chain.ID] }, func(c, chain *call) bool { return chain.answersTo(c.Name) }},
+		{func(chain *call) []*call { return x.byArgs[argsKey(chain.Call)] }, idFree},
+		{named, func(c, chain *call) bool { return idFree(c, chain) && sameValues(c.Args, chain.Args) }},
+		{named, idFree},
+		{func(*call) []*call { return x.all }, func(c, chain *call) bool { return idFree(c, chain) && chain.answersTo(c.Name) }},
+	}
+}
+
+// execute gives each chain of attempts to its call, and returns the chains that
+// nothing else shows.
+func (x *callIndex) execute(chains []*call) []*call {
+	signs, adopted := x.signs(chains), map[*call]bool{}
+	pair := func(s sign, chains iter.Seq2[int, *call], find func(*node, []*call, func(*call) bool) *call) {
+		for _, chain := range chains {
+			if adopted[chain] {
+				continue
+			}
+			free := func(c *call) bool { return len(c.attempts) == 0 && s.fits(c, chain) }
+			if c := find(chain.attempts[0], s.candidates(chain), free); c != nil {
+				c.adopt(chain)
+				adopted[chain] = true
+			}
+		}
+	}
+	for i, s := range signs {
+		pair(s, slices.All(chains), requestBefore)
+		if i == 0 {
+			pair(s, slices.All(chains), soleCandidate)
+		}
+	}
+	// Backwards, so that a result goes to the last span before it.
+	for _, s := range signs {
+		pair(s, slices.Backward(chains), resultAfter)
+	}
+	return slices.DeleteFunc(chains, func(chain *call) bool { return adopted[chain] })
+}
+
+// requestBefore passes over a request whose result was already shown.
+func requestBefore(span *node, candidates []*call, free func(*call) bool) *call {
+	return latest(candidates, span.Start, func(c *call) bool {
+		return c.requester != nil && (c.answerer == nil || c.answerer.index > span.index || c.answerer == c.requester) && free(c)
+	})
+}
+
+// soleCandidate trusts an id that was used once, whatever the clocks say.
+func soleCandidate(_ *node, candidates []*call, free func(*call) bool) *call {
+	if len(candidates) == 1 && free(candidates[0]) {
+		return candidates[0]
+	}
+	return nil
+}
+
+// resultAfter finds a call whose request was not recorded, in the next prompt to show one.
+func resultAfter(span *node, candidates []*call, free func(*call) bool) *call {
+	from := sort.Search(len(candidates), func(i int) bool { return candidates[i].mention().Start >= span.Start })
+	for _, c := range candidates[from:] {
+		if c.mention() != candidates[from].mention() {
+			break
+		}
+		if c.requester == nil && free(c) {
+			return c
+		}
+	}
+	return nil
+}
+
+// answersTo reports whether a model would have asked for the chain by this name.
+func (c *call) answersTo(name string) bool {
+	span := c.attempts[0]
+	if span.Kind == facts.KindHandoff {
+		return strings.HasPrefix(name, "transfer_to_") || strings.HasPrefix(name, "handoff") || c.ID != ""
+	}
+	return relatedNames(c.Name, name) || slices.Contains(span.otherNames, name)
+}
+
+// sameValues matches arguments that a span recorded without their names.
+func sameValues(requested, bare facts.Text) bool {
+	if !namedArgs(requested) || namedArgs(bare) || bare.Value == "" {
+		return false
+	}
+	values := gjson.Get(requested.Value, "@values").Array()
+	if len(values) == 1 && jsonvalue.Text(values[0]) == bare.Value {
+		return true
+	}
+	return len(values) > 0 && !slices.ContainsFunc(values, func(v gjson.Result) bool { return !strings.Contains(bare.Value, v.Raw) })
+}
+
+// adopt takes a chain's attempts. What ran counts for more than what was asked.
+func (c *call) adopt(chain *call) {
+	c.attempts, c.heldBy, c.heldAt = chain.attempts, chain.heldBy, chain.heldAt
+	c.ID = cmp.Or(chain.ID, c.ID)
+	if c.Name != chain.Name {
+		c.attempts[0].otherNames = append(c.attempts[0].otherNames, c.Name)
+		c.Name = chain.Name
+	}
+	// Some instrumentations write {} where they captured nothing.
+	if namedArgs(chain.Args) && (chain.Args.Value != "{}" || !namedArgs(c.Args)) {
+		c.Args = chain.Args
+	}
+	c.Args.Improve(chain.Args)
+}

@@ -1,0 +1,128 @@
+package trajectory
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/tracewarden/tracewarden/trajectory/internal/chat"
+	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
+)
+
+// joinContent gives model calls the prompts and replies that came as log
+// records. Where no model call has a span, the records stand for the calls.
+func joinContent(t *tree) {
+	hasModels := slices.ContainsFunc(t.nodes, func(n *node) bool { return n.is(facts.KindModel) })
+	logs := map[*node][]*node{}
+	var owners, pending []*node
+	var lastModel *node
+	for _, n := range t.nodes {
+		if n.is(facts.KindModel) && !n.Log {
+			lastModel = n
+		}
+		if !n.is(facts.KindContent) {
+			continue
+		}
+		n.folded = true
+		owner := n.parent
+		switch {
+		case owner.is(facts.KindModel):
+		case lastModel != nil && n.parent != nil && lastModel.run == n.run && n.Start <= lastModel.End+clockRounding:
+			owner = lastModel
+		case hasModels:
+			continue
+		case n.Message != nil:
+			pending = append(pending, n)
+			continue
+		default:
+			owner, n.Kind, n.folded = n, facts.KindModel, false
+			logs[owner], pending, owners = pending, nil, append(owners, owner)
+			continue
+		}
+		if logs[owner] == nil {
+			owners = append(owners, owner)
+		}
+		logs[owner] = append(logs[owner], n)
+	}
+	order := messageOrder{}
+	for _, owner := range owners {
+		absorbContent(owner, logs[owner], order)
+	}
+}
+
+func absorbContent(model *node, logs []*node, order messageOrder) {
+	var messages []*node
+	for _, n := range logs {
+		if n.Message != nil {
+			messages = append(messages, n)
+		} else {
+			mergeModel(model, n)
+			model.Offered = append(model.Offered, n.Offered...)
+		}
+	}
+	if len(messages) > 0 && model.Prompt.Capture != facts.Full {
+		model.Prompt, _ = chat.ListOf(order.arrange(messages)).Prompt()
+	}
+}
+
+// messageOrder remembers where each message stood in earlier prompts. The log
+// records of one prompt often share a timestamp, and nothing else orders them.
+type messageOrder map[string]int
+
+func (o messageOrder) arrange(logs []*node) []chat.Message {
+	// New messages come last: the assistant's, then its results, then the user's.
+	newPlaces := map[chat.Role]int{chat.RoleAssistant: 1, chat.RoleTool: 2, chat.RoleUser: 3}
+	keys, places := map[*node]string{}, map[*node]int{}
+	for _, n := range logs {
+		keys[n] = fmt.Sprint(*n.Message)
+		place, known := o[keys[n]]
+		if !known {
+			place = len(o) + newPlaces[chat.Role(n.Message.Role)]
+		}
+		places[n] = place
+	}
+	slices.SortStableFunc(logs, func(a, b *node) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(places[a], places[b])) })
+	messages := make([]chat.Message, len(logs))
+	for i, n := range logs {
+		if _, known := o[keys[n]]; !known {
+			o[keys[n]] = len(o)
+		}
+		m := n.Message
+		messages[i] = chat.Message{Role: chat.Role(m.Role), Text: m.Text, Calls: m.Calls, Results: m.Results}
+	}
+	return messages
+}
+
+// joinAnswers gives each answer that was logged apart to the model call that made it.
+func joinAnswers(t *tree) {
+	var models []*node
+	captured := false
+	for _, n := range t.nodes {
+		if n.is(facts.KindModel) {
+			models = append(models, n)
+		}
+		if !n.is(facts.KindAnswer) {
+			continue
+		}
+		captured = captured || n.Reply.Text.Capture == facts.Full
+		for _, model := range slices.Backward(models[max(0, len(models)-twinWindow):]) {
+			if !idsAgree(model.ResponseID, n.ResponseID) {
+				continue
+			}
+			// After a tool call, the answer is that of a model call that is not on record.
+			acted := slices.ContainsFunc(t.nodes[model.index:n.index], func(between *node) bool {
+				return between.is(facts.KindTool) || between.is(facts.KindRequest)
+			})
+			if model.Reply.Text.Capture == facts.Missing && (!acted || n.ResponseID != "") {
+				mergeModel(model, n)
+			}
+			break
+		}
+	}
+	// Only replies with text are logged, so the others had none.
+	for _, model := range models {
+		if captured && model.Reply.Text.Capture == facts.Missing {
+			model.Reply.Text.Capture = facts.Full
+		}
+	}
+}
