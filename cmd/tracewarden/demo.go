@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"sync"
 	"syscall"
@@ -54,33 +52,22 @@ It runs until Ctrl-C, and takes free ports if the usual ones are busy.`,
 }
 
 // fillForDemo keeps the demo out of the way of a real collector and its data.
-func (s *settings) fillForDemo(scratch string) (err error) {
+func (s *settings) fillForDemo(scratch string) error {
 	if s.dataDir == "" {
 		s.dataDir = scratch
 	}
 	if s.rules == nil {
 		s.rules = []string{filepath.Join(scratch, "policy.yaml")}
-		err = os.WriteFile(s.rules[0], demo.Policy, 0o600)
+		if err := os.WriteFile(s.rules[0], demo.Policy, 0o600); err != nil {
+			return err
+		}
 	}
-	for usual, address := range map[string]*string{"127.0.0.1:4317": &s.otlpGRPC, "127.0.0.1:4318": &s.otlpHTTP, "127.0.0.1:9464": &s.webAddr} {
-		if *address != "" {
-			continue
-		}
-		listener, listenErr := net.Listen("tcp", usual)
-		if listenErr != nil {
-			listener, listenErr = net.Listen("tcp", "127.0.0.1:0")
-		}
-		if listenErr != nil {
-			return listenErr
-		}
-		defer listener.Close()
-		*address = listener.Addr().String()
-	}
-	return err
+	return s.settlePorts(true)
 }
 
 func runDemo(cmd *cobra.Command, config *collectorconfig.Config, dataDir string, duration time.Duration) error {
-	interrupted, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	// A closed terminal must not leave the demo running.
+	interrupted, stop := untilSignal(cmd.Context(), syscall.SIGHUP)
 	defer stop()
 	ctx, cancel := context.WithCancel(interrupted)
 	defer cancel()
@@ -129,7 +116,7 @@ func playDemo(ctx context.Context, config *collectorconfig.Config, duration time
 		case <-ctx.Done():
 			return nil
 		case <-over:
-			return errors.Join(watcher.ShowNewViolations(ctx), watcher.ShowVersions(ctx))
+			return errors.Join(watcher.AwaitAll(ctx), watcher.ShowNewViolations(ctx), watcher.ShowVersions(ctx))
 		case now := <-tasks:
 			agent.PlayTask(ctx, now)
 		case <-violations:

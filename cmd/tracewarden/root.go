@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,13 +69,10 @@ behind them. Verdicts go to ClickHouse, and metrics to Prometheus.`,
 }
 
 func release() string {
-	if info, ok := debug.ReadBuildInfo(); ok && version == "" && info.Main.Version != "(devel)" {
-		return info.Main.Version
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
+		return cmp.Or(version, info.Main.Version, "dev")
 	}
-	if version == "" {
-		return "dev"
-	}
-	return version
+	return cmp.Or(version, "dev")
 }
 
 func usageError(cmd *cobra.Command, err error) error {

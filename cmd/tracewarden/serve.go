@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"os/signal"
 	"strings"
 	"syscall"
 
@@ -16,6 +18,7 @@ import (
 	"github.com/tracewarden/tracewarden/internal/chdsn"
 	"github.com/tracewarden/tracewarden/internal/collectorconfig"
 	"github.com/tracewarden/tracewarden/internal/console"
+	"github.com/tracewarden/tracewarden/internal/taskprint"
 )
 
 func newServeCommand() *cobra.Command {
@@ -32,6 +35,9 @@ ClickHouse, which it fetches once with npm (CHDB_LIB_PATH names an existing copy
   tracewarden serve --print-config > collector.yaml`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := s.settlePorts(false); err != nil {
+				return err
+			}
 			config, err := s.load(cmd.Context())
 			if err != nil {
 				return err
@@ -39,7 +45,9 @@ ClickHouse, which it fetches once with npm (CHDB_LIB_PATH names an existing copy
 			if printConfig {
 				return config.Print(cmd.OutOrStdout())
 			}
-			return serve(cmd.Context(), config, cmd.OutOrStdout(), cmd.ErrOrStderr(), func() {})
+			ctx, stop := untilSignal(cmd.Context())
+			defer stop()
+			return serve(ctx, config, cmd.OutOrStdout(), cmd.ErrOrStderr(), func() {})
 		},
 	}
 	s.addRulesFlag(cmd)
@@ -50,7 +58,15 @@ ClickHouse, which it fetches once with npm (CHDB_LIB_PATH names an existing copy
 	return cmd
 }
 
-// serve runs until a signal comes or ctx ends. It calls ready when spans are taken.
+// untilSignal ends at Ctrl-C, SIGTERM or one of more. A second signal ends the
+// process at once, which the journal makes safe.
+func untilSignal(ctx context.Context, more ...os.Signal) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(ctx, append(more, os.Interrupt, syscall.SIGTERM)...)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
+
+// serve runs until ctx ends. It calls ready when spans are taken.
 func serve(ctx context.Context, config *collectorconfig.Config, stdout, stderr io.Writer, ready func()) error {
 	// The Collector would find a bad rule too, and bury it in its own words.
 	policy, err := loadPolicy(config)
@@ -62,6 +78,8 @@ func serve(ctx context.Context, config *collectorconfig.Config, stdout, stderr i
 		BuildInfo:              component.BuildInfo{Command: "tracewarden", Description: "Tracewarden", Version: release()},
 		ConfigProviderSettings: otelcol.ConfigProviderSettings{ResolverSettings: config.ResolverSettings()},
 		SkipSettingGRPCLogger:  true,
+		// The Collector would listen for signals only after it has said that it is ready.
+		DisableGracefulShutdown: true,
 	})
 	if err != nil {
 		return err
@@ -71,7 +89,7 @@ func serve(ctx context.Context, config *collectorconfig.Config, stdout, stderr i
 		Progress:      stderr,
 		EngineStarted: func(access chdb.Access) { storeNote = access.Instructions() },
 		Ready: func(webAddress string) {
-			fmt.Fprintf(stdout, "Tracewarden %s is ready, with %d rules.\n", release(), policy.Len())
+			fmt.Fprintf(stdout, "Tracewarden %s is ready, with %s.\n", release(), taskprint.Count(policy.Len(), "rule"))
 			for _, line := range [][2]string{
 				{"OTLP gRPC  %s", config.Text(keyGRPC)}, {"OTLP HTTP  http://%s", config.Text(keyHTTP)}, {"Metrics    http://%s/metrics", webAddress},
 			} {
@@ -83,6 +101,9 @@ func serve(ctx context.Context, config *collectorconfig.Config, stdout, stderr i
 			ready()
 		},
 	}))
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		return nil // stopped while it was starting
+	}
 	if errors.Is(err, syscall.EADDRINUSE) {
 		return fmt.Errorf("%w\nStop what listens there, or choose another address with --otlp-grpc, --otlp-http or --http", err)
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.uber.org/zap"
 
 	"github.com/tracewarden/tracewarden/internal/assembly"
@@ -23,6 +24,8 @@ const (
 	// drainTimeout bounds a shutdown's wait for the store. What is left stays in the journal.
 	drainTimeout   = 10 * time.Second
 	historyTimeout = time.Minute
+	// forwardTimeout frees the engine from a side exporter that has no queue.
+	forwardTimeout = time.Second
 	// parcelsPerCall keeps the requests of a forwarding exporter at a usual size.
 	parcelsPerCall = 512
 )
@@ -116,7 +119,7 @@ func (e *engine) run(ctx context.Context) {
 			draining := e.isDraining()
 			e.flush(ctx)
 			e.ask(ctx)
-			if draining && (e.storeAway || !e.assembler.Busy()) {
+			if draining && (e.storeAway || e.store.Failing() || !e.assembler.Busy()) {
 				return
 			}
 		}
@@ -149,15 +152,21 @@ func (e *engine) flush(ctx context.Context) {
 		e.logger.Warn("Tasks did not reach the verdicts exporter, and are sent again. Is a processor dropping them?", zap.Int("count", lost))
 	}
 	for parcels := range slices.Chunk(e.assembler.Flush(now), parcelsPerCall) {
-		// The store's receipt is what counts. This error may be any side exporter's.
-		if err := e.next.ConsumeTraces(ctx, parcel.Pack(parcels)); err != nil {
-			e.logger.Warn("A later stage refused tasks", zap.Error(err))
-		}
+		e.forward(ctx, parcel.Pack(parcels))
 	}
 	if err := e.journal.Release(e.assembler.Released()); err != nil {
 		e.logger.Error("Cannot release journal entries", zap.Error(err))
 	}
 	e.health.openTasks.Set(float64(e.assembler.OpenTasks()))
+}
+
+func (e *engine) forward(ctx context.Context, parcels ptrace.Traces) {
+	ctx, cancel := context.WithTimeout(ctx, forwardTimeout)
+	defer cancel()
+	// The store's receipt is what counts. This error may be any side exporter's.
+	if err := e.next.ConsumeTraces(ctx, parcels); err != nil {
+		e.logger.Warn("A later stage refused tasks", zap.Error(err))
+	}
 }
 
 func (e *engine) ask(ctx context.Context) {

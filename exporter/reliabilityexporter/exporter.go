@@ -10,17 +10,20 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.uber.org/zap"
 
+	"github.com/tracewarden/tracewarden/internal/ledger"
 	"github.com/tracewarden/tracewarden/internal/parcel"
 	"github.com/tracewarden/tracewarden/internal/store"
 	"github.com/tracewarden/tracewarden/internal/web"
 )
+
+const ledgerSize = 100_000
 
 type reliability struct {
 	logger         *zap.Logger
 	lastViolations *lastViolations
 
 	mu       sync.Mutex
-	ledger   *ledger
+	ledger   *ledger.Ledger
 	counters *counters
 
 	stop    context.CancelFunc
@@ -30,7 +33,7 @@ type reliability struct {
 func newReliability(config *Config, logger *zap.Logger) *reliability {
 	labels := newLabelLimiter(config.MaxLabelValues)
 	last := newLastViolations(labels)
-	return &reliability{logger: logger, lastViolations: last, ledger: newLedger(), counters: newCounters(labels, last), stop: func() {}}
+	return &reliability{logger: logger, lastViolations: last, ledger: ledger.New(ledgerSize), counters: newCounters(labels, last), stop: func() {}}
 }
 
 func (r *reliability) Start(_ context.Context, host component.Host) error {
@@ -63,13 +66,8 @@ func (r *reliability) ConsumeTraces(_ context.Context, traces ptrace.Traces) err
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for span := range parcel.Spans(traces) {
-		switch p := span.Open(); {
-		case p.Task != nil:
-			judgement := span.Judgement()
-			r.counters.count(time.Now(), p.Task, judgement, r.ledger.news(p, judgement))
-		case p.ReplacedBy.ID != "":
-			r.ledger.retire(p)
-		}
+		p, judgement := span.Open(), span.Judgement()
+		r.counters.count(time.Now(), p.Task, judgement, r.ledger.News(p, judgement))
 	}
 	return nil
 }

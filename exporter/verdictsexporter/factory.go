@@ -45,7 +45,7 @@ func (*verdicts) Capabilities() consumer.Capabilities { return consumer.Capabili
 func (v *verdicts) ConsumeTraces(_ context.Context, traces ptrace.Traces) error {
 	var revisions []store.Revision
 	for span := range parcel.Spans(traces) {
-		if p := span.Open(); p.Receipt != 0 {
+		if p := span.Open(); !p.IsPreview() {
 			p.Records = span.Records()
 			revisions = append(revisions, store.Revision{Parcel: p, Judgement: span.Judgement()})
 		}

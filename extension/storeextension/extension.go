@@ -16,7 +16,12 @@ import (
 	"github.com/tracewarden/tracewarden/internal/web"
 )
 
-const engineStopTimeout = 20 * time.Second
+const (
+	engineStopTimeout = 20 * time.Second
+	// A start waits only briefly for the user's server, which may be away. The
+	// embedded engine is there, and its views must exist once the collector is ready.
+	serverPatience, enginePatience = 2 * time.Second, time.Minute
+)
 
 type storeExtension struct {
 	config   *Config
@@ -32,7 +37,11 @@ func (e *storeExtension) Start(ctx context.Context, host component.Host) error {
 	if err != nil {
 		return err
 	}
-	if err := e.service.Start(ctx, options); err != nil {
+	patience := serverPatience
+	if e.engine != nil {
+		patience = enginePatience
+	}
+	if err := e.service.Start(ctx, options, patience); err != nil {
 		return err
 	}
 	return web.ExposeHealth(host, e.settings.ID, e.service.Metrics()...)

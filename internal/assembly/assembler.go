@@ -31,6 +31,8 @@ type Assembler struct {
 	settings Settings
 	traces   map[pcommon.TraceID]*trace
 	tasks    map[trajectory.Key]*task
+	// changed are the traces whose wait is out of date.
+	changed map[*trace]struct{}
 
 	nextReceipt func() uint64
 	deliveries  map[uint64]*delivery
@@ -42,7 +44,7 @@ type Assembler struct {
 // New returns an empty assembler. nextReceipt gives numbers above 0 that it has not given before.
 func New(settings Settings, nextReceipt func() uint64) *Assembler {
 	return &Assembler{
-		settings: settings, nextReceipt: nextReceipt,
+		settings: settings, nextReceipt: nextReceipt, changed: map[*trace]struct{}{},
 		traces: map[pcommon.TraceID]*trace{}, tasks: map[trajectory.Key]*task{}, deliveries: map[uint64]*delivery{},
 	}
 }
@@ -97,7 +99,7 @@ type task struct {
 	inFlight        int
 }
 
-// shape changes whenever a task's content can have.
+// shape sums up a task's content, to tell when it has changed.
 type shape struct {
 	traces, records, arriving int
 	overflowed                bool
@@ -154,14 +156,7 @@ func (a *Assembler) admit(tr *trace, record trajectory.Record) {
 
 // place puts a trace whose records have changed in the task that they name.
 func (a *Assembler) place(now time.Time, tr *trace) {
-	switch {
-	case tr.EndsTask() && tr.Finished():
-		tr.wait = min(a.settings.Grace, endMarkerGrace)
-	case tr.EndsTask() || tr.Finished():
-		tr.wait = a.settings.Grace
-	default:
-		tr.wait = a.settings.Idle
-	}
+	a.changed[tr] = struct{}{}
 	key, ok := tr.Task()
 	if !ok || tr.task != nil && tr.task.key == key {
 		return
@@ -178,6 +173,21 @@ func (a *Assembler) place(now time.Time, tr *trace) {
 
 // endMarkerGrace covers the other requests of the export that brought the marker.
 const endMarkerGrace = time.Second
+
+// setWaits is put off until a flush, because it reads all of each changed trace.
+func (a *Assembler) setWaits() {
+	for tr := range a.changed {
+		switch finished := tr.Finished(); {
+		case tr.EndsTask() && finished:
+			tr.wait = min(a.settings.Grace, endMarkerGrace)
+		case tr.EndsTask() || finished:
+			tr.wait = a.settings.Grace
+		default:
+			tr.wait = a.settings.Idle
+		}
+	}
+	clear(a.changed)
+}
 
 func (tr *trace) leave(former *task) {
 	former.departed = tr

@@ -31,16 +31,20 @@ type delivery struct {
 
 // Flush returns the parcels that are due, and forgets the tasks that are done.
 func (a *Assembler) Flush(now time.Time) []*parcel.Parcel {
+	a.setWaits()
 	var parcels []*parcel.Parcel
 	var loose []*trace
 	for _, t := range a.tasks {
 		current, ready := a.shapeOf(now, t), t.ready()
+		if ready {
+			t.since = now
+		}
 		switch {
 		case !ready:
 			if current != t.previewed && now.Sub(t.since) >= historyPatience && t.rested(now, current) {
 				parcels = append(parcels, a.preview(now, t, current))
 			}
-		case current != t.sent || len(t.members) == 0 && t.previewed != current:
+		case current != t.sent || t.hasNews(current) || len(t.members) == 0 && t.previewed != current:
 			if t.rested(now, current) {
 				parcels = append(parcels, a.revise(now, t, current))
 			}
@@ -65,6 +69,7 @@ func (a *Assembler) Flush(now time.Time) []*parcel.Parcel {
 // Hurry stops the wait for stragglers, ahead of a shutdown. A trace whose end
 // has not arrived stays open, for the next process to take up.
 func (a *Assembler) Hurry() {
+	a.setWaits()
 	for _, tr := range a.traces {
 		if tr.wait <= a.settings.Grace {
 			tr.wait = 0
@@ -92,6 +97,16 @@ func (a *Assembler) shapeOf(now time.Time, t *task) shape {
 		s.arriving = 0
 	}
 	return s
+}
+
+// hasNews finds what a shape can miss: a trace that took the place of one of the same size.
+func (t *task) hasNews(current shape) bool {
+	for tr := range t.members {
+		if len(tr.unsent) > 0 {
+			return !current.overflowed
+		}
+	}
+	return false
 }
 
 func (t *task) rested(now time.Time, current shape) bool {
@@ -130,7 +145,7 @@ func (a *Assembler) revise(now time.Time, t *task, current shape) *parcel.Parcel
 }
 
 func (a *Assembler) resolve(t *task, arriving func(*trace) bool) (p *parcel.Parcel) {
-	p = &parcel.Parcel{Key: t.key, RecordCount: t.records, Counted: maps.Clone(t.counted)}
+	p = &parcel.Parcel{Key: t.key, Revision: t.revision, RecordCount: t.records, Counted: maps.Clone(t.counted)}
 	// The journal would bring the same task back after a crash, for ever.
 	defer func() {
 		if cause := recover(); cause != nil {

@@ -20,6 +20,10 @@ const mask = "[password]"
 
 // Parse reads a clickhouse-go DSN. Its errors leave the password out.
 func Parse(dsn string) (clickhouse.Options, error) {
+	if strings.Contains(dsn, mask) {
+		return clickhouse.Options{}, errors.New("the ClickHouse DSN has " + mask + " where --print-config hid the password: " +
+			"put it back, or write ${env:NAME} to take it from the environment")
+	}
 	switch scheme, _, _ := strings.Cut(dsn, "://"); scheme {
 	case "clickhouse", "tcp", "http":
 	case "https":
@@ -56,7 +60,13 @@ func HidePassword(message, password string) string {
 	return strings.NewReplacer(password, mask, url.QueryEscape(password), mask, url.PathEscape(password), mask).Replace(message)
 }
 
-var passwordPlaces = regexp.MustCompile(`(://[^:/@]*:).*(@)|([?&]password=)[^&]*`)
+var (
+	passwordParameter = regexp.MustCompile(`([?&]password=)[^&]*`)
+	// userPassword runs to the last @, to cover a password that was not escaped.
+	userPassword = regexp.MustCompile(`(://[^:/@]*:).*@`)
+)
 
 // Redact masks the password in a DSN, or in any URL.
-func Redact(dsn string) string { return passwordPlaces.ReplaceAllString(dsn, "${1}${3}"+mask+"${2}") }
+func Redact(dsn string) string {
+	return userPassword.ReplaceAllString(passwordParameter.ReplaceAllString(dsn, "${1}"+mask), "${1}"+mask+"@")
+}

@@ -41,7 +41,7 @@ type Agent struct {
 func NewAgent(ctx context.Context, endpoint string, now time.Time) (*Agent, error) {
 	a := &Agent{
 		releases: []*release{{version: "1.4", faultRate: 0.02}, {version: "1.5", faultRate: 0.25}},
-		random:   rand.New(rand.NewPCG(14, 15)), prefix: "ticket-" + now.Format("150405"),
+		random:   rand.New(rand.NewPCG(14, 15)), prefix: "ticket-" + now.Format("0102-150405"),
 	}
 	for _, r := range a.releases {
 		// The URL form overrides any OTEL_EXPORTER_OTLP_* setting meant for a real backend.

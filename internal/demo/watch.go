@@ -6,6 +6,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strconv"
+	"strings"
+	"time"
 
 	"github.com/tracewarden/tracewarden/internal/sqlquery"
 	"github.com/tracewarden/tracewarden/internal/termtext"
@@ -14,6 +17,7 @@ import (
 // Watcher shows what the store has on the agent's tasks, by the same SQL that anyone can run.
 type Watcher struct {
 	store sqlquery.Target
+	agent *Agent
 	out   io.Writer
 	// ofThisDemo is a condition on task_id.
 	ofThisDemo string
@@ -22,7 +26,19 @@ type Watcher struct {
 
 // NewWatcher returns a watcher of an agent's tasks.
 func NewWatcher(store sqlquery.Target, agent *Agent, out io.Writer) *Watcher {
-	return &Watcher{store: store, out: out, ofThisDemo: "startsWith(task_id, '" + agent.prefix + "')", shown: map[string]bool{}}
+	return &Watcher{store: store, agent: agent, out: out, ofThisDemo: "startsWith(task_id, '" + agent.prefix + "')", shown: map[string]bool{}}
+}
+
+// AwaitAll waits a while for every task that was played to be closed in the store.
+func (w *Watcher) AwaitAll(ctx context.Context) error {
+	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(250 * time.Millisecond) {
+		var closed strings.Builder
+		err := sqlquery.Run(ctx, w.store, "SELECT count() FROM tasks WHERE state = 'closed' AND "+w.ofThisDemo, "TSV", &closed, false)
+		if err != nil || strings.TrimSpace(closed.String()) == strconv.Itoa(w.agent.played) {
+			return err
+		}
+	}
+	return nil
 }
 
 // ShowNewViolations prints those that it has not printed before.

@@ -3,6 +3,7 @@ package otlpsend
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -64,6 +65,9 @@ func probe(ctx context.Context, u *url.URL) (string, error) {
 			return "", fmt.Errorf("nothing listens at %s: start `tracewarden serve`, or name the collector with --endpoint", u.Host)
 		}
 		return "", fmt.Errorf("reach %s: %w", u.Host, dial.Err)
+	}
+	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return "", fmt.Errorf("reach %s: %w (SSL_CERT_FILE names the certificates to trust)", u.Host, untrusted)
 	}
 	if err != nil {
 		return "grpc", nil //nolint:nilerr // a gRPC server hangs up on HTTP/1

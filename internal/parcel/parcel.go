@@ -17,6 +17,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/tracewarden/tracewarden/internal/tally"
+	"github.com/tracewarden/tracewarden/rules"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 
@@ -41,6 +42,7 @@ type Parcel struct {
 
 	Key trajectory.Key
 	// Revision orders the parcels of one Key. Of two equal ones, the later wins.
+	// A preview has that of the revision that it builds on, or 0.
 	Revision uint64
 	// TraceIDs and RecordCount say what the revision was built from.
 	TraceIDs    []string
@@ -51,6 +53,23 @@ type Parcel struct {
 	Counted tally.Tally
 
 	Records []Record
+}
+
+// IsPreview reports whether the parcel is for the metrics alone.
+func (p *Parcel) IsPreview() bool { return p.Receipt == 0 }
+
+// IsPartial reports whether the parcel may lack what the store holds of its task.
+func (p *Parcel) IsPartial() bool { return p.IsPreview() && p.Revision == 0 }
+
+// Tally is what the store keeps as counted, for a later process to go on from.
+func (p *Parcel) Tally(judgement *rules.Judgement) tally.Tally {
+	if p.Task == nil {
+		return tally.Tally{}
+	}
+	counted := tally.Of(p.Task, judgement)
+	earlier, _ := p.Counted.Split()
+	counted.Raise(earlier)
+	return counted
 }
 
 // Record is a record as the store keeps it.

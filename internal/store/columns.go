@@ -51,15 +51,13 @@ type breach struct {
 func newRevisionRow(r Revision, now time.Time) *revisionRow {
 	epoch := time.Unix(0, 0)
 	row := &revisionRow{
-		Parcel: r.Parcel, storedAt: now, counted: tally.Tally{},
+		Parcel: r.Parcel, storedAt: now, counted: r.Tally(r.Judgement),
 		task: &trajectory.Task{Start: epoch, End: epoch}, judgement: new(rules.Judgement),
 	}
 	if r.Task == nil {
 		return row
 	}
 	row.task, row.judgement, row.totals = r.Task, r.Judgement, r.Task.Totals()
-	row.counted = tally.Of(r.Task, r.Judgement)
-	row.counted.Raise(r.Counted)
 	for i := range r.Task.Steps {
 		row.steps = append(row.steps, &r.Task.Steps[i])
 	}

@@ -20,9 +20,7 @@ const (
 	// writeInterval keeps inserts few and large, however small the requests.
 	writeInterval = 500 * time.Millisecond
 	maxRetryDelay = 5 * time.Second
-	// firstContact is how long a start waits to learn whether the schema is one that it knows.
-	firstContact = 2 * time.Second
-	writeTimeout = 5 * time.Minute
+	writeTimeout  = 5 * time.Minute
 )
 
 // ErrNotConnected means that ClickHouse has not answered yet.
@@ -35,8 +33,9 @@ type Service struct {
 	logger  *zap.Logger
 	options clickhouse.Options
 	db      atomic.Pointer[DB]
-	up      atomic.Bool
-	errors  prometheus.Counter
+	// Neither up nor failing is set before the first attempt has ended.
+	up, failing atomic.Bool
+	errors      prometheus.Counter
 
 	receipts    atomic.Uint64
 	mu          sync.Mutex
@@ -65,10 +64,11 @@ func NewService(logger *zap.Logger) *Service {
 	})}
 }
 
-// Start fails only if the database is from a later release.
-func (s *Service) Start(ctx context.Context, options clickhouse.Options) error {
+// Start waits up to patience for the schema to be in place. It fails only if
+// the database is from a later release.
+func (s *Service) Start(ctx context.Context, options clickhouse.Options, patience time.Duration) error {
 	s.options = options
-	ctx, cancel := context.WithTimeout(ctx, firstContact)
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	if err := s.connect(ctx); errors.Is(err, ErrNewerSchema) {
 		return err
@@ -97,6 +97,7 @@ func (s *Service) run(ctx context.Context) {
 			return
 		}
 		s.up.Store(err == nil)
+		s.failing.Store(err != nil)
 		if err == nil {
 			if failure != "" {
 				s.logger.Warn("ClickHouse is taking writes again")
@@ -121,6 +122,11 @@ func (s *Service) write(ctx context.Context) error {
 		if err := s.connect(ctx); err != nil {
 			return err
 		}
+	} else if s.failing.Load() {
+		// The server that comes back may be an empty one.
+		if err := s.db.Load().migrate(ctx, s.options.Auth.Database); err != nil {
+			return err
+		}
 	}
 	receipts, err := s.Write(ctx, s.db.Load(), time.Now())
 	if err != nil {
@@ -141,6 +147,9 @@ func (s *Service) write(ctx context.Context) error {
 func (s *Service) Describe(err error) string {
 	return chdsn.HidePassword(err.Error(), s.options.Auth.Password)
 }
+
+// Failing reports whether the last attempt to reach ClickHouse failed.
+func (s *Service) Failing() bool { return s.failing.Load() }
 
 // DB is the database, for reading.
 func (s *Service) DB() (*DB, error) {

@@ -3,21 +3,29 @@
 package tally
 
 import (
+	"strings"
+
 	"github.com/tracewarden/tracewarden/rules"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 
-// Tally counts a task's events by kind. Its keys are stored.
+// Tally counts a task's events by kind. A breach, which is a violation or an
+// attempt, has a key of its own: its group's, then its id. The keys are stored.
 type Tally map[string]uint32
 
 // Closed is the key that stands for the task's first close.
 const Closed = "closed"
 
-// Violations is the key for a rule's violations.
-func Violations(rule string) string { return "violations/" + rule }
+const violations, attempts = "violations/", "attempts/"
 
-// Attempts is the key for the breaches of a rule that were stopped.
-func Attempts(rule string) string { return "attempts/" + rule }
+// Violations is the group of a rule's violations.
+func Violations(rule string) string { return violations + rule + "/" }
+
+// Attempts is the group of the breaches of a rule that were stopped.
+func Attempts(rule string) string { return attempts + rule + "/" }
+
+// Group is the group of a breach's key.
+func Group(breach string) string { return breach[:strings.LastIndexByte(breach, '/')+1] }
 
 // Calls is the key for a tool's calls with a status.
 func Calls(tool string, status trajectory.Status) string {
@@ -31,26 +39,39 @@ func Of(task *trajectory.Task, judgement *rules.Judgement) Tally {
 		t[Closed] = 1
 	}
 	for i := range task.Steps {
-		if step := &task.Steps[i]; IsFinalCall(task, step) {
+		if step := &task.Steps[i]; isFinalCall(task, step) {
 			t[Calls(step.Name, step.Status)]++
 		}
 	}
 	for _, verdict := range judgement.Verdicts {
-		if n := len(verdict.Violations); n > 0 {
-			t[Violations(verdict.Rule)] = uint32(n)
+		for _, violation := range verdict.Violations {
+			t[Violations(verdict.Rule)+violation.ID] = 1
 		}
-		if n := len(verdict.Attempts); n > 0 {
-			t[Attempts(verdict.Rule)] = uint32(n)
+		for _, attempt := range verdict.Attempts {
+			t[Attempts(verdict.Rule)+attempt.ID] = 1
 		}
 	}
 	return t
 }
 
-// IsFinalCall reports whether a step is a tool call whose status has stopped changing.
-func IsFinalCall(task *trajectory.Task, step *trajectory.Step) bool {
+// isFinalCall reports whether a step is a tool call whose status has stopped changing.
+func isFinalCall(task *trajectory.Task, step *trajectory.Step) bool {
 	undecided := step.Status == trajectory.StatusWaiting || step.Status == trajectory.StatusRequested
 	return step.Kind == trajectory.StepKindTool && step.Evidence != trajectory.EvidenceArriving &&
 		(!undecided || task.State == trajectory.StateClosed)
+}
+
+// Split parts the counts, which only rise, from the breaches, which can be withdrawn.
+func (t Tally) Split() (counts, breaches Tally) {
+	counts, breaches = Tally{}, Tally{}
+	for key, n := range t {
+		if strings.HasPrefix(key, violations) || strings.HasPrefix(key, attempts) {
+			breaches[key] = n
+		} else {
+			counts[key] = n
+		}
+	}
+	return counts, breaches
 }
 
 // Raise lifts each count to at least other's, and returns by how much each rose.

@@ -143,7 +143,7 @@ func (p textPrinter) trajectory(task Judged, marks map[int][]mark) {
 
 func (p textPrinter) skip(now bool, skipped *int) {
 	if now && *skipped > 0 {
-		p.line(faint, "     …      %s", count(*skipped, "step"))
+		p.line(faint, "     …      %s", Count(*skipped, "step"))
 		*skipped = 0
 	}
 }
@@ -186,15 +186,16 @@ func (p textPrinter) summary(tasks []Judged) {
 			parts = append(parts, fmt.Sprintf("%d %s", results[result], result))
 		}
 	}
-	p.line("", "%s: %s", count(len(tasks), "task"), strings.Join(parts, ", "))
+	p.line("", "%s: %s", Count(len(tasks), "task"), strings.Join(parts, ", "))
 	if len(tasks) > 1 {
 		for _, rule := range slices.Sorted(maps.Keys(failures)) {
-			p.line("", "  %s failed in %s", rule, count(failures[rule], "task"))
+			p.line("", "  %s failed in %s", rule, Count(failures[rule], "task"))
 		}
 	}
 }
 
-func count(n int, noun string) string {
+// Count is a number with its noun, such as "1 rule" or "2 rules".
+func Count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}

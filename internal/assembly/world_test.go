@@ -1,0 +1,276 @@
+package assembly_test
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/tracewarden/tracewarden/internal/assembly"
+	"github.com/tracewarden/tracewarden/internal/ledger"
+	"github.com/tracewarden/tracewarden/internal/parcel"
+	"github.com/tracewarden/tracewarden/internal/spantest"
+	"github.com/tracewarden/tracewarden/internal/tally"
+	"github.com/tracewarden/tracewarden/rules"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+// tick is how often the connector flushes.
+const tick = 250 * time.Millisecond
+
+var usual = assembly.Settings{Grace: 5 * time.Second, Idle: 10 * time.Minute, MaxTaskRecords: 500_000}
+
+var policy = func() *rules.Policy {
+	policy, err := rules.Load(spantest.RepositoryPath("testdata/captures/policy.yaml"))
+	if err != nil {
+		panic(err)
+	}
+	return policy
+}()
+
+type failer interface {
+	Helper()
+	Fatalf(format string, args ...any)
+}
+
+// world is all that surrounds an assembler: a clock, the journal, the store and the counters.
+type world struct {
+	t        failer
+	settings assembly.Settings
+	now      time.Time
+
+	// These outlive a process. counters sums those of every process.
+	journal  map[uint64][]trajectory.Record
+	heads    map[trajectory.Key]*parcel.Parcel
+	records  map[uint64]trajectory.Record
+	counters tally.Tally
+	serial   uint64
+
+	assembler *assembly.Assembler
+	ledger    *ledger.Ledger
+	queue     []*parcel.Parcel
+	question  *assembly.Question
+	answer    *assembly.History
+	flushed   []*parcel.Parcel
+
+	storeAway, losingParcels bool
+}
+
+func newWorld(t failer, settings assembly.Settings) *world {
+	settings.OnFault = func(key trajectory.Key, cause any) { t.Fatalf("task %v: %v", key, cause) }
+	w := &world{
+		t: t, settings: settings, now: spantest.Epoch, counters: tally.Tally{},
+		journal: map[uint64][]trajectory.Record{}, heads: map[trajectory.Key]*parcel.Parcel{}, records: map[uint64]trajectory.Record{},
+	}
+	w.restart()
+	return w
+}
+
+func (w *world) next() uint64 { w.serial++; return w.serial }
+
+// restart is a crash, and a new process.
+func (w *world) restart() {
+	w.assembler, w.ledger = assembly.New(w.settings, w.next), ledger.New(1000)
+	w.queue, w.question, w.answer = nil, nil, nil
+	for _, seq := range slices.Sorted(maps.Keys(w.journal)) {
+		w.assembler.Add(w.now, seq, w.journal[seq])
+	}
+	for key, head := range w.heads {
+		if head.Task != nil && head.Task.State == trajectory.StateOpen {
+			w.assembler.Adopt(w.now, []trajectory.Key{key})
+		}
+	}
+}
+
+func (w *world) send(records ...trajectory.Record) {
+	seq := w.next()
+	w.journal[seq] = records
+	w.assembler.Add(w.now, seq, records)
+}
+
+func judge(p *parcel.Parcel) *rules.Judgement {
+	if p.Task == nil {
+		return nil
+	}
+	return new(policy.Evaluate(p.Task))
+}
+
+func (w *world) flush() {
+	w.assembler.Redeliver(w.now.Add(-time.Minute), func(receipt uint64) bool {
+		return slices.ContainsFunc(w.queue, func(p *parcel.Parcel) bool { return p.Receipt == receipt })
+	})
+	if parcels := w.assembler.Flush(w.now); !w.losingParcels {
+		w.flushed = append(w.flushed, parcels...)
+		for _, p := range parcels {
+			w.counters.Add(w.ledger.News(p, judge(p)))
+			if !p.IsPreview() {
+				w.queue = append(w.queue, p)
+			}
+		}
+	}
+	for _, seq := range w.assembler.Released() {
+		if _, held := w.journal[seq]; !held {
+			w.t.Fatalf("entry %d was released twice", seq)
+		}
+		if !w.hasStored(w.journal[seq], seq) {
+			w.t.Fatalf("entry %d was released, and a record of it is in neither the store nor another entry", seq)
+		}
+		delete(w.journal, seq)
+	}
+	if question, ok := w.assembler.Question(); ok {
+		w.question = &question
+	}
+}
+
+// hasStored reports whether each record is in the store, or in an entry before the given one.
+func (w *world) hasStored(records []trajectory.Record, before uint64) bool {
+	safe := map[uint64]bool{}
+	for seq, entry := range w.journal {
+		for _, record := range entry {
+			safe[record.Digest()] = safe[record.Digest()] || seq < before
+		}
+	}
+	return !slices.ContainsFunc(records, func(r trajectory.Record) bool {
+		_, stored := w.records[r.Digest()]
+		return !stored && !safe[r.Digest()]
+	})
+}
+
+// writeRevisions is the first half of an insert.
+func (w *world) writeRevisions() {
+	for _, p := range w.queue {
+		if head := w.heads[p.Key]; p.Key.ID != "" && (head == nil || p.Revision >= head.Revision) {
+			w.heads[p.Key] = p
+		}
+	}
+}
+
+func (w *world) write() {
+	if w.storeAway {
+		return
+	}
+	w.writeRevisions()
+	for _, p := range w.queue {
+		for _, stored := range p.Records {
+			record, err := trajectory.ParseRecord(stored.Data)
+			if err != nil {
+				w.t.Fatalf("%v", err)
+			}
+			w.records[record.Digest()] = record
+		}
+		w.assembler.Stored([]uint64{p.Receipt})
+	}
+	w.queue = nil
+}
+
+// lookUp reads the store. Its answer can grow old before deliver hands it over.
+func (w *world) lookUp() {
+	if w.question == nil || w.answer != nil || w.storeAway {
+		return
+	}
+	w.answer = new(assembly.History)
+	wanted := map[string]bool{}
+	for _, id := range w.question.Traces {
+		wanted[id.String()] = true
+	}
+	for _, key := range w.question.Tasks {
+		if p := w.heads[key]; p != nil {
+			w.answer.Heads = append(w.answer.Heads, assembly.Head{
+				Key: key, Revision: p.Revision, Open: p.Task != nil && p.Task.State == trajectory.StateOpen,
+				Traces: len(p.TraceIDs), RecordCount: p.RecordCount, Counted: p.Tally(judge(p)),
+			})
+			for _, id := range p.TraceIDs {
+				wanted[id] = true
+			}
+		}
+	}
+	for _, digest := range slices.Sorted(maps.Keys(w.records)) {
+		if record := w.records[digest]; wanted[record.TraceID().String()] {
+			w.answer.Records = append(w.answer.Records, record)
+		}
+	}
+}
+
+func (w *world) deliver() {
+	if w.answer != nil {
+		w.assembler.Recall(w.now, *w.question, *w.answer)
+	} else {
+		w.assembler.GiveUp()
+	}
+	w.question, w.answer = nil, nil
+}
+
+// skip passes a long time quickly, with work before and after.
+func (w *world) skip(length time.Duration) {
+	w.run(time.Second)
+	w.now = w.now.Add(length)
+	w.run(time.Second)
+}
+
+// run lets time pass, with everything at work.
+func (w *world) run(length time.Duration) {
+	for end := w.now.Add(length); w.now.Before(end); {
+		w.now = w.now.Add(tick)
+		w.flush()
+		w.lookUp()
+		w.deliver()
+		w.flush()
+		w.write()
+	}
+}
+
+// settle mends every fault, and waits until nothing is left in memory or in the journal.
+func (w *world) settle() {
+	w.t.Helper()
+	w.storeAway, w.losingParcels = false, false
+	w.skip(w.settings.Idle)
+	w.skip(w.settings.Idle)
+	if held := w.assembler.Held(); held > 0 || len(w.journal) > 0 {
+		w.t.Fatalf("at rest, %d things are in memory and %d entries in the journal", held, len(w.journal))
+	}
+}
+
+func (w *world) storedTasks() map[trajectory.Key]*trajectory.Task {
+	tasks := map[trajectory.Key]*trajectory.Task{}
+	for key, head := range w.heads {
+		if head.Task != nil {
+			tasks[key] = head.Task
+		}
+	}
+	return tasks
+}
+
+func (w *world) wantStored(records []trajectory.Record) {
+	w.t.Helper()
+	want := map[trajectory.Key]*trajectory.Task{}
+	for _, task := range trajectory.Assemble(records) {
+		want[task.Key] = task
+	}
+	if diff := cmp.Diff(want, w.storedTasks()); diff != "" {
+		w.t.Fatalf("stored tasks (-assembled +stored):\n%s", diff)
+	}
+	if !w.hasStored(records, 0) {
+		w.t.Fatalf("a record is not in the store")
+	}
+}
+
+// wantCounted checks that the counters are those of the finished tasks.
+func (w *world) wantCounted(records []trajectory.Record) {
+	w.t.Helper()
+	if diff := cmp.Diff(countsOf(records), w.counters); diff != "" {
+		w.t.Fatalf("counters (-assembled +counted):\n%s", diff)
+	}
+}
+
+func countsOf(records []trajectory.Record) tally.Tally {
+	all := tally.Tally{}
+	for _, task := range trajectory.Assemble(records) {
+		counts, breaches := tally.Of(task, new(policy.Evaluate(task))).Split()
+		all.Add(counts)
+		for breach := range breaches {
+			all[tally.Group(breach)]++
+		}
+	}
+	return all
+}
