@@ -162,7 +162,8 @@ var refusalWords = regexp.MustCompile(`(?i)declin|den[iy]|reject|refus|cancel|ab
 func (c *call) deniedInside(execution *node, failed bool) bool {
 	denial := c.denial()
 	if denial == nil {
-		return false
+		// The answer's shape may be the application's own, and then only the tool says what it was.
+		return len(c.attempts) > 1 && c.lastDecision() == nil && toolresult.Refused(c.output().Value)
 	}
 	pausedInside := len(c.attempts) > 1 && denial.Source == facts.SourceResume
 	decidedInside := denial.Source == facts.SourceEvent &&

@@ -35,7 +35,7 @@ func TestMissingSpansAddNoCalls(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for _, name := range st.CaptureNames() {
 		if strings.HasSuffix(name, "denied.in-tool") {
-			continue // only its root says that the tool did nothing
+			continue // without its pause, nothing says that the tool did nothing
 		}
 		records := st.Capture(name).Records()
 		whole := trajectory.Assemble(records)[0].Totals()

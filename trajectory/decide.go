@@ -33,7 +33,9 @@ func attachDecisions(t *tree, x *callIndex) {
 			case d.Source == facts.SourceResume:
 				resumptions = append(resumptions, n)
 			case d.Outcome == facts.OutcomeHold:
-				hold(d.Call, n, byRequester[lastModelBy(t, n)], x)
+				if !hold(d.Call, n, byRequester[lastModelBy(t, n)], x) {
+					holdUnrequested(d.Call, n, t, byRequester[nil])
+				}
 			default:
 				answerByID(decision{d, n}, x)
 			}
@@ -63,7 +65,8 @@ func lastModelBy(t *tree, n *node) *node {
 }
 
 // hold marks the named call as paused, or with no name every outstanding one.
-func hold(named facts.Call, by *node, outstanding []*call, x *callIndex) {
+// It reports whether the model's request for any such call is on record.
+func hold(named facts.Call, by *node, outstanding []*call, x *callIndex) bool {
 	pausable := func(c *call) bool {
 		execution := c.execution()
 		return c.heldBy == nil && (execution == nil && (c.answerer == nil || c.answerer.Start >= by.End || c.answerer.run != by.run) ||
@@ -79,6 +82,28 @@ func hold(named facts.Call, by *node, outstanding []*call, x *callIndex) {
 	}
 	for _, c := range outstanding {
 		if pausable(c) {
+			c.heldBy, c.heldAt = by, by.End
+		}
+	}
+	return len(outstanding) > 0
+}
+
+// holdUnrequested finds the paused calls by the run that resumes them: they are
+// those that it starts with, before it asks a model anything.
+func holdUnrequested(named facts.Call, by *node, t *tree, unrequested []*call) {
+	next := slices.Index(t.runs, by.run) + 1
+	if next == len(t.runs) {
+		return
+	}
+	for _, c := range unrequested {
+		at := c.evidence()
+		if at.run != t.runs[next] || c.heldBy != nil || !namesAgree(c.Name, named.Name) || argsDiffer(c.Args, named.Args) {
+			continue
+		}
+		switch first := at.run.firstModel; {
+		case first == nil && named.Name == "":
+			c.maybeAllowed = true
+		case first == nil || at.index <= first.index:
 			c.heldBy, c.heldAt = by, by.End
 		}
 	}

@@ -193,7 +193,7 @@ func (l *layout) addCalls(after *node) {
 // request for tools that was not captured.
 func (l *layout) leftUnfinished(current *run) bool {
 	m := l.lastModel
-	return m != nil && m.run != current && m.Reply.Text.Capture != facts.Full && m.WantsTools
+	return m != nil && m.run != current && m.Reply.Text.Capture != facts.Full && (m.WantsTools || current.firstModel != nil)
 }
 
 // addAnswer adds what an agent's own span says that its model calls don't: an

@@ -121,4 +121,3 @@ func (x *callIndex) answer(result *facts.Result, shownIn *node, fresh bool) {
 		x.add(&call{Call: named, result: result, answerer: shownIn})
 	}
 }
-

@@ -24,6 +24,9 @@ func newTurnFinder(calls []*call) *turnFinder {
 	f := &turnFinder{resumed: map[*run]bool{}, entered: map[*run]bool{}}
 	for _, c := range calls {
 		first := cmp.Or(c.requester, c.heldBy, c.evidence())
+		if c.requester == nil && len(c.attempts) > 1 {
+			first = c.attempts[0]
+		}
 		if last := c.evidence().run; first.run != last {
 			f.resumed[last] = true
 		}
