@@ -1,0 +1,6 @@
+type: reliability
+
+status:
+  class: exporter
+  stability:
+    beta: [traces]

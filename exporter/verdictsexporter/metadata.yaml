@@ -1,0 +1,6 @@
+type: verdicts
+
+status:
+  class: exporter
+  stability:
+    beta: [traces]

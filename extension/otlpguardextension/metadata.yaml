@@ -1,0 +1,6 @@
+type: otlp_guard
+
+status:
+  class: extension
+  stability:
+    beta: [extension]

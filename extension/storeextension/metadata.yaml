@@ -1,0 +1,6 @@
+type: store
+
+status:
+  class: extension
+  stability:
+    beta: [extension]

@@ -1,0 +1,6 @@
+type: web
+
+status:
+  class: extension
+  stability:
+    beta: [extension]

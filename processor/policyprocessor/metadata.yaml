@@ -1,0 +1,6 @@
+type: policy
+
+status:
+  class: processor
+  stability:
+    beta: [traces]
