@@ -80,6 +80,8 @@ func TestAFileAsPeopleSaveIt(t *testing.T) {
 		"UTF-16":          wide,
 		"CRLF":            strings.ReplaceAll(clean, "\n", "\r\n"),
 		"Windows-1252":    "# caf\xe9\n" + clean,
+		"a code fence":    "```yaml\n" + clean + "```\n",
+		"no-break spaces": "rules:\n\u00A0 -\u00A0name:\u00A0r\n\u00A0\u00A0\u00A0\u00A0forbid: {tool: drop}\n",
 		"documents":       "---\n# nothing\n---\n" + clean + "---\n",
 		"JSON":            `{"rules": [{"forbid": {"tool": "drop"}, "name": "r"}]}`,
 		"a merge key":     "rules:\n  - <<: {forbid: {tool: drop}, name: overridden}\n    name: r\n",

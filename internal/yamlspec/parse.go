@@ -30,7 +30,7 @@ func Parse(name string, content io.Reader, problems *Problems) []Value {
 		*problems = append(*problems, Problem{File: name, Message: err.Error()})
 		return nil
 	}
-	text = textfile.ValidUTF8(text)
+	text = Tidy(text)
 	var documents []Value
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document yaml.Node
@@ -50,6 +50,21 @@ func Parse(name string, content io.Reader, problems *Problems) []Value {
 			documents = append(documents, root)
 		}
 	}
+}
+
+var (
+	codeFence = regexp.MustCompile("(?m)^```.*$")
+	// The layout of a line runs up to the start of its value.
+	lineLayout = regexp.MustCompile(`(?m)^[ \x{A0}-]*(?:\w+:[ \x{A0}]+)?`)
+)
+
+// Tidy undoes what copying from a web page or a chat does to YAML, and keeps its line numbers.
+func Tidy(text []byte) []byte {
+	text = codeFence.ReplaceAll(textfile.ValidUTF8(text), nil)
+	if !bytes.Contains(text, []byte("\u00A0")) {
+		return text
+	}
+	return lineLayout.ReplaceAllFunc(text, func(layout []byte) []byte { return bytes.ReplaceAll(layout, []byte("\u00A0"), []byte(" ")) })
 }
 
 var (
