@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tracewarden/tracewarden/internal/glob"
 )
 
 // Price is in US dollars per million tokens. Cached tokens with no price of
@@ -28,12 +30,12 @@ type Table struct {
 }
 
 type override struct {
-	pattern *regexp.Regexp
+	pattern string
 	price   Price
 }
 
 // NewTable puts overrides before the shipped prices. Their keys are model names,
-// or globs with * and ?. A name wins over a glob, and a longer key over a shorter.
+// or globs. A name wins over a glob, and a longer key over a shorter.
 func NewTable(overrides map[string]Price) (*Table, error) {
 	keys := slices.SortedFunc(maps.Keys(overrides), func(a, b string) int {
 		return cmp.Or(cmp.Compare(wildness(a), wildness(b)), cmp.Compare(len(b), len(a)), strings.Compare(a, b))
@@ -41,14 +43,14 @@ func NewTable(overrides map[string]Price) (*Table, error) {
 	table := new(Table)
 	var problems []error
 	for _, key := range keys {
-		pattern, err := regexp.Compile("^" + wildcards.Replace(regexp.QuoteMeta(strings.ToLower(strings.TrimSpace(key)))) + "$")
+		err := glob.Check(key)
 		if strings.TrimSpace(key) == "" {
 			err = errors.New("the model's name is empty")
 		}
 		if err = cmp.Or(err, overrides[key].check()); err != nil {
 			problems = append(problems, fmt.Errorf("price of %q: %w", key, err))
 		}
-		table.overrides = append(table.overrides, override{pattern, overrides[key]})
+		table.overrides = append(table.overrides, override{key, overrides[key]})
 	}
 	if len(problems) > 0 {
 		return nil, errors.Join(problems...)
@@ -56,7 +58,9 @@ func NewTable(overrides map[string]Price) (*Table, error) {
 	return table, nil
 }
 
-var wildcards = strings.NewReplacer(`\*`, ".*", `\?`, ".")
+func (o override) matches(name string) bool {
+	return strings.EqualFold(o.pattern, name) || glob.Match(o.pattern, name)
+}
 
 func wildness(key string) int {
 	if strings.ContainsAny(key, "*?") {
@@ -104,14 +108,14 @@ func count(tokens *int64) float64 {
 func (t *Table) find(model string, input int64) (Price, bool) {
 	names := spellings(model)
 	for _, o := range t.overrides {
-		if slices.ContainsFunc(names, o.pattern.MatchString) {
+		if slices.ContainsFunc(names, o.matches) {
 			return o.price, true
 		}
 	}
 	for _, name := range names {
 		for _, tier := range slices.Backward(shipped()[dashed(name)]) {
 			if input > tier.above || tier.above == 0 {
-				return tier.price, true
+				return tier.price, tier.price.Input != nil
 			}
 		}
 	}
