@@ -1,7 +1,9 @@
 package chat
 
 import (
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
@@ -29,10 +31,10 @@ func (l List) Prompt() (facts.Prompt, []facts.Decision) {
 			prompt.Results = append(prompt.Results, result)
 		}
 		decisions = append(decisions, m.decisions(asked)...)
-		// Text beside a tool's result is the framework's note, not the user's.
-		if m.Role == RoleUser && len(m.Results) == 0 {
+		if m.isRequest() {
 			user.AddText(m.Text)
-			prompt.User = facts.NewText(user.Text)
+			user.Hidden = user.Hidden || m.Hidden
+			prompt.User = user.content()
 		}
 	}
 	if l.Capture == facts.Truncated {
@@ -96,11 +98,14 @@ func (m Message) decisions(asked []Message) []facts.Decision {
 		if answer.approved {
 			outcome = facts.OutcomeAllow
 		}
+		call := answer.call
 		for _, question := range asked {
-			if callID, ok := question.asks[answer.approvalID]; ok {
-				call, _ := claimCall(facts.Call{ID: callID}, slices.Clone(question.Calls))
-				decisions = append(decisions, facts.Decision{Outcome: outcome, Source: facts.SourceFramework, Call: call})
+			if held, ok := question.asks[answer.approvalID]; ok {
+				call, _ = claimCall(held, slices.Clone(question.Calls))
 			}
+		}
+		if call.ID != "" {
+			decisions = append(decisions, facts.Decision{Outcome: outcome, Source: facts.SourceFramework, Call: call})
 		}
 	}
 	return decisions
@@ -120,24 +125,23 @@ func (l List) toolsCalled(end int) []string {
 // Reply joins a model's output messages, and lists the calls held for approval.
 func (l List) Reply() (facts.Reply, []facts.Decision) {
 	var whole Message
-	var held []string
+	var held []facts.Call
 	for i := range l.Len {
 		m := l.At(i)
 		whole.AddText(m.Text)
 		whole.Calls = append(whole.Calls, m.Calls...)
 		whole.Results = append(whole.Results, m.Results...)
-		for _, callID := range m.asks {
-			held = append(held, callID)
-		}
+		whole.Hidden = whole.Hidden || m.Hidden
+		held = slices.AppendSeq(held, maps.Values(m.asks))
 	}
-	reply := facts.Reply{Text: facts.NewText(whole.Text), Results: whole.Results}
+	reply := facts.Reply{Text: whole.content(), Results: whole.Results}
 	reply.Text.Capture = min(reply.Text.Capture, l.Capture)
 	reply.Calls = slices.DeleteFunc(whole.Calls, func(c facts.Call) bool { return c.Name == "" })
 
-	slices.Sort(held)
+	slices.SortFunc(held, func(a, b facts.Call) int { return strings.Compare(a.ID, b.ID) })
 	var holds []facts.Decision
-	for _, callID := range held {
-		call, _ := claimCall(facts.Call{ID: callID}, slices.Clone(reply.Calls))
+	for _, call := range held {
+		call, _ = claimCall(call, slices.Clone(reply.Calls))
 		holds = append(holds, facts.Decision{Outcome: facts.OutcomeHold, Source: facts.SourceFramework, Call: call})
 	}
 	return reply, holds

@@ -25,6 +25,14 @@ func ListOf(messages []Message) List {
 	return List{Capture: facts.Full, Len: len(messages), At: func(i int) Message { return messages[i] }}
 }
 
+// Map passes each message through rewrite, if there is one.
+func (l List) Map(rewrite func(Message) Message) List {
+	if at := l.At; rewrite != nil {
+		l.At = func(i int) Message { return rewrite(at(i)) }
+	}
+	return l
+}
+
 // containers are the keys under which requests, responses and graph states
 // hold their messages, by the role that speaks last in them.
 var containers = map[Role][]string{
@@ -72,7 +80,7 @@ func findMessages(value gjson.Result, keys []string) []gjson.Result {
 	if value.IsArray() {
 		items := value.Array()
 		// A batch of one prompt, or a list of one response.
-		if len(items) == 1 && (items[0].Get("0").IsObject() || items[0].Get("choices").IsArray()) {
+		if len(items) == 1 && (items[0].Get("0").IsObject() || items[0].Get("choices").IsArray() || items[0].Get("object").Str == "response") {
 			return findMessages(items[0], keys)
 		}
 		return items

@@ -47,15 +47,34 @@ type Message struct {
 	Text    string
 	Calls   []facts.Call
 	Results []facts.Result
+	// Hidden marks a message that had text, which was not captured.
+	Hidden bool
 
-	// asks maps an approval's id to its call's, and answers refer to it.
-	asks    map[string]string
+	// asks maps an approval's id to its call, and answers refer to it.
+	asks    map[string]facts.Call
 	answers []answer
 }
 
 type answer struct {
 	approvalID string
 	approved   bool
+	// call is set where the answer names it, and needs no question to refer to.
+	call facts.Call
+}
+
+func (m *Message) ask(approvalID string, call facts.Call) {
+	if m.asks == nil {
+		m.asks = map[string]facts.Call{}
+	}
+	m.asks[approvalID] = call
+}
+
+// content is the message's text, or the sign that it was left out.
+func (m Message) content() facts.Text {
+	if m.Hidden && m.Text == "" {
+		return facts.Text{Capture: facts.Redacted}
+	}
+	return facts.NewText(m.Text)
 }
 
 // AddText appends a paragraph.
@@ -75,7 +94,7 @@ func (m *Message) AddCalls(calls gjson.Result) {
 
 // TextAsResult turns the text of a tool's message into that tool's result.
 func (m *Message) TextAsResult(call facts.Call, failed bool) {
-	m.Results = append(m.Results, facts.Result{Call: call, Output: facts.NewText(m.Text), Failed: failed})
+	m.Results = append(m.Results, facts.Result{Call: call, Output: m.content(), Failed: failed})
 	m.Text = ""
 }
 

@@ -29,7 +29,7 @@ func (m *Message) AddParts(content gjson.Result) {
 func (m *Message) addPart(fields map[string]gjson.Result) {
 	kind := fields["type"].Str
 	for _, key := range keyedParts {
-		if fields[key].IsObject() {
+		if fields[key].IsObject() && !strings.HasPrefix(kind, "function_approval") {
 			kind, fields = key, fields[key].Map()
 			break
 		}
@@ -37,7 +37,9 @@ func (m *Message) addPart(fields map[string]gjson.Result) {
 	switch separators.Replace(strings.ToLower(kind)) {
 	case "", "text", "inputtext", "outputtext", "textblock", "refusal":
 		if !fields["thought"].Bool() {
-			m.AddText(pick(fields, "text", "content", "refusal").Str)
+			text := pick(fields, "text", "content", "refusal")
+			m.AddText(text.Str)
+			m.Hidden = m.Hidden || kind == "text" && !text.Exists()
 		}
 	case "toolcall", "tooluse", "tooluseblock", "functioncall", "customtoolcall", "servertoolcall", "servertooluse", "mcptooluse":
 		m.Calls = append(m.Calls, parseCall(fields))
@@ -49,12 +51,13 @@ func (m *Message) addPart(fields map[string]gjson.Result) {
 		m.Calls = append(m.Calls, parseCall(fields))
 		m.Results = append(m.Results, parseResult(fields))
 	case "toolapprovalrequest":
-		if m.asks == nil {
-			m.asks = map[string]string{}
-		}
-		m.asks[pick(fields, "approval_id", "approvalId").Str] = pick(fields, "tool_call_id", "toolCallId").Str
+		m.ask(pick(fields, "approval_id", "approvalId").Str, facts.Call{ID: pick(fields, "tool_call_id", "toolCallId").Str})
 	case "toolapprovalresponse":
-		m.answers = append(m.answers, answer{pick(fields, "approval_id", "approvalId").Str, fields["approved"].Bool()})
+		m.answers = append(m.answers, answer{approvalID: pick(fields, "approval_id", "approvalId").Str, approved: fields["approved"].Bool()})
+	case "functionapprovalrequest":
+		m.ask(fields["id"].Str, parseCall(fields["function_call"].Map()))
+	case "functionapprovalresponse":
+		m.answers = append(m.answers, answer{approved: fields["approved"].Bool(), call: parseCall(fields["function_call"].Map())})
 	}
 }
 

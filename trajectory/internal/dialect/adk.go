@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/tracewarden/tracewarden/internal/jsonvalue"
@@ -10,27 +11,34 @@ import (
 
 const adk = "gcp.vertex.agent."
 
-// Google's Agent Development Kit.
+// Google's Agent Development Kit. Its telemetry schema 2 has no call_llm span,
+// and keeps content where the GenAI conventions do.
 func init() {
 	register(Dialect{
-		Name:       "adk",
-		Layer:      LayerFramework,
-		Sessions:   []string{adk + "session_id"},
-		Content:    []string{adk + "llm_re", adk + "tool_call_args", adk + "tool_response", adk + "data"},
-		Recognises: func(s *Span) bool { return s.Facts.Scope == "gcp.vertex.agent" || s.Has(adk+"event_id") },
-		Read:       readADK,
+		Name:     "adk",
+		Layer:    LayerFramework,
+		Sessions: []string{adk + "session_id"},
+		Content:  []string{adk + "llm_re", adk + "tool_call_args", adk + "tool_response", adk + "data"},
+		Advice: Advice{
+			Content: "set ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS=true; with telemetry schema 2, also OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY",
+			Session: "pass one session id to every run of the Runner in a conversation",
+			Usage:   "have the model class set usage_metadata on its LlmResponse",
+		},
+		Recognises: func(s *Span) bool {
+			return !s.Facts.Log && (s.Facts.Scope == "gcp.vertex.agent" || s.Has(adk+"event_id"))
+		},
+		Read: readADK,
 	})
 }
 
 func readADK(s *Span) {
 	name, isTool := strings.CutPrefix(s.Title, "execute_tool ")
 	switch {
-	case s.Facts.Log:
 	case isTool && strings.HasPrefix(name, "(merged"):
 		s.Classify(facts.KindOther) // a summary of parallel calls
 	case isTool && name == "transfer_to_agent":
 		s.Classify(facts.KindHandoff)
-		s.Facts.Name = jsonvalue.First(s.JSON(adk+"tool_call_args"), "agent_name", "agentName").Str
+		s.Facts.Name = jsonvalue.First(s.JSON(adk+"tool_call_args", "gen_ai.tool.call.arguments"), "agent_name", "agentName").Str
 	case isTool:
 		s.Classify(facts.KindTool)
 		readADKTool(s, name)
@@ -38,7 +46,22 @@ func readADK(s *Span) {
 		s.Classify(facts.KindModel)
 		s.SetContent(adkContent(s.Text(adk+"llm_request")), adkContent(s.Text(adk+"llm_response")))
 		s.Offer(chat.ToolNames(s.JSON(adk + "llm_request").Get("config.tools"))...)
+		s.Facts.Usage = adkUsage(s)
 	}
+}
+
+// adkUsage counts reasoning as output, which older releases do not.
+func adkUsage(s *Span) facts.Usage {
+	usage := genAIUsage(s.Attributes)
+	counts := jsonvalue.First(s.JSON(adk+"llm_response"), "usage_metadata", "usageMetadata")
+	facts.Fill(&usage.CacheRead, countAt(counts, "cached_content_token_count", "cachedContentTokenCount"))
+	reasoning := cmp.Or(countAt(counts, "thoughts_token_count", "thoughtsTokenCount"), s.Count("gen_ai.usage.experimental.reasoning_tokens"))
+	// Where the total has no room for reasoning, the output has it already.
+	total := countAt(counts, "total_token_count", "totalTokenCount")
+	if reasoning != nil && !s.Has("gen_ai.usage.reasoning.output_tokens") && (total == nil || *total >= *sum(usage.Input, usage.Output, reasoning)) {
+		usage.Output = sum(usage.Output, reasoning)
+	}
+	return usage
 }
 
 func readADKTool(s *Span, name string) {

@@ -87,6 +87,17 @@ func (a Attributes) Count(keys ...string) *int64 {
 	return wholeFigure(a.Number(keys...))
 }
 
+// prefixed looks keys up among the attributes that have a prefix.
+func (a Attributes) prefixed(prefix string) func(key string) string {
+	return func(key string) string { return a.Str(prefix + key) }
+}
+
+// within looks keys up in an attribute that holds a JSON object.
+func (a Attributes) within(attribute string) func(key string) string {
+	object := a.JSON(attribute)
+	return func(key string) string { return jsonvalue.Text(object.Get(key)) }
+}
+
 func (a Attributes) find(keys []string) (pcommon.Value, bool) {
 	for _, key := range keys {
 		if value, ok := a[key]; ok {

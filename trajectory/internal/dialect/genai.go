@@ -20,6 +20,11 @@ func init() {
 			"gen_ai.tool.call.arguments", "gen_ai.tool.call.result", "gen_ai.tool.definitions", "gen_ai.tool.description",
 			"gen_ai.retrieval.",
 		},
+		Advice: Advice{
+			Content: "set OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental and OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY; " +
+				"on spans of your own, set gen_ai.tool.call.arguments, gen_ai.tool.call.result and gen_ai.output.messages",
+			Session: "set gen_ai.conversation.id on any span of each run",
+		},
 		Recognises: func(s *Span) bool {
 			return !s.Facts.Log && s.Has("gen_ai.operation.name", "gen_ai.request.model", "gen_ai.tool.name", "gen_ai.agent.name")
 		},
@@ -86,34 +91,6 @@ func readGenAI(s *Span) {
 	}
 }
 
-func genAIUsage(a Attributes) facts.Usage {
-	usage := facts.Usage{
-		Input:     a.Count("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens"),
-		Output:    a.Count("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens"),
-		CacheRead: a.Count("gen_ai.usage.cache_read.input_tokens", "gen_ai.usage.cache_read_input_tokens"),
-		CacheWrite: a.Count("gen_ai.usage.cache_creation.input_tokens", "gen_ai.usage.cache_write.input_tokens",
-			"gen_ai.usage.cache_creation_input_tokens", "gen_ai.usage.cache_write_input_tokens"),
-		CostUSD: a.Number("gen_ai.usage.cost", "operation.cost"),
-	}
-	// Input that is less than its cached part is a provider's own count, which leaves the cache out.
-	if cached := sum(usage.CacheRead, usage.CacheWrite); usage.Input != nil && cached != nil && *usage.Input < *cached {
-		usage.Input = sum(usage.Input, cached)
-	}
-	return usage
-}
-
-// sum adds the counts that are there, and is nil if none is.
-func sum(counts ...*int64) *int64 {
-	var total *int64
-	for _, count := range counts {
-		if count != nil {
-			facts.Fill(&total, new(int64))
-			*total += *count
-		}
-	}
-	return total
-}
-
 // readGenAIContent tries each carrier: attributes, the details event, and one
 // event for each message.
 func readGenAIContent(s *Span) {
@@ -153,12 +130,19 @@ func eventMessage(event Event) (chat.Message, bool) {
 	if !ok {
 		return chat.Message{}, false
 	}
+	// Azure's and Semantic Kernel's events hold their fields in one attribute.
+	if body := event.JSON("gen_ai.event.content"); body.IsObject() {
+		return chat.ParseMessage(body, role), true
+	}
 	content := event.Str("content", "message")
 	if whole, ok := jsonvalue.Object(content); ok && event.Has("message") && jsonvalue.First(whole, "role", "content", "tool_calls").Exists() {
 		return chat.ParseMessage(whole, role), true
 	}
 	m := textMessage(role, content)
 	m.AddCalls(event.JSON("tool_calls"))
+	if len(m.Calls) == 0 && !event.Has("content") && (content == "" || content == "{}") {
+		m.Text, m.Hidden = "", true
+	}
 	if role == chat.RoleTool && len(m.Results) == 0 {
 		m.TextAsResult(facts.Call{ID: event.Str("id")}, false)
 	}

@@ -1,12 +1,19 @@
 package dialect
 
 import (
+	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 	"github.com/tracewarden/tracewarden/trajectory/internal/chat"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
+
+var openInferenceAdvice = Advice{
+	Content: "unset OPENINFERENCE_HIDE_INPUTS, OPENINFERENCE_HIDE_OUTPUTS and the other OPENINFERENCE_HIDE_ variables",
+	Session: "run the agent inside using_session(ID), or setSession in JavaScript",
+}
 
 // OpenInference, from Arize.
 func init() {
@@ -18,9 +25,17 @@ func init() {
 			"llm.prompt", "llm.function_call", "tool.parameters", "tool.description", "tool.json_schema",
 			"retrieval.documents.", "embedding.embeddings.", "reranker.",
 		},
-		Recognises: func(s *Span) bool { return s.Has("openinference.span.kind") },
+		Advice:     openInferenceAdvice,
+		Recognises: func(s *Span) bool { return !s.Facts.Log && s.Has("openinference.span.kind") },
 		Read:       readOpenInference,
 	})
+}
+
+// fromOpenInference reports whether the span is from the instrumentation of a
+// framework, under any of its names.
+func (s *Span) fromOpenInference(names ...string) bool {
+	return !s.Facts.Log && s.Has("openinference.span.kind") &&
+		slices.ContainsFunc(names, func(name string) bool { return strings.Contains(s.Facts.Scope, name) })
 }
 
 var openInferenceKinds = map[string]facts.Kind{
@@ -43,11 +58,7 @@ func readOpenInference(s *Span) {
 		s.Classify(facts.KindHandoff)
 		f.Name = target
 	}
-	// LangChain's instrumentation calls anything with "agent" in its name an agent.
-	if kind == "AGENT" && s.Has("tool.name") {
-		s.Classify(facts.KindTool)
-	}
-	if kind == "CHAIN" && f.Parent == [8]byte{} {
+	if kind == "CHAIN" && s.isRoot() {
 		s.Classify(facts.KindAgent)
 	}
 	facts.Fill(&f.Agent, s.Str("agent.name"))
@@ -65,6 +76,8 @@ func readOpenInference(s *Span) {
 	case facts.KindTool:
 		facts.Fill(&f.Name, s.Str("tool.name"))
 		facts.Fill(&f.CallID, s.Str("tool.id", "tool_call.id"))
+	case facts.KindRetrieval:
+		output.Improve(openInferenceDocuments(s))
 	}
 	// For a model this is the last resort: plain text in place of messages.
 	if f.Kind != facts.KindModel || f.Prompt.Capture+f.Reply.Text.Capture == facts.Missing {
@@ -101,7 +114,23 @@ func readOpenInferenceModel(s *Span, input, output facts.Text) {
 	}
 }
 
+func openInferenceDocuments(s *Span) facts.Text {
+	var documents []string
+	for _, document := range s.Indexed("retrieval.documents") {
+		documents = append(documents, document.Str("document.content"))
+	}
+	if len(documents) == 0 {
+		return facts.Text{}
+	}
+	list, _ := json.Marshal(documents) // strings always marshal
+	return facts.NewText(string(list))
+}
+
 func openInferenceUsage(s *Span) facts.Usage {
+	return countCache(openInferenceCounts(s), s.Count("llm.token_count.total"))
+}
+
+func openInferenceCounts(s *Span) facts.Usage {
 	return facts.Usage{
 		Input:      s.Count("llm.token_count.prompt"),
 		Output:     s.Count("llm.token_count.completion"),

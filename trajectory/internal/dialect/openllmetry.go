@@ -1,22 +1,26 @@
 package dialect
 
 import (
-	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 	"github.com/tracewarden/tracewarden/trajectory/internal/chat"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
 
+const association = "traceloop.association.properties."
+
 // OpenLLMetry, from Traceloop. Its newer model spans are in the GenAI
 // conventions; the older ones number their messages.
 func init() {
-	const association = "traceloop.association.properties."
 	register(Dialect{
 		Name:     "openllmetry",
 		Layer:    LayerVendor,
 		Sessions: []string{association + "session_id", association + "conversation_id", association + "thread_id", association + "chat_id"},
 		Content:  []string{"traceloop.entity.input", "traceloop.entity.output", "llm.request.functions.", "llm.headers"},
+		Advice: Advice{
+			Content: "set TRACELOOP_TRACE_CONTENT=true, and mark each tool with @tool (withTool in JavaScript)",
+			Session: "call Traceloop.set_association_properties({'session_id': ID}), or withConversation in JavaScript",
+		},
 		Recognises: func(s *Span) bool {
-			return s.Has("traceloop.span.kind", "llm.request.type", "gen_ai.prompt.0.role", "gen_ai.completion.0.role")
+			return !s.Facts.Log && s.Has("traceloop.span.kind", "llm.request.type", "gen_ai.prompt.0.role", "gen_ai.completion.0.role")
 		},
 		Read: readOpenLLMetry,
 	})
@@ -43,16 +47,12 @@ func readOpenLLMetry(s *Span) {
 		s.Classify(facts.KindModel)
 	}
 	input, output := s.Text("traceloop.entity.input"), s.Text("traceloop.entity.output")
-	switch s.ClassifyAs(openLLMetryKinds, kind) {
+	s.ClassifyAs(openLLMetryKinds, kind)
+	readGraphRun(s, graphRun{metadata: s.prefixed(association), chain: kind == "workflow", input: input.Value, output: output.Value})
+	switch f.Kind {
 	case facts.KindAgent:
 		if kind == "agent" {
 			facts.Fill(&f.Agent, s.Str("gen_ai.agent.name", "traceloop.entity.name"))
-		}
-		if call := s.JSON("traceloop.entity.input"); call.Get("args").IsArray() {
-			input = facts.Text{}
-			if first := jsonvalue.First(call, "args.0", "kwargs.@values.0"); first.Exists() {
-				input = facts.NewText(first.Raw)
-			}
 		}
 	case facts.KindTool:
 		facts.Fill(&f.Name, s.Str("gen_ai.tool.name", "traceloop.entity.name"))

@@ -4,8 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
+	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 	"github.com/tracewarden/tracewarden/trajectory/internal/chat"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
@@ -19,9 +21,13 @@ type Span struct {
 	// Events are the span's. A log record is its own one event.
 	Events []Event
 	Facts  *facts.Facts
+	// Rewrite lets a framework's dialect mend each message that a more general one reads.
+	Rewrite func(chat.Message) chat.Message
 
 	// classified stops a later dialect from overruling KindOther.
 	classified bool
+	// finished stops a finish reason from overruling the reply.
+	finished bool
 }
 
 // Event is a span event or a log record.
@@ -52,7 +58,7 @@ func (s *Span) ClassifyAs(kinds map[string]facts.Kind, word string) facts.Kind {
 // SetPrompt takes the messages unless a fuller copy was already read.
 func (s *Span) SetPrompt(messages chat.List) {
 	if messages.Capture > s.Facts.Prompt.Capture {
-		prompt, decisions := messages.Prompt()
+		prompt, decisions := messages.Map(s.Rewrite).Prompt()
 		s.Facts.Prompt = prompt
 		s.Decide(decisions...)
 	}
@@ -60,6 +66,7 @@ func (s *Span) SetPrompt(messages chat.List) {
 
 // SetReply takes the messages unless a fuller copy was already read.
 func (s *Span) SetReply(messages chat.List) {
+	messages = messages.Map(s.Rewrite)
 	if s.Facts.Kind == facts.KindAgent {
 		messages = messages.Last()
 	}
@@ -75,6 +82,9 @@ func (s *Span) SetReply(messages chat.List) {
 func (s *Span) SetContent(input, output facts.Text) {
 	switch s.Facts.Kind {
 	case facts.KindModel, facts.KindAgent:
+		if s.Facts.Kind == facts.KindAgent {
+			input = firstArgument(input)
+		}
 		if s.Facts.Prompt.Capture != facts.Full {
 			s.SetPrompt(chat.ParseListOrText(input, chat.RoleUser))
 		}
@@ -88,6 +98,24 @@ func (s *Span) SetContent(input, output facts.Text) {
 		s.Facts.Output.Improve(output)
 	}
 }
+
+// firstArgument finds the request among the arguments of a traced function.
+func firstArgument(input facts.Text) facts.Text {
+	call, ok := jsonvalue.Object(input.Value)
+	first := call.Get("@values.0")
+	if call.Get("args").IsArray() {
+		first = jsonvalue.First(call, "args.0", "kwargs.@values.0")
+	} else if !ok || first.Type != gjson.String || len(call.Map()) > 1 {
+		return input
+	}
+	if !first.Exists() {
+		return facts.Text{}
+	}
+	return facts.NewText(first.Raw)
+}
+
+// isRoot reports whether the span is the first of its trace.
+func (s *Span) isRoot() bool { return s.Facts.Parent == [8]byte{} }
 
 // Offer notes tools that the model could call.
 func (s *Span) Offer(names ...string) {
@@ -112,7 +140,7 @@ func (s *Span) Fail(reason string) {
 // Finish notes a model's finish reason, in any provider's spelling.
 func (s *Span) Finish(reason string) {
 	reason = strings.ToLower(reason)
-	s.Facts.WantsTools = s.Facts.WantsTools || strings.Contains(reason, "tool") || strings.Contains(reason, "function_call")
+	s.Facts.WantsTools = s.Facts.WantsTools || !s.finished && (strings.Contains(reason, "tool") || strings.Contains(reason, "function_call"))
 }
 
 // Exception is the type and message of the span's last exception event.

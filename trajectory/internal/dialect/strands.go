@@ -17,6 +17,10 @@ func init() {
 		Name:    "strands",
 		Layer:   LayerFramework,
 		Content: []string{"system_prompt", "gen_ai.tool.json_schema", "gen_ai.event."},
+		Advice: Advice{
+			Content: "export span events, which hold Strands' content, and let no processor drop them",
+			Session: "pass trace_attributes={'session.id': ID} (traceAttributes in JavaScript) to Agent",
+		},
 		Recognises: func(s *Span) bool {
 			return !s.Facts.Log && (strings.HasPrefix(s.Facts.Scope, "strands") || s.Str("gen_ai.system", "gen_ai.provider.name") == "strands-agents")
 		},
@@ -34,6 +38,8 @@ func readStrands(s *Span) {
 	case "execute_tool":
 		readStrandsTool(s, interrupted)
 		return
+	case "invoke_graph", "invoke_swarm":
+		s.Classify(facts.KindAgent)
 	case "invoke_agent":
 		s.Offer(chat.ToolNames(s.JSON("gen_ai.agent.tools"))...)
 		for _, event := range s.Events {
@@ -42,6 +48,13 @@ func readStrands(s *Span) {
 		}
 	}
 	if interrupted {
+		// In Python, a paused agent's output is the list of its interrupts.
+		s.Rewrite = func(m chat.Message) chat.Message {
+			if m.Role == chat.RoleAssistant && strings.HasPrefix(m.Text, "[{") {
+				m.Text = ""
+			}
+			return m
+		}
 		s.Decide(facts.Decision{Outcome: facts.OutcomeHold, Source: facts.SourceFramework})
 	}
 }
@@ -66,6 +79,12 @@ func readStrandsTool(s *Span, interrupted bool) {
 	}
 	if jsonvalue.Valid(f.Output.Value) {
 		f.Output.Value = chat.Output(gjson.Parse(f.Output.Value))
+	}
+	// A swarm gives each of its agents this tool.
+	if s.Str("gen_ai.tool.name") == "handoff_to_agent" {
+		s.Classify(facts.KindHandoff)
+		args, _ := jsonvalue.Object(f.Args.Value)
+		f.Name = args.Get("agent_name").Str
 	}
 	switch status := s.Str("gen_ai.tool.status"); {
 	case status == "error":

@@ -3,6 +3,7 @@ package dialect
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -19,17 +20,23 @@ func concludeTool(s *Span) {
 		f.CallID = ""
 	}
 	if args, ok := jsonvalue.Object(f.Args.Value); ok {
-		f.Args.Value = unwrapArgs(args)
+		f.Args.Value = unwrapArgs(f.Name, args)
 	}
 	if output, ok := jsonvalue.Object(f.Output.Value); ok {
 		unwrapToolMessage(s, output)
 	}
 	f.Output.Value = jsonvalue.Unquote(f.Output.Value)
+	// Logfire scrubs single values in a tool's span. The model's messages keep them.
+	for _, text := range []*facts.Text{&f.Args, &f.Output} {
+		if strings.Contains(text.Value, `"[Scrubbed due to `) {
+			*text = facts.Text{Capture: facts.Redacted}
+		}
+	}
 	f.Block = cmp.Or(f.Block, toolresult.Blocked(f.Error), toolresult.Blocked(f.Output.Value))
 }
 
 // unwrapArgs undoes the ways in which decorators record a function's arguments.
-func unwrapArgs(args gjson.Result) string {
+func unwrapArgs(tool string, args gjson.Result) string {
 	fields := args.Map()
 	positional, named := fields["args"], fields["kwargs"]
 	switch {
@@ -37,6 +44,8 @@ func unwrapArgs(args gjson.Result) string {
 		return fields["inputs"].Raw
 	case fields["input_str"].Exists() && named.Exists():
 		return fields["input_str"].Str
+	case len(fields) == 2 && fields["tool_name"].Str == tool && fields["arguments"].IsObject():
+		return fields["arguments"].Raw
 	case fields["type"].Str == "tool_call" && positional.IsObject():
 		return positional.Raw
 	case !positional.IsArray() || !named.IsObject():

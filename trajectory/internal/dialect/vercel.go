@@ -7,6 +7,11 @@ import (
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
 
+const (
+	vercelContext = "pass runtimeContext: {sessionId: ID} and telemetry: {includeRuntimeContext: {sessionId: true}}"
+	vercelUsage   = "read each stream to its end; with createOpenAICompatible, pass includeUsage: true"
+)
+
 // The Vercel AI SDK's own form. Version 7 can also speak the GenAI conventions,
 // to which it adds only its context attributes.
 func init() {
@@ -24,8 +29,24 @@ func init() {
 			"ai.prompt", "ai.response.text", "ai.response.toolCalls", "ai.response.object", "ai.response.reasoning",
 			"ai.toolCall.args", "ai.toolCall.result", "ai.request.headers.", "ai.value", "ai.embedding", "ai.schema",
 		},
-		Recognises: func(s *Span) bool { return s.Has("ai.operationId") },
+		Advice: Advice{
+			Content: "leave recordInputs and recordOutputs on in experimental_telemetry (telemetry from version 7)",
+			Session: "pass experimental_telemetry: {isEnabled: true, metadata: {sessionId: ID}}; from version 7, " + vercelContext,
+			Usage:   vercelUsage,
+		},
+		Recognises: func(s *Span) bool { return !s.Facts.Log && s.Has("ai.operationId") },
 		Read:       readVercel,
+	})
+	register(Dialect{
+		Name:  "vercel-genai",
+		Layer: LayerFramework,
+		Advice: Advice{
+			Content: "leave recordInputs and recordOutputs on in each call's telemetry option",
+			Session: "register new OpenTelemetry({runtimeContext: true}), and " + vercelContext,
+			Usage:   vercelUsage,
+		},
+		Recognises: func(s *Span) bool { return !s.Facts.Log && s.Facts.Scope == "gen_ai" },
+		Read:       func(*Span) {},
 	})
 }
 

@@ -1,0 +1,99 @@
+package dialect
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tracewarden/tracewarden/internal/consent"
+	"github.com/tracewarden/tracewarden/internal/jsonvalue"
+	"github.com/tracewarden/tracewarden/internal/toolresult"
+	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
+)
+
+// interruptText opens the text of the exception by which a graph pauses.
+var interruptText = regexp.MustCompile(`^(?:\w+: )?(?:[\w.]*GraphInterrupt\b|[(\[]Interrupt\(value=)`)
+
+// readInterrupt turns the error by which a graph pauses into the pause that it is.
+func readInterrupt(s *Span, status, node string) {
+	f := s.Facts
+	exceptionType, exception := s.Exception()
+	payload := cmp.Or(f.Error, exception, status)
+	if !strings.Contains(f.Error+exceptionType, "GraphInterrupt") && !interruptText.MatchString(payload) {
+		return
+	}
+	f.Failed, f.Error = false, ""
+	s.take("error.type")
+	if f.Kind == facts.KindTool {
+		f.Block = toolresult.BlockWaiting
+		return
+	}
+	// The span around an interrupted tool repeats its error.
+	if node == "tools" {
+		return
+	}
+	hold := facts.Decision{Outcome: facts.OutcomeHold, Source: facts.SourceFramework}
+	requests := interruptRequests(payload + exception)
+	for _, request := range requests {
+		hold.Call = facts.Call{Name: request.Get("name").Str, Args: facts.NewArgs(jsonvalue.First(request, "args", "arguments").Raw)}
+		f.Decisions = append(f.Decisions, hold)
+	}
+	if len(requests) == 0 {
+		s.Decide(hold)
+	}
+}
+
+var actionRequests = regexp.MustCompile(`["']action(?:_r|R)equests["']:`)
+
+// interruptRequests finds the calls that the human-in-the-loop middleware holds.
+func interruptRequests(payload string) []gjson.Result {
+	if at := actionRequests.FindStringIndex(payload); at != nil {
+		return parsePython(payload[at[1]:]).Array()
+	}
+	return nil
+}
+
+var pythonResume = regexp.MustCompile(`^Command\(.*?resume=`)
+
+// resumeDecisions reads the Command that a paused graph is resumed with. Outside
+// the middleware, its payload is in a shape of the application's own.
+func resumeDecisions(input string) []facts.Decision {
+	command, _ := jsonvalue.Object(input)
+	resume := jsonvalue.First(command, "resume", "input.resume", "inputs.resume")
+	repr := cmp.Or(jsonvalue.First(command, "input", "inputs").Str, jsonvalue.Unquote(input))
+	if at := pythonResume.FindStringIndex(repr); at != nil {
+		resume = parsePython(strings.TrimSuffix(repr[at[1]:], ")"))
+	}
+	var decisions []facts.Decision
+	for _, answer := range resumeAnswers(resume) {
+		decision := facts.Decision{Source: facts.SourceResume, Approver: jsonvalue.First(answer, "approver", "approved_by", "approvedBy").Str}
+		switch kind, meaning := answer.Get("type").Str, consent.Read(jsonvalue.Text(answer)); {
+		case kind == "respond" || kind == "response" || kind == "ignore" || meaning == consent.No:
+			decision.Outcome = facts.OutcomeDeny
+		case kind == "edit" || meaning == consent.Yes:
+			decision.Outcome = facts.OutcomeAllow
+		default:
+			decision.Outcome = facts.OutcomeHold // keeps the later answers in their places
+		}
+		decisions = append(decisions, decision)
+	}
+	return decisions
+}
+
+var interruptID = regexp.MustCompile(`^[0-9a-f]{32}$`)
+
+func resumeAnswers(resume gjson.Result) []gjson.Result {
+	if decisions := resume.Get("decisions"); decisions.IsArray() {
+		return decisions.Array()
+	}
+	if resume.IsObject() && interruptID.MatchString(resume.Get("@keys.0").Str) {
+		var answers []gjson.Result
+		for _, answer := range resume.ForEach {
+			answers = append(answers, resumeAnswers(answer)...)
+		}
+		return answers
+	}
+	return resume.Array()
+}

@@ -1,0 +1,121 @@
+package dialect
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/tracewarden/tracewarden/internal/jsonvalue"
+	"github.com/tracewarden/tracewarden/trajectory/internal/chat"
+	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
+)
+
+const openAIAgentsContent = "set OPENAI_AGENTS_TRACE_INCLUDE_SENSITIVE_DATA=true (traceIncludeSensitiveData in JavaScript), and "
+
+// The OpenAI Agents SDK, through the bridges that turn its own traces into spans.
+func init() {
+	register(Dialect{
+		Name:  "openai-agents",
+		Layer: LayerFramework,
+		Advice: Advice{
+			Content: openAIAgentsContent + openInferenceAdvice.Content,
+			Session: openInferenceAdvice.Session + "; the bridge drops group_id",
+		},
+		Recognises: func(s *Span) bool { return s.fromOpenInference("openai_agents", "openai-agents") },
+		Read:       func(*Span) {},
+	})
+	register(Dialect{
+		// OpenLLMetry's bridge and OpenTelemetry's own have one scope name.
+		Name:  "openai-agents-otel",
+		Layer: LayerFramework,
+		Advice: Advice{
+			Content: openAIAgentsContent + "set TRACELOOP_TRACE_CONTENT=true for OpenLLMetry, or " +
+				"OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=span_only for OpenTelemetry's bridge",
+			Session: "start a span around Runner.run, and set gen_ai.conversation.id on it",
+		},
+		Recognises: func(s *Span) bool {
+			return !s.Facts.Log && strings.HasPrefix(s.Facts.Scope, "opentelemetry.instrumentation.openai_agents")
+		},
+		Read: readOpenAIAgentsOTel,
+	})
+	register(Dialect{
+		Name:  "openai-agents-logfire",
+		Layer: LayerFramework,
+		Advice: Advice{
+			Content: openAIAgentsContent + logfireAdvice.Content,
+			Session: "pass run_config=RunConfig(group_id=ID) to Runner.run",
+			Version: logfireAdvice.Version,
+		},
+		Recognises: func(s *Span) bool { return !s.Facts.Log && s.Facts.Scope == "logfire.openai_agents" },
+		Read:       readOpenAIAgentsLogfire,
+	})
+}
+
+var (
+	responseItem = regexp.MustCompile(`(?m)^Response[A-Z]\w+\(\w+=.*\)$\n?`)
+	functionItem = regexp.MustCompile(`^ResponseFunctionToolCall\(arguments=(` + pythonString + `), call_id='([^']*)', name='([^']*)'`)
+)
+
+func readOpenAIAgentsOTel(s *Span) {
+	// OpenTelemetry's bridge gives this name to every span but an agent's own.
+	if s.Str("gen_ai.agent.name") == "OpenAI Agent" {
+		s.take("gen_ai.agent.name")
+	}
+	// It also writes each output item that is not a message as text, in Python's repr.
+	s.Rewrite = func(m chat.Message) chat.Message {
+		if m.Role != chat.RoleAssistant {
+			return m
+		}
+		m.Text = responseItem.ReplaceAllStringFunc(m.Text, func(item string) string {
+			// A handoff has a span if it was followed, and is nothing if it was not.
+			if call := functionItem.FindStringSubmatch(item); call != nil && !strings.HasPrefix(call[3], "transfer_to_") {
+				m.Calls = append(m.Calls, facts.Call{ID: call[2], Name: call[3], Args: facts.NewArgs(parsePython(call[1]).Str)})
+			}
+			return ""
+		})
+		return m
+	}
+}
+
+// logfireAgentKinds go by the first word of a span's name, which is its message's template.
+var logfireAgentKinds = map[string]facts.Kind{
+	"agent":     facts.KindAgent,
+	"responses": facts.KindModel,
+	"chat":      facts.KindModel,
+	"function:": facts.KindTool,
+	"handoff:":  facts.KindHandoff,
+	"guardrail": facts.KindGuardrail,
+}
+
+func readOpenAIAgentsLogfire(s *Span) {
+	f := s.Facts
+	if s.Has("agent_trace_id") {
+		s.Classify(facts.KindAgent)
+		s.Session(s.Str("group_id"))
+		return
+	}
+	if failure := s.JSON("error"); failure.IsObject() {
+		s.Fail(jsonvalue.First(failure, "data.error", "message").Str)
+	}
+	response := s.JSON("response")
+	input, output := s.take("raw_input", "input"), s.take("response", "output")
+	s.take("request_data", "events", "error")
+	word, _, _ := strings.Cut(s.Title, " ")
+	switch s.ClassifyAs(logfireAgentKinds, word) {
+	case facts.KindAgent:
+		f.Agent = s.Str("name")
+	case facts.KindModel:
+		f.ResponseID = s.Str("response_id")
+		f.Usage = providerUsage(response.Get("usage"))
+		s.Offer(chat.ToolNames(response.Get("tools"))...)
+	case facts.KindHandoff:
+		f.Name = s.Str("to_agent")
+	case facts.KindTool, facts.KindGuardrail:
+		f.Name = s.Str("name")
+		if s.Bool("triggered") {
+			s.Fail("triggered")
+		}
+	default:
+		s.Classify(facts.KindOther)
+	}
+	s.SetContent(input, output)
+}
