@@ -135,7 +135,7 @@ func (c *call) status() (Status, string) {
 	case block != toolresult.BlockNone:
 		return blockStatuses[block], reason
 	case execution != nil && c.deniedInside(execution, failed),
-		execution == nil && (c.denial() != nil || toolresult.Refused(output) || failed && c.heldBy != nil && c.lastDecision() == nil):
+		execution == nil && c.deniedOutside(failed):
 		return StatusDenied, reason
 	case failed:
 		return StatusError, reason
@@ -156,6 +156,21 @@ func (c *call) statusBeforeRun(block toolresult.Block) Status {
 }
 
 var refusalWords = regexp.MustCompile(`(?i)declin|den[iy]|reject|refus|cancel|abort|skip|block|stop|false|\bno\b|\bnot|unapproved`)
+
+// deniedOutside reports whether a result with no span behind it is a refusal.
+func (c *call) deniedOutside(failed bool) bool {
+	output := c.output().Value
+	if c.denial() != nil || toolresult.Refused(output) {
+		return true
+	}
+	if c.heldBy == nil || c.lastDecision() != nil {
+		return false
+	}
+	// A framework that pauses calls also traces those that it runs, and lets the
+	// application word a denial as it likes.
+	frameworkPause := !slices.ContainsFunc(c.heldBy.Decisions, func(d facts.Decision) bool { return d.Source == facts.SourceEvent })
+	return failed || frameworkPause && !jsonvalue.Valid(output)
+}
 
 // deniedInside reports whether the gate was inside the tool's span and said
 // no. The span then exists, and often ends well, though nothing was done.
@@ -223,5 +238,5 @@ func (c *call) isHandoff() bool {
 		return c.attempts[0].Kind == facts.KindHandoff
 	}
 	output, ok := jsonvalue.Object(c.output().Value)
-	return ok && len(output.Map()) == 1 && output.Get("assistant").Exists()
+	return strings.HasPrefix(c.Name, "handoff_to_") || ok && len(output.Map()) == 1 && output.Get("assistant").Exists()
 }

@@ -64,6 +64,14 @@ func TestWhatBecameOfACall(t *testing.T) {
 		"the system behind a tool refusing is a failure": {func(b *st.Builder) {
 			b.Agent("t", "s", 0, 100).Tool(1, 2, "c1", "drop", "{}", "Error: blocked by database policy")
 		}, "tool drop error"},
+		"held by a framework, then answered in prose with no span": {func(b *st.Builder) {
+			b.Scope = "strands-agents"
+			b.Agent("t1", "s", 0, 20).Event("gen_ai.choice", 20, st.Attrs{"finish_reason": "interrupt"}).Chat(1, 10, refundWish, askRefund)
+			b.Agent("t2", "s", 500, 600).Chat(510, 520, refundWish, askRefund, st.Result("c1", "Not on a Sunday."), st.Says("Sorry."))
+		}, "model, tool refund denied, model"},
+		"a handoff with no span": {func(b *st.Builder) {
+			b.Agent("t", "s", 0, 100).Chat(1, 10, refundWish, st.Asks("c1", "handoff_to_billing", "{}"))
+		}, "model, handoff handoff_to_billing ok"},
 		"error.type": {func(b *st.Builder) {
 			b.Agent("t", "s", 0, 100).Tool(1, 2, "c1", "x", "{}", "").With(st.Attrs{"error.type": "Timeout"})
 		}, "tool x error"},

@@ -159,14 +159,17 @@ func (l *layout) addCalls(after *node) {
 	for _, c := range l.after[after] {
 		evidence := c.evidence()
 		step := l.add(StepKindTool, evidence)
-		if c.isHandoff() {
-			step.Kind = StepKindHandoff
-		}
 		start, end := c.times()
 		step.Name, step.CallID, step.Start, step.End = c.Name, c.ID, timeOf(start), timeOf(end)
 		step.setArgs(c.Args)
 		step.setOutput(c.output())
 		step.Status, step.Error = c.status()
+		if c.isHandoff() {
+			step.Kind = StepKindHandoff
+			if step.Status == StatusRequested {
+				step.Status = StatusOK // the request is all there is to a handoff
+			}
+		}
 		if len(c.attempts) == 0 {
 			step.Attributes = nil
 		}

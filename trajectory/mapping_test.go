@@ -56,7 +56,7 @@ func TestAMappingCanAddToADialect(t *testing.T) {
 func TestBadReaderConfig(t *testing.T) {
 	for want, config := range map[string]trajectory.ReaderConfig{
 		`mapping 1: unknown kind "tol": did you mean "tool"?`: {Mappings: []trajectory.Mapping{{Name: "x", Kind: "tol"}}},
-		`unknown field "outptu": did you mean "output"?`:       {Mappings: []trajectory.Mapping{{Fields: map[string]string{"outptu": "x"}}}},
+		`unknown field "outptu": did you mean "output"?`:      {Mappings: []trajectory.Mapping{{Fields: map[string]string{"outptu": "x"}}}},
 		"every span would be a tool":                          {Mappings: []trajectory.Mapping{{Kind: "tool"}}},
 		"needs fields::decision":                              {Mappings: []trajectory.Mapping{{Name: "x", Kind: "decision"}}},
 		"not a valid pattern":                                 {Mappings: []trajectory.Mapping{{Name: "[", Kind: "tool"}}},

@@ -143,6 +143,22 @@ func TestStepsKnowTheirAgent(t *testing.T) {
 	}
 }
 
+func TestSubAgentsThatInstrumentationsMisplaceOrMisname(t *testing.T) {
+	agent := func(name string) st.Attrs {
+		return st.Attrs{"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": name}
+	}
+	outlineCases{
+		"beside the call that started it": {func(b *st.Builder) {
+			workflow := b.Root("t", "workflow", 0, 100, agent(""))
+			workflow.Child("run", 1, 99, agent("lead")).Tool(10, 50, "", "ask_billing", "{}", "ok")
+			workflow.Child("run", 11, 49, agent("billing")).Chat(12, 20)
+		}, "tool ask_billing ok, agent billing ok, model"},
+		"named after the tool": {func(b *st.Builder) {
+			b.Agent("t", "s", 0, 100).Tool(10, 50, "", "Agent", `{"subagent_type":"reviewer"}`, "ok").Child("run", 11, 49, agent("Agent"))
+		}, "tool Agent ok, agent reviewer ok"},
+	}.run(t)
+}
+
 func TestGaps(t *testing.T) {
 	for name, c := range map[string]struct {
 		build func(*st.Builder)

@@ -3,11 +3,15 @@ package trajectory
 import (
 	"bytes"
 	"cmp"
+	"maps"
 	"slices"
+	"sort"
+	"strings"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
+	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
 
@@ -112,6 +116,8 @@ func linkRun(r *run) []*node {
 		}
 	}
 
+	adoptAgentsUsedAsTools(nodes)
+
 	var path []*node
 	for _, n := range nodes {
 		path = path[:0]
@@ -138,8 +144,41 @@ func linkRun(r *run) []*node {
 	return nodes
 }
 
+// adoptAgentsUsedAsTools moves an agent's run under the call that started it,
+// which some instrumentations leave beside it.
+func adoptAgentsUsedAsTools(nodes []*node) {
+	toolsByName := map[string][]*node{}
+	for _, n := range nodes {
+		if n.Kind == facts.KindTool {
+			toolsByName[n.Name] = append(toolsByName[n.Name], n)
+		}
+	}
+	names := slices.Sorted(maps.Keys(toolsByName))
+	for _, agent := range nodes {
+		if agent.Kind != facts.KindAgent || agent.Agent == "" || agent.parent == nil || agent.parent.Kind != facts.KindAgent {
+			continue
+		}
+		for _, name := range names {
+			if !strings.Contains(name, agent.Agent) {
+				continue
+			}
+			// They are in order of their ends, the latest first.
+			tools := toolsByName[name]
+			after := sort.Search(len(tools), func(i int) bool { return tools[i].End < agent.End })
+			if after > 0 && tools[after-1].Start <= agent.Start && tools[after-1].parent != agent {
+				agent.parent = tools[after-1]
+			}
+		}
+	}
+}
+
 // inherit takes from the parent what holds for a whole subtree.
 func (n *node) inherit() {
+	// A general tool for delegating lends the sub-agent its own name, and gives the real one as an argument.
+	if p := n.parent; n.Kind == facts.KindAgent && p != nil && p.Kind == facts.KindTool && n.Agent == p.Name {
+		args, _ := jsonvalue.Object(p.Args.Value)
+		n.Agent = cmp.Or(args.Get("subagent_type").Str, n.Agent)
+	}
 	n.depth, n.agent = 1, n.Agent
 	if p := n.parent; p != nil {
 		n.depth = p.depth + 1

@@ -43,7 +43,7 @@ var symptoms = []symptom{
 	{"missing_session", "there is no session id", "each trace is a task of its own, so turns and approval pauses are not joined",
 		func(t *trajectory.Task) bool { return slices.Contains(t.TraceIDs, t.ID) }, advice(trajectory.NeedSession)},
 	{"missing_model_calls", "no model call is recorded", "budgets on model calls are unknown",
-		func(t *trajectory.Task) bool { return t.Totals().ModelCalls == 0 }, always("instrument the model client as well as the framework")},
+		func(t *trajectory.Task) bool { return t.Totals().ModelCalls == 0 }, always("instrument the model client too, where the framework has one")},
 	{"missing_usage", "model calls lack token counts", "budgets on tokens and cost are unknown",
 		func(t *trajectory.Task) bool { return !t.Untimed && t.Totals().TokensIncomplete }, advice(trajectory.NeedUsage)},
 	{"missing_price", "a model has no price", "cost is null, and budgets on it are unknown", func(t *trajectory.Task) bool {
