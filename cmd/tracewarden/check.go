@@ -90,6 +90,7 @@ func readTasks(cmd *cobra.Command, config *collectorconfig.Config, paths []strin
 	if spans+logs == 0 {
 		return nil, nil, cmp.Or(damage, errors.New("no task found: the input holds no spans"))
 	}
-	return nil, nil, fmt.Errorf("no task found in %d spans and %d log records. A task needs a tool call, an agent's span, "+
-		"or a model call that has a parent span or a session id (gen_ai.conversation.id)", spans, logs)
+	return nil, nil, fmt.Errorf("no task found in %s and %s. A task needs a tool call, an agent's span, "+
+		"or a model call that has a parent span or a session id (gen_ai.conversation.id)",
+		taskprint.Count(spans, "span"), taskprint.Count(logs, "log record"))
 }

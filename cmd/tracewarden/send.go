@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tracewarden/tracewarden/internal/otlpsend"
+	"github.com/tracewarden/tracewarden/internal/taskprint"
 	"github.com/tracewarden/tracewarden/internal/tracefile"
 )
 
@@ -41,7 +42,7 @@ acknowledged. Sending a file twice is harmless.`,
 			if err != nil {
 				return err
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "Sent %d spans and %d log records to %s.\n", spans, logs, sender.Target)
+			fmt.Fprintf(cmd.OutOrStdout(), "Sent %s and %s to %s.\n", taskprint.Count(spans, "span"), taskprint.Count(logs, "log record"), sender.Target)
 			return damage
 		},
 	}

@@ -49,8 +49,12 @@ func Dial(ctx context.Context, options Options) (*Sender, error) {
 	if err != nil {
 		return nil, err
 	}
+	headers := map[string]any{} // the only sort of map that the exporters' config takes
+	for name, value := range options.Headers {
+		headers[name] = value
+	}
 	factory, settings := otlphttpexporter.NewFactory(), map[string]any{
-		"headers": options.Headers, "timeout": time.Minute, "sending_queue": map[string]any{"enabled": false},
+		"headers": headers, "timeout": time.Minute, "sending_queue": map[string]any{"enabled": false},
 		"retry_on_failure": map[string]any{
 			"enabled": options.RetryFor > 0, "initial_interval": 250 * time.Millisecond,
 			"max_interval": 5 * time.Second, "max_elapsed_time": options.RetryFor,

@@ -2,9 +2,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
@@ -23,8 +25,9 @@ func Open(ctx context.Context, options clickhouse.Options) (*DB, error) {
 	db := &DB{name: "`" + strings.NewReplacer(`\`, `\\`, "`", "\\`").Replace(database) + "`"}
 	// The database may not exist yet, so every statement names it instead.
 	options.Auth.Database = "system"
-	if options.Compression == nil && options.Protocol == clickhouse.Native {
-		options.Compression = &clickhouse.Compression{Method: clickhouse.CompressionLZ4}
+	if options.Protocol == clickhouse.Native {
+		options.Compression = cmp.Or(options.Compression, &clickhouse.Compression{Method: clickhouse.CompressionLZ4})
+		options.DialStrategy = dialWithinContext
 	}
 	var err error
 	if db.conn, err = clickhouse.Open(&options); err != nil {
@@ -35,6 +38,13 @@ func Open(ctx context.Context, options clickhouse.Options) (*DB, error) {
 		return nil, err
 	}
 	return db, nil
+}
+
+// ping is a query, because the driver's own ping cannot be cancelled.
+func (db *DB) ping(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	return db.conn.Exec(ctx, "SELECT 1")
 }
 
 // Close ends the connections.

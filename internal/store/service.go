@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"regexp"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,6 +20,7 @@ import (
 const (
 	// writeInterval keeps inserts few and large, however small the requests.
 	writeInterval = 500 * time.Millisecond
+	pingInterval  = 5 * time.Second
 	maxRetryDelay = 5 * time.Second
 	writeTimeout  = 5 * time.Minute
 )
@@ -36,6 +38,9 @@ type Service struct {
 	// Neither up nor failing is set before the first attempt has ended.
 	up, failing atomic.Bool
 	errors      prometheus.Counter
+
+	// pinged belongs to the goroutine that writes.
+	pinged time.Time
 
 	receipts    atomic.Uint64
 	mu          sync.Mutex
@@ -84,6 +89,8 @@ func (s *Service) connect(ctx context.Context) error {
 	return err
 }
 
+var localPort = regexp.MustCompile(`:\d+->`)
+
 func (s *Service) run(ctx context.Context) {
 	var failure string
 	for delay := time.Duration(0); ; {
@@ -106,8 +113,9 @@ func (s *Service) run(ctx context.Context) {
 			continue
 		}
 		s.errors.Inc()
-		if message := s.Describe(err); message != failure {
-			failure = message
+		// Each attempt has a new local port, which makes it no new failure.
+		if message := s.Describe(err); localPort.ReplaceAllString(message, "") != failure {
+			failure = localPort.ReplaceAllString(message, "")
 			s.logger.Error("Cannot write to ClickHouse. Spans wait in the journal, and this is retried",
 				zap.Strings("address", s.options.Addr), zap.String("error", message))
 		}
@@ -133,7 +141,11 @@ func (s *Service) write(ctx context.Context) error {
 		return err
 	}
 	if len(receipts) == 0 {
-		return s.db.Load().conn.Ping(ctx)
+		if s.up.Load() && time.Since(s.pinged) < pingInterval {
+			return nil
+		}
+		s.pinged = time.Now()
+		return s.db.Load().ping(ctx)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -1,9 +1,14 @@
 package taskprint
 
 import (
+	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"time"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 	"github.com/tracewarden/tracewarden/rules"
@@ -76,14 +81,35 @@ type gapJSON struct {
 }
 
 func printJSON(out io.Writer, tasks []Judged, _ Options) error {
-	encoder := json.NewEncoder(out)
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)
 	for _, task := range tasks {
+		line.Reset()
 		if err := encoder.Encode(newTaskJSON(task)); err != nil {
+			return fmt.Errorf("write task %q: %w", clip(task.ID), err)
+		}
+		if _, err := out.Write(escapeHidden(line.Bytes())); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// escapeHidden escapes what JSON allows and a terminal would obey. Such
+// characters occur only inside strings, so the value stays the same.
+func escapeHidden(line []byte) []byte {
+	escaped := make([]byte, 0, len(line))
+	for _, r := range string(line) {
+		if r < 0x7f || !unicode.In(r, unicode.Cc, unicode.Cf) {
+			escaped = utf8.AppendRune(escaped, r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
+		}
+	}
+	return escaped
 }
 
 func newTaskJSON(t Judged) taskJSON {

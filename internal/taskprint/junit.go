@@ -72,7 +72,7 @@ func newJUnitCase(task Judged, options Options) junitCase {
 	var reasons []string
 	for _, v := range task.Verdicts {
 		if v.Result == task.Result && v.Severity.Blocks() {
-			reasons = append(reasons, termtext.Escape(v.Rule+": "+v.Reason))
+			reasons = append(reasons, termtext.Escape(termtext.Clip(v.Rule+": "+v.Reason, findingRunes)))
 		}
 	}
 	switch finding := (&junitFinding{Message: strings.Join(reasons, "; "), Detail: detail.String()}); {

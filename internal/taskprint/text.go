@@ -20,7 +20,8 @@ const (
 	stepsBefore     = 2
 	// mostMarked is how many of one rule's findings are shown in one task.
 	mostMarked = 5
-	lineRunes  = 100
+	// lineRunes bounds one value, and findingRunes a whole line.
+	lineRunes, findingRunes = 100, 800
 )
 
 // The terminal's colours.
@@ -58,7 +59,7 @@ func noteworthy(task Judged) bool {
 
 // line is the one way out, so that no agent's text reaches a terminal unescaped.
 func (p textPrinter) line(color, format string, args ...any) {
-	text := termtext.Escape(fmt.Sprintf(format, args...))
+	text := termtext.Escape(termtext.Clip(fmt.Sprintf(format, args...), findingRunes))
 	if p.Color && color != "" {
 		text = "\x1b[" + color + "m" + text + "\x1b[0m"
 	}
