@@ -193,7 +193,10 @@ func (c *collector) awaitRows(query string, rows ...string) {
 }
 
 func (c *collector) get(path string) (status int, body string) {
-	response := must(http.Get(c.web + path))
+	response, err := http.Get(c.web + path)
+	if err != nil {
+		c.t.Fatal(err)
+	}
 	defer response.Body.Close()
 	return response.StatusCode, string(must(io.ReadAll(response.Body)))
 }

@@ -104,7 +104,7 @@ func playDemo(ctx context.Context, config *collectorconfig.Config, duration time
 	if err != nil {
 		return err
 	}
-	defer agent.Close(ctx) //nolint:errcheck // the demo is over
+	defer agent.Close(ctx)
 	watcher := demo.NewWatcher(target, agent, out)
 	var over <-chan time.Time
 	if duration > 0 {

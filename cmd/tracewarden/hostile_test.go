@@ -36,7 +36,7 @@ func absurdTasks(b *spantest.Builder) (count int) {
 			"gen_ai.usage.input_tokens": []any{int64(math.MaxInt64), -5, 1e300, "many", math.NaN()}[i],
 			"gen_ai.usage.cost":         []any{math.NaN(), math.Inf(1), -1.0, math.MaxFloat64, "free"}[i],
 		})
-		model.Span.CopyTo(root.Chat(0, 0).Span)
+		model.CopyTo(root.Chat(0, 0).Span)
 		model.SetSpanID(pcommon.SpanID{1})
 		for _, span := range []spantest.Span{root, model, root.Tool(0, 0, "c", "delete_record", `{"n":1e999}`, "done")} {
 			span.SetStartTimestamp(pcommon.Timestamp(times[0]))

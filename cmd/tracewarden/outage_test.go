@@ -1,10 +1,12 @@
 package main
 
 import (
+	"crypto/tls"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"syscall"
@@ -34,8 +36,13 @@ type link struct {
 	open    []net.Conn
 }
 
-func newLink(t *testing.T, server string) *link {
+func newLink(t *testing.T, server string, secure bool) *link {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	if secure {
+		certified := httptest.NewTLSServer(nil) // only for its certificate
+		certified.Close()
+		listener = tls.NewListener(listener, certified.TLS)
+	}
 	l := &link{address: listener.Addr().String()}
 	t.Cleanup(func() {
 		_ = listener.Close()
@@ -87,12 +94,14 @@ func (l *link) dsn(scheme string, login chdb.Login) string {
 
 func TestServerThatIsAwayAtFirst(t *testing.T) {
 	t.Parallel()
-	for _, scheme := range []string{"clickhouse", "http"} {
-		t.Run(scheme, func(t *testing.T) {
+	for name, way := range map[string]struct{ scheme, parameters string }{
+		"native": {"clickhouse", ""}, "native over TLS": {"clickhouse", "?secure=true&skip_verify=true"}, "HTTP": {"http", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			server := chdbtest.Start(t)
-			network := newLink(t, map[string]string{"clickhouse": server.TCPAddr, "http": server.HTTPAddr}[scheme])
-			c := newCollector(t, quick, network.dsn(scheme, server.Writer)).start()
+			network := newLink(t, map[string]string{"clickhouse": server.TCPAddr, "http": server.HTTPAddr}[way.scheme], way.parameters != "")
+			c := newCollector(t, quick, network.dsn(way.scheme, server.Writer)+way.parameters).start()
 			c.send(deletion("finished"))
 			c.awaitTotal("violations_total", 1)
 			c.reportEarly("live")
@@ -113,7 +122,7 @@ func TestServerThatIsAwayAtFirst(t *testing.T) {
 			c.awaitRows("SELECT tools FROM tasks WHERE task_id = 'finished'", "['delete_record','drop_table']")
 
 			c.stop(syscall.SIGTERM)
-			wantContains(t, c.output(), "Verdicts go to "+scheme+"://", "Cannot write to ClickHouse", "taking writes again")
+			wantContains(t, c.output(), "Verdicts go to "+way.scheme+"://", "Cannot write to ClickHouse", "taking writes again")
 			if strings.Contains(c.output(), server.Writer.Password) {
 				t.Error("the password was printed")
 			}
@@ -124,7 +133,7 @@ func TestServerThatIsAwayAtFirst(t *testing.T) {
 func TestSilentServerHoldsUpNeitherAlertsNorShutdown(t *testing.T) {
 	t.Parallel()
 	server := chdbtest.Start(t)
-	network := newLink(t, server.TCPAddr)
+	network := newLink(t, server.TCPAddr, false)
 	network.set(linkSilent)
 	// The driver would wait for an answer for longer than the test does.
 	c := newCollector(t, quick, network.dsn("clickhouse", server.Writer)+"?dial_timeout=1h").start()
@@ -137,7 +146,7 @@ func TestSilentServerHoldsUpNeitherAlertsNorShutdown(t *testing.T) {
 func TestFullJournalPushesBackAndRecovers(t *testing.T) {
 	t.Parallel()
 	server := chdbtest.Start(t)
-	network := newLink(t, server.TCPAddr)
+	network := newLink(t, server.TCPAddr, false)
 	c := newCollector(t, "connectors: {trajectory: {grace_period: 0s, journal: {max_size_mib: 1}}}", network.dsn("clickhouse", server.Writer)).start()
 	bulky := func(i int) []byte {
 		b, task := spantest.New(), fmt.Sprint("task", i)

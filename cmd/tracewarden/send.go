@@ -29,7 +29,7 @@ acknowledged. Sending a file twice is harmless.`,
 			if err != nil {
 				return err
 			}
-			defer sender.Close(ctx) //nolint:errcheck // all was acknowledged, or an error is on its way
+			defer sender.Close(ctx)
 			spans, logs := 0, 0
 			damage, err := readFiles(cmd, paths, func(batch tracefile.Batch) error {
 				moreSpans, moreLogs := batch.Traces.SpanCount(), batch.Logs.LogRecordCount()

@@ -78,9 +78,10 @@ func TestServeListensOnlyWhereItSays(t *testing.T) {
 		c := startCollector(t, config)
 		fs := must(procfs.NewDefaultFS())
 		descriptors := must(must(fs.Proc(c.cmd.Process.Pid)).FileDescriptorTargets())
-		overIPv6, _ := fs.NetTCP6() // the kernel may have none
+		overIPv6, _ := fs.NetTCP6() //nolint:staticcheck // netlink, its successor, is more than a test needs
+		overIPv4, _ := fs.NetTCP()  //nolint:staticcheck // likewise
 		var listening []string
-		for _, socket := range append(must(fs.NetTCP()), overIPv6...) {
+		for _, socket := range append(overIPv4, overIPv6...) {
 			const listen = 10
 			if socket.St == listen && slices.Contains(descriptors, fmt.Sprintf("socket:[%d]", socket.Inode)) {
 				listening = append(listening, fmt.Sprintf("http://%s:%d", socket.LocalAddr, socket.LocalPort))
@@ -96,7 +97,7 @@ func TestServeListensOnlyWhereItSays(t *testing.T) {
 func TestSecondCollectorIsRefused(t *testing.T) {
 	t.Parallel()
 	first := startCollector(t, quick)
-	absentServer := "clickhouse://" + newLink(t, "").address
+	absentServer := "clickhouse://" + newLink(t, "", false).address
 	for want, flags := range map[string][]string{
 		"clickhouse is in use by another collector": first.store,
 		"journal is in use by another collector":    append([]string{"--clickhouse", absentServer}, first.store...),

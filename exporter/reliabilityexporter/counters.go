@@ -101,16 +101,26 @@ func (c *counters) countClose(who subject, task *trajectory.Task, judgement *rul
 		c.ruleErrors.WithLabelValues(rule).Add(float64(v.Errors))
 	}
 	totals := task.Totals()
-	c.steps.WithLabelValues(who.namespace, who.agent, who.version).Observe(float64(totals.Steps))
+	observe(c.steps, float64(totals.Steps), who)
 	if !task.Untimed {
-		c.duration.WithLabelValues(who.namespace, who.agent, who.version).Observe(task.Duration.Seconds())
+		observe(c.duration, task.Duration.Seconds(), who)
 	}
 	for direction, tokens := range map[string]*int64{"input": totals.InputTokens, "output": totals.OutputTokens} {
 		if tokens != nil && !totals.TokensIncomplete {
-			c.tokens.WithLabelValues(who.namespace, who.agent, who.version, direction).Observe(float64(*tokens))
+			observe(c.tokens, float64(*tokens), who, direction)
 		}
 	}
 	if cost := totals.Cost(); cost != nil {
-		c.cost.WithLabelValues(who.namespace, who.agent, who.version).Observe(*cost)
+		observe(c.cost, *cost, who)
+	}
+}
+
+// maxObservation is far above any real figure.
+const maxObservation = 1e12
+
+// observe passes over a figure that cannot be real, which would spoil the histogram's sum for good.
+func observe(histogram *prometheus.HistogramVec, value float64, who subject, more ...string) {
+	if value >= 0 && value <= maxObservation {
+		histogram.WithLabelValues(append([]string{who.namespace, who.agent, who.version}, more...)...).Observe(value)
 	}
 }

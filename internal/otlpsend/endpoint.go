@@ -70,7 +70,7 @@ func probe(ctx context.Context, u *url.URL) (string, error) {
 		return "", fmt.Errorf("reach %s: %w (SSL_CERT_FILE names the certificates to trust)", u.Host, untrusted)
 	}
 	if err != nil {
-		return "grpc", nil //nolint:nilerr // a gRPC server hangs up on HTTP/1
+		return "grpc", nil // a gRPC server hangs up on HTTP/1
 	}
 	defer response.Body.Close()
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "application/grpc") {

@@ -3,9 +3,11 @@
 package otlpsend
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"go.opentelemetry.io/collector/component"
@@ -19,6 +21,7 @@ import (
 	metricnoop "go.opentelemetry.io/otel/metric/noop"
 	tracenoop "go.opentelemetry.io/otel/trace/noop"
 	"go.uber.org/zap"
+	"google.golang.org/grpc/status"
 )
 
 // Options say where and how to send.
@@ -100,7 +103,7 @@ func (s *Sender) SendTraces(ctx context.Context, traces ptrace.Traces) error {
 		return nil
 	}
 	if count == 1 || new(ptrace.ProtoMarshaler).TracesSize(traces) <= maxRequestBytes {
-		return s.traces.ConsumeTraces(ctx, traces)
+		return unwrapped(s.traces.ConsumeTraces(ctx, traces))
 	}
 	for _, firstHalf := range []bool{true, false} {
 		half, seen := ptrace.NewTraces(), 0
@@ -124,7 +127,16 @@ func (s *Sender) SendLogs(ctx context.Context, logs plog.Logs) error {
 	if logs.LogRecordCount() == 0 {
 		return nil
 	}
-	return s.logs.ConsumeLogs(ctx, logs)
+	return unwrapped(s.logs.ConsumeLogs(ctx, logs))
+}
+
+// unwrapped is the collector's answer, without the layers that an exporter puts around it.
+func unwrapped(err error) error {
+	var answer interface{ GRPCStatus() *status.Status }
+	if !errors.As(err, &answer) {
+		return err
+	}
+	return errors.New(cmp.Or(strings.TrimPrefix(answer.GRPCStatus().Message(), "error exporting items, "), answer.GRPCStatus().Code().String()))
 }
 
 // Close ends the connections.

@@ -1,0 +1,98 @@
+package reliabilityexporter
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/testutil"
+	"go.uber.org/zap"
+
+	"github.com/tracewarden/tracewarden/internal/parcel"
+	"github.com/tracewarden/tracewarden/internal/spantest"
+	"github.com/tracewarden/tracewarden/internal/store"
+	"github.com/tracewarden/tracewarden/rules"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+func consume(t *testing.T, r *reliability, task *trajectory.Task, verdicts ...rules.Verdict) {
+	t.Helper()
+	task.State, task.TraceIDs = trajectory.StateClosed, []string{"00"}
+	traces := parcel.Pack([]*parcel.Parcel{{Receipt: 1, Key: task.Key, Task: task}})
+	for span := range parcel.Spans(traces) {
+		span.SetJudgement(rules.Judgement{Result: rules.ResultFail, Verdicts: verdicts})
+	}
+	if err := r.ConsumeTraces(t.Context(), traces); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestEveryLabelIsCapped(t *testing.T) {
+	r := newReliability(&Config{MaxLabelValues: 3}, zap.NewNop())
+	for i := range 10 {
+		name := fmt.Sprint("name", i)
+		breach := []rules.Violation{{ID: name}}
+		consume(t, r, &trajectory.Task{
+			Key: trajectory.Key{Namespace: name, ID: name}, Agent: name, Version: name, ReportedCostUSD: new(1.0),
+			Steps: []trajectory.Step{{Kind: trajectory.StepKindTool, Name: name, Status: trajectory.StatusOK}},
+		}, rules.Verdict{Rule: name, Violations: breach, Attempts: breach})
+	}
+	c := r.counters
+	for _, metric := range []prometheus.Collector{c.tasks, c.verdicts, c.violations, c.attempts, c.toolCalls, c.ruleErrors, c.steps, c.cost, r.lastViolations} {
+		if got := testutil.CollectAndCount(metric); got != 4 {
+			t.Errorf("%T has %d series, want 3 and the overflow", metric, got)
+		}
+		if problems, err := testutil.CollectAndLint(metric); err != nil || len(problems) > 0 {
+			t.Error(problems, err)
+		}
+	}
+	if got := testutil.ToFloat64(c.tasks.WithLabelValues(overflowValue, overflowValue, overflowValue, "fail")); got != 7 {
+		t.Errorf("the overflow has %v tasks, want 7", got)
+	}
+	if got := c.labels.value("agent", "name0"); got != "name0" {
+		t.Errorf("a value from before the cap became %q", got)
+	}
+}
+
+func TestViolationSeriesStartsAtZero(t *testing.T) {
+	r := newReliability(&Config{MaxLabelValues: 3}, zap.NewNop())
+	consume(t, r, &trajectory.Task{Key: trajectory.Key{ID: "task"}}, rules.Verdict{Rule: "kept"})
+	if got, paging := testutil.ToFloat64(r.counters.violations), testutil.CollectAndCount(r.lastViolations); got != 0 || paging != 0 {
+		t.Errorf("got %v violations and %d last-violation series", got, paging)
+	}
+}
+
+// One such value would spoil a histogram's sum until the next restart.
+func TestImpossibleFiguresAreNotObserved(t *testing.T) {
+	r := newReliability(&Config{MaxLabelValues: 3}, zap.NewNop())
+	for i, cost := range []float64{math.NaN(), math.Inf(1), math.MaxFloat64, -1} {
+		consume(t, r, &trajectory.Task{Key: trajectory.Key{ID: fmt.Sprint(i)}, ReportedCostUSD: &cost, Duration: -time.Second})
+	}
+	if got := testutil.CollectAndCount(r.counters.cost) + testutil.CollectAndCount(r.counters.duration); got != 0 {
+		t.Errorf("got %d series, want none", got)
+	}
+}
+
+func TestLastViolationFollowsTheStore(t *testing.T) {
+	series, at := store.RuleSeries{Agent: "support", Rule: "no-deletes"}, spantest.Epoch
+	last := newLastViolations(newLabelLimiter(10))
+	want := func(when string, at time.Time) {
+		t.Helper()
+		if got := testutil.ToFloat64(last); got != float64(at.Unix()) {
+			t.Errorf("%s it is %v, want %v", when, got, at.Unix())
+		}
+	}
+	earlier := map[store.RuleSeries]time.Time{series: at.Add(-time.Hour)}
+	last.note(series, at)
+	last.update(earlier, at.Add(-time.Second))
+	want("before the store has caught up", at)
+	last.update(earlier, at.Add(time.Second))
+	want("once the violation is withdrawn", at.Add(-time.Hour))
+	last.update(nil, at.Add(time.Second))
+	if err := testutil.CollectAndCompare(last, strings.NewReader("")); err != nil {
+		t.Errorf("with every violation withdrawn: %v", err)
+	}
+}
