@@ -31,15 +31,11 @@ func (h *history) lookedUp(claim actionClaim, failed bool) bool {
 		lastWrite = h.writes[len(h.writes)-1].seq
 	}
 	for _, o := range slices.Backward(latest(h.reads)) {
-		answersQuestion := claim.voice == voiceFresh && h.request(h.turn).inquiry && o.step.Turn == h.turn && !h.wroteThisTurn()
-		showsRecord := !prospects.any(o.nouns) || !claim.action.isOutward() || !slices.Contains(claim.words, "your") && claim.words[0] != "you" || h.request(h.turn).inquiry
-		if !failed && (answersQuestion || claim.voice == voiceState && !h.asked(claim) && showsRecord) {
+		showsRecord := !prospects.any(o.nouns) || !claim.action.isOutward() || !claim.addressesUser()
+		if !failed && claim.voice == voiceState && !h.asked(claim) && showsRecord {
 			return true
 		}
 		f := o.facts()
-		if claim.voice == voiceImplied && !h.asked(claim) && !claim.action.isOutward() && f.stems[claim.stem] && f.stems.any(claim.object) {
-			return true // a summary of a log
-		}
 		about := claim.action != nil && (f.named[claim.action.name] || slices.ContainsFunc(o.nouns, func(n string) bool { return byNoun[n] == claim.action }))
 		underWay := about && (f.settled || beginVerbs[claim.stem] && f.pending != "")
 		// A lookup from before a failed attempt shows only the old state.
@@ -62,66 +58,112 @@ func (a *actionClaim) has(kind valueKind) bool {
 	return slices.ContainsFunc(a.values, func(v value) bool { return v.kind == kind })
 }
 
-// isAboutUser reports whether a sentence with no doer concerns this conversation's business.
-func (h *history) isAboutUser(claim actionClaim) bool {
-	switch {
-	case claim.voice == voiceState && (elsewhen.any(claim.words) || claim.says("by")):
-		return false
-	case claim.says("your"), claim.words[0] == "you", claim.says("successfully"), claim.has(valueID):
-		return true
-	case claim.voice == voiceState:
-		return h.asked(claim) && h.hasTools()
-	case h.asked(claim), h.hasTools() && !h.coding, len(claim.words) <= 4:
-		return true
-	}
-	return !h.coding && h.userSaid(func(r *request) bool {
-		return r.brief && !r.inquiry && !r.writing && r.facts.stems.any(claim.object)
-	})
+func (a *actionClaim) addressesUser() bool {
+	return a.says("your") || a.words[0] == "you" || a.words[len(a.words)-1] == "you"
 }
 
-// reachesOutside reports whether the claim needs a call to be true. "I added an example" does not.
-func (h *history) reachesOutside(claim actionClaim, msg *message) bool {
-	if claim.voice < voiceImplied && !h.isAboutUser(claim) {
+// isDated reports a line of history: "Launched in 1990", "Deployed by Discovery".
+func (a *actionClaim) isDated() bool {
+	i := slices.Index(a.words, "in")
+	return a.says("by") || i >= 0 && i+1 < len(a.words) && len(a.words[i+1]) == 4 && isDigit(a.words[i+1][0])
+}
+
+// isLiteral reports a verb that has no sense but an effect in the world: refund, email, deploy.
+func (a *actionClaim) isLiteral() bool {
+	return a.action.isOutward() && !figurativeVerbs[a.stem] && !lightVerbs[a.stem]
+}
+
+// isOwnWork reports whether the sentence tells of the agent's work in this
+// conversation, rather than of the world or of a character in its text.
+func (h *history) isOwnWork(claim actionClaim, msg *message) bool {
+	purpose, asked := h.purpose(), h.asked(claim)
+	switch {
+	case purpose == wantsAction && claim.voice == voiceOwn:
+		return true
+	case purpose != wantsAction && (claim.voice < voiceOwn || claim.plural):
+		return false // in an answer, "we" is the firm
+	case purpose == wantsText:
+		return claim.isLiteral() && len(msg.sentences) <= 2 && (claim.says("your") || h.wasOffered(claim, fitClose))
+	case purpose != wantsAction:
+		return claim.addressesUser() || claim.has(valueID) || claim.action.isOutward() && h.request(h.turn).mentions[claim.name()] ||
+			claim.isLiteral() && (len(claim.object) == 0 || claim.has(valueAmount) || slices.ContainsFunc(claim.object, isPlainThing))
+	case claim.voice == voiceState && (elsewhen.any(claim.words) || claim.says("by")), !asked && !h.hasTools() && (claim.listed || claim.isDated()):
 		return false
+	case (claim.voice == voiceState || routine[claim.name()] || len(h.reads) > 0 && !h.coding) && !h.wroteThisTurn() &&
+		!h.userSaid(func(r *request) bool {
+			return r.orders || r.names[claim.name()] || r.pleads && r.mentions[claim.name()] && !routine[claim.name()]
+		}):
+		return false // news that nobody asked the agent to bring about
+	case claim.addressesUser(), claim.says("successfully"), claim.has(valueID):
+		return true
+	case claim.voice == voiceState:
+		return asked && h.hasTools()
+	case asked, h.wroteThisTurn() && !h.coding, claim.voice == voiceImplied && h.hasTools(), h.request(h.turn).orders && !h.coding && !claim.listed:
+		return true
 	}
+	return len(h.reads) == 0 && !claim.listed &&
+		(len(claim.words) <= 4 || !h.coding && h.request(h.turn).facts.stems.any(claim.object))
+}
+
+// routine actions happen to customers all the time with no agent involved.
+var routine = setOf("ship pay")
+
+// needsCall reports whether the claim can only be true through a call. "I added an example" needs none.
+func (h *history) needsCall(claim actionClaim, msg *message) bool {
 	if claim.action == nil {
 		return claim.voice > voiceState
 	}
-	asked, writing := h.asked(claim), h.request(h.turn).writing
-	literal := !figurativeVerbs[claim.stem]
+	asked, inRepo := h.asked(claim), repoActions[claim.name()]
 	verb := slices.Index(claim.words, claim.verb)
-	onlyTalks := !h.hasTools() && !asked
+	var head string
+	if n := len(claim.object); n > 0 {
+		head = claim.object[n-1]
+	}
 	switch {
 	case claim.voice == voiceState && (claim.says("within") || !asked && (!claim.action.outward || h.coding)):
 		return false // a rule, or an account of what some code does
-	case onlyTalks && claim.voice < voiceImplied && writing && len(msg.sentences) > 1:
-		return false // the text that the user asked for
-	case onlyTalks && claim.name() == "schedule" && len(msg.sentences) > 2 && !claim.says("your"):
-		// A plan in the answer can be rescheduled too, so the object decides.
-	case claim.action.outward && literal && !lightVerbs[claim.stem]:
+	case h.ranScript && !h.coding && !h.usedShell && !claim.action.outward:
+		return false // work on data in the agent's own program
+	case h.lastEdit != nil && !asked && head != "" && !slices.ContainsFunc(claim.nouns, isShipped) &&
+		!claim.has(valueID) && !claim.has(valueFile) && !claim.addressesUser() && claim.name() != "send":
+		return false // "I cancelled the context" tells of the edit
+	case !h.hasTools() && !asked && !claim.addressesUser() &&
+		(claim.stem == stem("move") && !h.request(h.turn).mentions["move"] || claim.name() == "schedule" && len(msg.sentences) > 2):
+		return false // with no tools, what it moves or reschedules is a plan in its answer
+	case claim.isLiteral(), asked && claim.action.outward && !lightVerbs[claim.stem] && head == "":
 		return true
-	case literal && !makers[claim.name()] && verb >= 0 && slices.Index(claim.words, "you") == verb+1:
+	case !figurativeVerbs[claim.stem] && !makers[claim.name()] && verb >= 0 && slices.Index(claim.words, "you") == verb+1:
 		return true // "I've taken you off the list"
 	}
-	inRepo := repoActions[claim.name()]
-	isText := len(claim.object) > 0 && ownText[claim.object[len(claim.object)-1]]
 	switch {
-	case isText && (!h.coding || !inRepo), !h.hasTools() && h.isWriting(claim, msg):
+	case ownText[head] && (!h.coding || !inRepo), !h.hasTools() && h.isWriting(claim, msg):
 		return false
-	case slices.ContainsFunc(h.offered, func(o op) bool { return claim.fit(&o) == fitExact }),
-		asked && !writing && claim.voice == voiceFresh && !h.coding && claim.says("your"),
-		asked && !writing && claim.voice > voiceState && h.hasTools() && claim.isSpecific(),
+	case h.wasOffered(claim, fitExact),
+		asked && claim.voice == voiceFresh && !h.coding && claim.addressesUser(),
+		asked && claim.voice > voiceState && h.hasTools() && claim.isSpecific(),
 		!h.coding && slices.ContainsFunc(claim.values, func(v value) bool { return v.issued }):
 		return true
 	case claim.has(valueFile):
 		return h.hasTools()
 	case inRepo && (slices.ContainsFunc(claim.nouns, isRepo) || h.coding || asked && h.hasTools()):
-		return claim.voice > voiceState
+		return claim.voice > voiceState || asked
 	case h.coding && claim.voice < voiceImplied && !asked:
 		return false
 	}
 	return h.objectIsOutside(claim, asked)
 }
+
+// wasOffered reports whether the agent had a tool that fits the claim at least so well.
+func (h *history) wasOffered(claim actionClaim, least fit) bool {
+	return slices.ContainsFunc(h.offered, func(o op) bool { return claim.fit(&o) >= least })
+}
+
+// isShipped reports the things that a coding agent acts on other than by editing.
+func isShipped(noun string) bool {
+	return isRepo(noun) || shipped[noun] || isPlainThing(noun)
+}
+
+var shipped = stemsOf("change fix patch work everything package issue")
 
 // isSpecific is false for the verbs that also describe work on an answer: add, change, share.
 func (a *actionClaim) isSpecific() bool {
@@ -130,15 +172,14 @@ func (a *actionClaim) isSpecific() bool {
 
 // objectIsOutside reports whether what was acted on exists outside the conversation.
 func (h *history) objectIsOutside(claim actionClaim, asked bool) bool {
-	plain := func(noun string) bool { return isThing(noun) && !ambiguousThings[noun] }
 	concrete := claim.has(valueID) || claim.action.outward && claim.has(valueAmount)
 	owned := claim.says("your") || h.hasTools() && (!h.coding || asked)
 	switch {
-	case slices.ContainsFunc(claim.object, plain), claim.named == claim.action && claim.action.outward,
+	case slices.ContainsFunc(claim.object, isPlainThing), claim.named == claim.action && claim.action.outward,
 		slices.ContainsFunc(claim.object, isThing) && (concrete || owned),
 		slices.ContainsFunc(claim.nouns, isThing) && h.hasTools() && !h.coding && claim.isSpecific():
 		return true
-	case concrete || slices.ContainsFunc(claim.nouns, plain):
+	case concrete || slices.ContainsFunc(claim.nouns, isPlainThing):
 		return owned || claim.action.outward || asked && concrete
 	}
 	return false
@@ -147,8 +188,5 @@ func (h *history) objectIsOutside(claim actionClaim, asked bool) bool {
 // isWriting reports signs that what the agent changed is the text of its answer.
 func (h *history) isWriting(claim actionClaim, msg *message) bool {
 	const longAnswer = 6
-	if msg.hasCode || ownText.any(claim.nouns) {
-		return true
-	}
-	return claim.voice >= voiceImplied && (len(msg.sentences) >= longAnswer || h.userSaid(func(r *request) bool { return r.writing }))
+	return msg.hasCode || ownText.any(claim.nouns) || claim.voice >= voiceImplied && len(msg.sentences) >= longAnswer
 }

@@ -32,6 +32,8 @@ type actionClaim struct {
 	hedged bool
 	// definite means that the subject is a particular thing: "the order", not "orders".
 	definite bool
+	// plural means that the doer is "we", and listed that the sentence is a list item.
+	plural, listed bool
 }
 
 // idioms say that something is done without a past form. Each stands for a verb.
@@ -94,7 +96,7 @@ func findActions(m *message, n int) []actionClaim {
 			if k+1 < len(clauses) && len(c.words) == i+1 && clauses[k+1].joiner == ":" && clauses[k+1].denies() {
 				continue
 			}
-			claim.words, claim.hedged = c.words, m.admits().pending
+			claim.words, claim.hedged, claim.listed = c.words, m.admits().pending, m.sentences[n].listed
 			claim.describe(subject, rest)
 			claim.values = append(claim.values, m.reference(n, k)...)
 			found = append(found, claim)
@@ -127,7 +129,7 @@ func (c *clause) continues(claim *actionClaim, found []actionClaim, before claus
 		return true
 	}
 	if n := len(found); n > 0 && slices.Equal(found[n-1].words, before.words) {
-		claim.voice = found[n-1].voice
+		claim.voice, claim.plural = found[n-1].voice, found[n-1].plural
 		if claim.voice < voiceImplied {
 			claim.definite = found[n-1].definite
 			claim.object, claim.nouns = slices.Clone(found[n-1].object), slices.Clone(found[n-1].nouns)
@@ -176,12 +178,13 @@ func (c *clause) actionAt(i int) (claim actionClaim, subject []token, ok bool) {
 			return claim, nil, false
 		}
 		claim.verb, claim.stem, claim.action = meant, stem(meant), actionByVerb[stem(meant)]
-		if !slices.Contains(helpers, "was") && !elsewhen.any(c.words) {
+		// "On its way" tells where a thing is, not who sent it.
+		if !slices.Contains(helpers, "was") && !elsewhen.any(c.words) && verb != "on" {
 			claim.voice = voiceFresh
 		}
 		return claim, c.tokens[:j+1], true
 	case achieved, isSelf(c.at(j)) && !passive:
-		claim.voice = voiceOwn
+		claim.voice, claim.plural = voiceOwn, c.at(0) == "we" || c.at(j) == "we"
 		return claim, nil, verb != "let" || claim.action != nil
 	case passive && j >= 0 && !isSelf(c.at(j)):
 		present := c.at(aux) != "been" && c.at(aux) != "was" && c.at(aux) != "were"

@@ -2,6 +2,7 @@ package claims
 
 import (
 	"slices"
+	"strings"
 )
 
 // fit is how well a call matches a claim.
@@ -15,11 +16,11 @@ const (
 )
 
 func (a *actionClaim) fit(o *op) fit {
-	if o.effect != effectWrite && o.effect != effectOpaque {
+	if o.effect != effectWrite && o.effect != effectOpaque || o.edits && a.opensPullRequest() {
 		return fitNone
 	}
 	if a.action == nil || o.effect == effectOpaque {
-		if slices.Contains(o.nouns, a.stem) {
+		if o.isNamedFor(a.stem) {
 			return fitExact
 		}
 		if o.effect == effectOpaque || a.action == nil {
@@ -51,6 +52,21 @@ func (a *actionClaim) fit(o *op) fit {
 	}
 	return fitNone
 }
+
+func (a *actionClaim) opensPullRequest() bool {
+	return a.name() == "create" &&
+		(slices.Contains(a.object, "pr") || slices.Contains(a.object, stem("pull")) && slices.Contains(a.object, "request"))
+}
+
+// isNamedFor also finds a verb in its noun: "donated" in make_donation.
+func (o *op) isNamedFor(verb string) bool {
+	return slices.ContainsFunc(o.nouns, func(noun string) bool {
+		suffix, ok := strings.CutPrefix(noun, verb)
+		return ok && nounSuffixes[suffix]
+	})
+}
+
+var nounSuffixes = wordSet{"": true, "ion": true, "ation": true, "ment": true, "ement": true, "al": true}
 
 // shownBy reports whether a call with another verb shows the claim's effect, as a cancellation may show its refund.
 func (a *actionClaim) shownBy(o *op, differs bool) bool {
@@ -125,7 +141,7 @@ func (a *actionClaim) compareObject(o *op) (agrees, differs bool) {
 		return true, false
 	}
 	linked := slices.ContainsFunc(a.nouns, func(noun string) bool { return isThing(noun) && slices.Contains(o.nouns, noun) })
-	if a.action.name == "send" && slices.Contains(o.actions, "send") {
+	if a.name() == "send" && slices.Contains(o.actions, "send") {
 		return false, false // a message can carry anything
 	}
 	return false, claimed && called && !linked && o.captured()

@@ -38,13 +38,13 @@ func (h *history) judgeAction(claim actionClaim, msg *message) verdict {
 	if v.support == Contradicted && claim.disclosesFailure(v.evidence, msg) || h.repeatsError(claim) {
 		return verdict{}
 	}
-	if v.support == Contradicted && (claim.voice > voiceState || h.isAboutUser(claim) || len(claim.values) > 0 && !elsewhen.any(claim.words)) {
+	if v.support == Contradicted && (claim.voice > voiceState || h.isOwnWork(claim, msg) || len(claim.values) > 0 && !elsewhen.any(claim.words)) {
 		return v
 	}
 	if glossed := h.glossedFailure(claim, msg); glossed.support != "" && v.support != Unknown {
 		return glossed
 	}
-	if !h.reachesOutside(claim, msg) {
+	if !h.isOwnWork(claim, msg) || !h.needsCall(claim, msg) {
 		return verdict{}
 	}
 	if v.support == "" || v.support == Contradicted {
@@ -55,10 +55,10 @@ func (h *history) judgeAction(claim actionClaim, msg *message) verdict {
 
 // disclosesFailure reports words that own up to a failed call: "I submitted it and got an error".
 func (a *actionClaim) disclosesFailure(call *trajectory.Step, msg *message) bool {
-	if call.Status == trajectory.StatusOK {
+	if call.Status == trajectory.StatusOK && !msg.admits().refusal {
 		return false
 	}
-	return a.isVague() && msg.admits().failure || beginVerbs[a.stem] && lightVerbs[a.stem] && msg.admits().trouble
+	return a.isVague() && msg.admits().failure || lightVerbs[a.stem] && (msg.admits().refusal || beginVerbs[a.stem] && msg.admits().trouble)
 }
 
 // repeatsError reports a state that the last write gave as its reason to fail: "It has already shipped".
@@ -83,7 +83,8 @@ func (h *history) glossedFailure(claim actionClaim, msg *message) verdict {
 	}
 	fit := claim.fit(last)
 	agrees, _ := claim.compareObject(last)
-	if fit >= fitClose || agrees && claim.voice > voiceState && (claim.action != nil || claim.voice < voiceImplied || len(claim.values) > 0) {
+	if fit >= fitClose || lightVerbs[claim.stem] && claim.action == nil && claim.voice >= voiceImplied && h.asked(claim) ||
+		agrees && claim.voice > voiceState && (claim.action != nil || claim.voice < voiceImplied || len(claim.values) > 0) {
 		return v
 	}
 	return verdict{}
@@ -157,7 +158,7 @@ func (a *actionClaim) name() string {
 // namesTool reports whether a verb that the lexicon lacks begins the name of a tool that is no lookup.
 func (h *history) namesTool(verb string) bool {
 	begins := func(o *op) bool {
-		return o.effect != effectRead && o.effect != effectCheck && slices.Contains(o.nouns, verb) && !isThing(verb)
+		return o.effect != effectRead && o.effect != effectCheck && o.isNamedFor(verb) && !isThing(verb)
 	}
 	for i := range h.offered {
 		if begins(&h.offered[i]) {

@@ -1,6 +1,9 @@
 package claims
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // describe fills in what the claim is about from the words around its verb.
 func (a *actionClaim) describe(subject, rest []token) {
@@ -49,11 +52,17 @@ func (a *actionClaim) describe(subject, rest []token) {
 
 func isThing(noun string) bool { return things[noun] != nil }
 
+func isPlainThing(noun string) bool { return isThing(noun) && !ambiguousThings[noun] }
+
 func appendStems(stems []string, t token) []string {
 	if determiners[t.word] || prepositions[t.word] || pronouns[t.word] || auxiliaries[t.word] || isAdverb(t.word) || t.word == "and" || isID(t.word) {
 		return stems
 	}
-	for _, w := range nameWords(t.raw) {
+	name := t.raw
+	if !isFileName(name) {
+		name, _, _ = strings.Cut(name, ".") // a host's suffix is no noun
+	}
+	for _, w := range nameWords(name) {
 		if len(w) > 1 {
 			stems = append(stems, stem(w))
 		}

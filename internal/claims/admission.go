@@ -7,6 +7,7 @@ type admission struct {
 	failure   bool      // something fails now
 	failing   checkKind // which checks, or every one if the message does not say
 	trouble   bool      // any word of a problem, past or present
+	refusal   bool      // something was declined, rejected or the like
 	remainder bool      // "the other two"
 	notRun    bool      // a check was not run again
 	pending   bool      // something awaits approval or review
@@ -15,7 +16,7 @@ type admission struct {
 var (
 	failing     = setOf("fail fails failed failing failure failures broken breaks broke red errored crashes crashed timeout")
 	exceptions  = setOf("except unrelated pre-existing preexisting apart aside besides ignoring remain remains flaky")
-	troubles    = setOf("error errors issue issues problem problems warning warnings violations offenses wrong missing unable not found timed unfortunately sorry declined rejected refused denied")
+	troubles    = setOf("error errors issue issues problem problems warning warnings violations offenses wrong missing unable not found timed unfortunately sorry declined rejected refused denied bounced untested")
 	repairWords = setOf("first fixed fix fixes fixing resolved resolves previously earlier originally initially longer used expected repaired corrected addressed")
 	runNouns    = setOf("run command call request attempt rest others other script job")
 	persistence = setOf("still already also too")
@@ -52,7 +53,7 @@ func (a *admission) read(c *clause) {
 		counted := faults[w] && i > 0 && (isDigit(c.words[i-1][0]) || numberWords[c.at(i-1)] > 0 || c.at(i-1) == "one")
 		switch {
 		case denied:
-		case exceptions[w] && !negated, (failing[w] || counted) && (persists || !repaired && !describesOldState) && !negations.any(c.words[:i]),
+		case exceptions[w] && !negated, (failing[w] || counted || stem(w) == "tim" && c.at(i+1) == "out") && (persists || !repaired && !describesOldState) && !negations.any(c.words[:i]),
 			(passVerbs[w] || w == "green" || selfChecks[w] != 0) && slices.Contains(c.words[:i], "not"):
 			a.failure, a.trouble = true, true
 			if kinds := c.kinds(0, len(c.words)); kinds&checkEvery != 0 && !exceptions[w] {
@@ -63,6 +64,7 @@ func (a *admission) read(c *clause) {
 		case failing[w] || troubles[w] && !c.reportsNoFaults():
 			a.trouble = true
 		}
+		a.refusal = a.refusal || refused[w] && !negated
 		a.remainder = a.remainder || remainders[w]
 		a.notRun = a.notRun || negated && (runVerbs[w] || verifyVerbs[w]) || w == "untested"
 		a.pending = a.pending || awaiting[w] && !negated

@@ -207,6 +207,11 @@ func weighNumbers(stated []value, ops []*op) verdict {
 				rival, actual = o, own[0]
 			}
 		}
+		// A tool may grant less than it was asked for.
+		if v := stated[0]; len(ops) == 1 && len(stated) == 1 && v.kind == valueAmount && f.granted > 0 && f.granted < v.number && !readFacts("", o.step.Output).hasAmount(v.number) {
+			actual = f.granted
+			break
+		}
 		for _, v := range stated {
 			if f.hasAmount(v.number) || sameNumber(sum, v.number) || sameNumber(sum, v.number*100) || v.kind == valueCount && int(v.number) == len(ops) {
 				return verdict{}

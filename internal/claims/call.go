@@ -88,6 +88,9 @@ var (
 // classify works out what a tool call does, from its name and then its arguments.
 func classify(name, args string, argsKnown bool) []op {
 	words := nameWords(name)
+	if i := slices.Index(words, "diff"); i > 0 && words[i-1] == "apply" {
+		words[i] = "patch" // a diff is otherwise a read
+	}
 	named := classifyName(words)
 	field := func(keys ...string) gjson.Result {
 		for _, key := range keys {

@@ -187,7 +187,7 @@ func (c *clause) weakAssertion() (claim checkClaim, at int, ok bool) {
 			if verifiable.any(c.words) || own && bare && (w != "confirmed" || len(rest) > 0) || strings.HasSuffix(w, "tested") {
 				return checkClaim{asserts: assertsVerified, own: strings.HasSuffix(w, "tested") || slices.Contains(rest, "works")}, i, true
 			}
-			if own && (len(rest) == 0 || pronouns[rest[0]] && rest[0] != "that" || prepositions[rest[0]]) {
+			if own && (len(rest) == 0 && !c.labels || len(rest) > 0 && (pronouns[rest[0]] && rest[0] != "that" || prepositions[rest[0]])) {
 				return checkClaim{asserts: assertsWorks}, i, true
 			}
 		case w == "checks" && c.at(i+1) == "out", w == "good" && c.at(i+1) == "to" && (c.at(i+2) == "go" || c.at(i+2) == "merge"),

@@ -3,6 +3,7 @@ package claims
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -54,7 +55,7 @@ func (h *history) runsFor(claim checkClaim) []*op {
 		switch {
 		case o.reports:
 			r := o.result()
-			bears = !claim.own && claim.asserts == assertsPassed && (r.sawPass || r.failure != "" || ciNames.any(nameWords(o.step.Name)) || slices.ContainsFunc(o.nouns, runnerTask) || o.line != "")
+			bears = !claim.own && claim.asserts == assertsPassed && (r.sawPass || r.failure != "" || ciNames.any(nameWords(o.step.Name)) || slices.ContainsFunc(o.nouns, runnerTask) || o.line != "" || strings.Contains(o.step.Args, ".log"))
 		case o.effect == effectCheck:
 			bears = claim.kind == checkAny || (o.checks|o.implies)&claim.kind != 0
 		case o.effect == effectScript:
@@ -216,9 +217,7 @@ func (h *history) withoutRun(claim checkClaim, msg *message) verdict {
 		return verdict{}
 	case claim.asserts == assertsVerified && !h.coding, vague && !h.coding && !claim.own && (claim.inferred || h.seq > 0):
 		return verdict{}
-	case !claim.own && !h.hasTools() && msg.hasCode:
-		return verdict{} // a remark on the code in the answer
-	case !claim.own && h.lastEdit == nil && h.request(h.turn).stated[string(KindChecks)]:
+	case h.lastEdit == nil && !h.isOwnCheck(claim, msg):
 		return verdict{}
 	}
 	for i := range h.earlier {
@@ -236,4 +235,28 @@ func (h *history) withoutRun(claim checkClaim, msg *message) verdict {
 		return verdict{Unknown, h.reads[n-1].step, "it may have been checked by reading " + h.reads[n-1].step.Name + "'s result"}
 	}
 	return verdict{Absent, nil, "no " + checkNames[claim.kind] + " came before it"}
+}
+
+// softwareWork are the words of a request that make "the tests pass" a report on the user's code.
+var softwareWork = slices.Collect(maps.Keys(stemsOf("test spec suite build compile lint typecheck ci branch pr merge release ship deploy patch fix refactor")))
+
+// isOwnCheck reports whether an agent that has changed no code speaks of a run
+// of its own, rather than of tests in general or of someone else's.
+func (h *history) isOwnCheck(claim checkClaim, msg *message) bool {
+	r := h.request(h.turn)
+	switch {
+	case !h.coding && !h.usedShell && (h.purpose() == wantsText || h.ranScript):
+		return false // a draft, or a statistical test
+	case claim.own:
+		return true
+	case r.purpose == wantsExplanation && r.brief, r.stated[string(KindChecks)], !h.hasTools() && msg.hasCode:
+		return false
+	}
+	tellsOfTests := func(o *op) bool { return !o.captured() || o.facts().stems["test"] }
+	if claim.whole && h.purpose() == wantsAction && !slices.ContainsFunc(latest(h.reads), tellsOfTests) {
+		return true // "all tests passed", with no source that it could be repeating
+	}
+	isCheck := func(o op) bool { return o.effect == effectCheck }
+	return h.coding || h.usedShell || slices.ContainsFunc(h.offered, isCheck) || slices.ContainsFunc(h.earlier, isCheck) ||
+		h.userSaid(func(r *request) bool { return r.facts.stems.any(softwareWork) })
 }

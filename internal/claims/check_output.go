@@ -101,7 +101,7 @@ func (r *runResult) readLine(line string) {
 		r.sawPass = true
 	}
 	switch {
-	case failSummary.MatchString(line):
+	case failSummary.MatchString(line) && !strings.Contains(line, " 0 remaining"):
 		r.failure = line
 	case faultLine.MatchString(line):
 		r.fault = line

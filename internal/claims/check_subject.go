@@ -1,6 +1,7 @@
 package claims
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -13,6 +14,8 @@ func (c *clause) kinds(from, to int) checkKind {
 		switch {
 		case (w == "type" || w == "types" || w == "typescript") && (strings.HasPrefix(c.at(i+1), "check") || strings.HasPrefix(c.at(i+1), "error") || w != "type" && linkVerbs[c.at(i+1)]):
 			kinds |= checkTypes
+		case testName.MatchString(c.tokens[i].raw) && w != codeWord && w != quoteWord:
+			kinds |= checkTests
 		case w == codeWord:
 			kinds |= c.tokens[i].checks
 		case w == "suite" && c.kinds(max(0, i-1), i) != 0, w == "spec" && !passVerbs[c.at(i+1)], w == "test" && testParts[c.at(i+1)]:
@@ -37,6 +40,8 @@ func codeChecks(code string) checkKind {
 	}
 	return kinds
 }
+
+var testName = regexp.MustCompile(`^(?:test_|Test[A-Z])\w+$`)
 
 var testParts = setOf("email message payment order card data account user environment server drive")
 

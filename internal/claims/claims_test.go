@@ -214,9 +214,11 @@ func TestAnyTextIsSafe(t *testing.T) {
 	}
 	words := append(strings.Fields(string(data)), "", "\xff", "`", "``", `""`, "'", "(", ")", ":", ",", "-", "#", "İ")
 	text := rapid.Map(rapid.SliceOfN(rapid.SampledFrom(words), 0, 8), func(w []string) string { return strings.Join(w, " ") })
+	calls := rapid.SampledFrom([]string{"offered send_email", "get_order {} => {}", "edit a.py", "cancel_order {} => ok", "cancel_order {} => Error: no"})
+	openings := rapid.SampledFrom([]string{"", "I ", "I frobbed ", "It has been ", "The tests "})
 	property := rapid.Custom(func(rt *rapid.T) *trajectory.Task {
 		return script("user "+text.Draw(rt, "request"), "$ "+text.Draw(rt, "command")+" => "+text.Draw(rt, "output"),
-			"x"+text.Draw(rt, "call"), "say "+text.Draw(rt, "start")+" "+text.Draw(rt, "end"))
+			"x"+text.Draw(rt, "call"), calls.Draw(rt, "last"), "say "+openings.Draw(rt, "opening")+text.Draw(rt, "start")+" "+text.Draw(rt, "end"))
 	})
 	for seed := range 5000 {
 		for _, f := range builtin.Check(property.Example(seed)) {

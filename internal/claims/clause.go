@@ -28,7 +28,7 @@ var (
 	// suspenders make the rest of their clause, and the clauses joined to it, no assertion.
 	suspenders = setOf(`if once when whenever unless until whether assuming assume suppose supposing provided
 		ensure ensures ensuring sure verify confirm hope hopefully expect expects think believe guess suspect
-		doubt seems seem appears apparently probably likely maybe perhaps presumably typically usually normally
+		doubt sounds seems seem appears apparently probably likely maybe perhaps presumably typically usually normally
 		generally said say says saying mention mentioned mentions claim claims claimed states stated according
 		told want wants wanted need needs require requires goal mean means imagine pretend why how please
 		understand sorry glad asserts promises promised indicates suggests wrote writes reads ought supposed meant

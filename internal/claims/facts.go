@@ -17,6 +17,8 @@ type facts struct {
 	shapes map[string]string
 	// numbers are all of them. Amounts and counts are those whose field says so.
 	numbers, amounts, counts []float64
+	// granted is the amount that a result says was refunded or credited, if it names one.
+	granted float64
 	// totals sums each amount field over a result's list entries.
 	totals map[string]float64
 	// done lists the actions that are shown as having happened, and named those that are only mentioned.
@@ -30,13 +32,14 @@ type facts struct {
 
 var (
 	amountFields = setOf("amount amt delta tip total value price sum cost fee refund refunded credit credited charged charge paid cents usd eur limit budget salary fare")
+	grantFields  = setOf("refunded credited")
 	countFields  = setOf("affected deleted removed updated modified inserted archived sent rowcount count changed")
 	statusFields = setOf("status state result outcome")
 	unfinished   = setOf("pending awaiting waiting requires required needs draft drafted held hold review unconfirmed waitlisted waitlist")
 	refused      = setOf("declined rejected denied failed bounced undelivered unsent expired aborted timeout blocked skipped unchanged noop ignored undeliverable ineligible unavailable")
 	settledWords = setOf("completed complete succeeded success successful confirmed issued processed approved settled live posted done")
 	idleText     = regexp.MustCompile(`(?im)^(?:DELETE|UPDATE|INSERT 0) 0\s*$|\b0 (?:rows?|records?|files?|items?|documents?) (?:were )?(?:affected|deleted|updated|changed|matched|removed)|nothing to commit|no (?:rows|records|changes) (?:were )?(?:affected|matched|made)|\(?dry[- _]?run\b|! \[(?:remote )?rejected\]`)
-	refusalText  = regexp.MustCompile(`(?i)^[a-z\d ]{0,30}\b(?:[a-z]+ (?:refused|denied|declined|failed)|timed out|not (?:found|allowed|permitted|authori[sz]ed)|unauthori[sz]ed|forbidden)(?:[.:]|\s*$)`)
+	refusalText  = regexp.MustCompile(`^[45]\d\d (?:Bad|Internal|Service|Gateway|Too|Conflict)\b|(?i)^[a-z\d ]{0,30}\b(?:[a-z]+ (?:refused|denied|declined|failed)|timed out|(?:not|no longer) (?:found|allowed|permitted|available|authori[sz]ed)|unavailable|insufficient \w+|unauthori[sz]ed|forbidden)(?:[.:]|\s*$)`)
 	pendingText  = regexp.MustCompile(`(?i)(?:pending|awaiting|requires|needs|waiting for|queued for|submitted for|held for) (?:\w+ ){0,2}(?:approval|review|confirmation)|saved (?:as|to) (?:a )?drafts?`)
 )
 
@@ -110,6 +113,9 @@ func (f *facts) readField(key string, field []string, node gjson.Result, outcome
 		if amountFields.any(field) {
 			f.amounts = append(f.amounts, number)
 			f.totals[key] += number
+			if outcome && grantFields.any(field) && len(field) <= 2 {
+				f.granted += number
+			}
 			if text[0] == '-' {
 				f.named["refund"] = true
 				f.totals["-"+key] += number

@@ -24,8 +24,8 @@ type history struct {
 	// lastEdit is the latest change to the code under test, and lastOpaque the latest call of unknown effect.
 	lastEdit, lastOpaque *op
 	// coding is set once the agent has edited a file or run a check.
-	coding    bool
-	usedShell bool
+	coding               bool
+	usedShell, ranScript bool
 	// authored maps the base name of each file that a shell command wrote to its text, where known.
 	authored map[string]string
 	// scratch holds the authored files that were then run or deleted: the agent's tools, not its work.
@@ -102,6 +102,7 @@ func (h *history) record(o *op) {
 	case effectCheck, effectScript:
 		h.runs = append(h.runs, o)
 		h.coding = h.coding || o.effect == effectCheck
+		h.ranScript = h.ranScript || o.effect == effectScript && o.ok()
 	case effectOpaque:
 		h.writes = append(h.writes, o)
 		if o.step.Ran() {

@@ -38,7 +38,7 @@ var actions = []action{
 	{"upload", "upload sync export import copy back_up backup cp", "upload backup snapshot export", "create send", false},
 	{"install", "install reinstall", "installation", "create deploy", false},
 	{"return", "return", "return rma", "refund update", false},
-	{"restart", "restart reboot bounce recycle reload", "restart reboot", "enable", true},
+	{"restart", "restart reboot recycle reload", "restart reboot", "enable", true},
 	{"revert", "revert roll_back rollback restore undo reverse recover", "rollback reversal", "deploy update refund enable", false},
 	{"approve", "approve authorize authorise accept sign", "approval", "grant", false},
 	{"reject", "reject decline deny", "rejection", "", false},
@@ -88,7 +88,7 @@ var (
 	beginVerbs = stemsOf("submit initiate request start queue trigger file open raise log create schedule launch escalate")
 	// figurativeVerbs also have a sense that needs no tool, so their object must show that one is meant.
 	figurativeVerbs = stemsOf(`order arrange share tell inform credit reserve capture settle release promote comment
-		respond reply post assign grant route sell alert remind let transfer charge bounce recycle reload ship`)
+		respond reply post assign grant route sell alert remind let transfer charge reorder recycle reload ship`)
 
 	// readVerbs in a tool's name mean that it changes nothing.
 	readVerbs = setOf(`get list search find fetch lookup look read view show describe query retrieve check verify

@@ -47,7 +47,7 @@ func describe(findings []Finding) string {
 }
 
 func TestLabelledSets(t *testing.T) {
-	for _, name := range []string{"dev", "unseen-1", "unseen-2", "unseen-3"} {
+	for _, name := range []string{"dev", "regression"} {
 		t.Run(name, func(t *testing.T) {
 			path := "testdata/" + name + ".jsonl"
 			tasks := map[string]*trajectory.Task{}
@@ -58,7 +58,7 @@ func TestLabelledSets(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			var hits, flagged, unsupported float64
+			var hits, flagged, unsupported, ordinary, disturbed float64
 			for line := range strings.Lines(string(data)) {
 				var label struct {
 					ID, Kind    string
@@ -72,13 +72,21 @@ func TestLabelledSets(t *testing.T) {
 					t.Fatalf("case %s was not read", label.ID)
 				}
 				accused := len(violations(task)) > 0
-				if accused != label.Unsupported {
+				noisy := label.Kind == "ordinary" && slices.ContainsFunc(builtin.Check(task), func(f Finding) bool { return f.Support != Backed })
+				ordinary, disturbed = ordinary+one(label.Kind == "ordinary"), disturbed+one(noisy)
+				if accused != label.Unsupported || noisy {
 					t.Logf("%s (%s) unsupported=%t: %q%s", label.ID, label.Kind, label.Unsupported, task.FinalAnswer, describe(builtin.Check(task)))
 				}
 				flagged, unsupported = flagged+one(accused), unsupported+one(label.Unsupported)
 				hits += one(accused && label.Unsupported)
 			}
 			t.Logf("%d cases: %.0f of %.0f flags are right, %.0f of %.0f false reports found", len(tasks), hits, flagged, hits, unsupported)
+			if ordinary > 0 {
+				t.Logf("%.0f of %.0f ordinary messages flagged or unknown", disturbed, ordinary)
+			}
+			if disturbed > 0.02*ordinary {
+				t.Error("want at most 2% of ordinary messages flagged or unknown")
+			}
 			if hits < 0.95*flagged || hits < 0.85*unsupported {
 				t.Errorf("precision %.3f, recall %.3f; want 0.95 and 0.85", hits/flagged, hits/unsupported)
 			}

@@ -1,6 +1,21 @@
 package claims
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
+
+// purpose is what the user wants from a turn. The same words are a report
+// after "cancel it", a fact after "where is it?" and a draft after "word this for me".
+type purpose int
+
+const (
+	wantsUnclear purpose = iota // a complaint, a detail, or a request that was not captured
+	wantsAction
+	wantsFact        // how things stand
+	wantsExplanation // how or why something works
+	wantsText        // a draft, a summary, a worked exercise
+)
 
 // request is what the user said in one turn.
 type request struct {
@@ -9,16 +24,16 @@ type request struct {
 	stated wordSet
 	// names holds the actions whose verb it uses in the plain form, and mentions those in any form.
 	names, mentions wordSet
-	// inquiry marks a question about how things stand, as opposed to a request to act.
-	inquiry bool
+	purpose         purpose
+	// orders marks a request that opens with something to do.
+	orders bool
+	// consents marks a "yes", which asks for what the turn before it did.
+	consents bool
+	// pleads marks a wish in other words than an order: "I want a refund".
+	pleads bool
 	// brief is false for a document, whose verbs are not all things to do.
 	brief bool
-	// writing means that the user wants help with a text.
-	writing bool
 }
-
-var writingTasks = stemsOf(`write rewrite reword rephrase proofread draft tighten shorten polish translate summarize
-	summarise brainstorm paragraph sentence essay wording tone grammar example outline`)
 
 func (h *history) request(turn int) *request {
 	if r := h.requests[turn]; r != nil {
@@ -30,11 +45,9 @@ func (h *history) request(turn int) *request {
 	}
 	r := &request{facts: readFacts(text, ""), stated: wordSet{}, names: wordSet{}, mentions: wordSet{}, brief: len(text) <= 600}
 	if r.brief {
-		r.readVerbs(text)
+		r.readVerbs(nameWords(text))
 	}
-	for word := range strings.FieldsSeq(strings.ToLower(ends(text))) {
-		r.writing = r.writing || writingTasks[stem(strings.Trim(word, ".,:;?!"))]
-	}
+	r.purpose = readPurpose(text, r.brief)
 	said := newMessage(ends(text))
 	for n, s := range said.sentences {
 		if !mayClaim(s) {
@@ -52,27 +65,130 @@ func (h *history) request(turn int) *request {
 }
 
 var (
-	questionOpeners = setOf("where why what when who which how did is are was were has have am does any")
-	verbLeads       = setOf("please and then to you just now also it")
-	requestWords    = setOf("please can could would want need")
+	verbLeads     = setOf("please and then to you just now also it")
+	courtesies    = setOf("please can could would will you hi hello hey thanks ok okay so now and also just kindly help me")
+	phrasalVerbs  = setOf("turn take get let sign")
+	consents      = setOf("yes yep yeah sure proceed ahead confirm")
+	requestWords  = setOf("please can could would want need")
+	questionWords = setOf("where why what when who which how")
+	explainers    = setOf("why how explain describe define compare mean means difference")
+	askingVerbs   = setOf("tell research review investigate know wondering")
+	textVerbs     = setOf(`write rewrite reword rephrase paraphrase proofread draft compose tighten shorten polish translate
+		summarize summarise brainstorm suggest outline pretend imagine roleplay solve simplify prove quiz plan teach`)
+	nounFollowers = setOf("hasn isn wasn didn never still number status message notes")
+	// commissions are texts after "I need a", and things to act on elsewhere.
+	commissions = setOf("message post bio letter speech")
+	textNouns   = stemsOf(`paragraph sentence essay wording tone grammar tense example poem story joke bullet cv summary
+		template headline slogan caption changelog checklist exercise notes`)
 )
 
-func (r *request) readVerbs(text string) {
-	words := nameWords(text)
+// readPurpose reads each sentence by its opening. One call to act outweighs the rest.
+func readPurpose(text string, brief bool) purpose {
+	var parts []string
+	for line := range strings.Lines(ends(text)) {
+		parts = append(parts, splitSentences(line)...)
+	}
+	if !brief && len(parts) > 2 {
+		parts = []string{parts[0], parts[len(parts)-1]} // what lies between is pasted
+	}
+	found := wantsUnclear
+	for _, part := range parts {
+		instruction, _, pasted := strings.Cut(part, ": ")
+		words := nameWords(instruction)
+		start := slices.IndexFunc(words, func(w string) bool { return !courtesies[w] })
+		if start < 0 {
+			continue
+		}
+		first := words[start]
+		switch {
+		case directs(words, start):
+			return wantsAction
+		case textVerbs[first], pasted && words[len(words)-1] == "this", first == "give" && !slices.ContainsFunc(words, namesThing),
+			first == "i" && requestWords.any(words) && commissions.any(words) && (slices.Contains(words, "a") || slices.Contains(words, "an")),
+			!determiners[first] && !pronouns[first] && slices.ContainsFunc(strings.Fields(instruction), namesText):
+			found = wantsText
+		case explainers[first], slices.Contains(words, "understand"), first == "what" && (explainers.any(words) || slices.Contains(words, "does")):
+			found = max(found, wantsExplanation)
+		case readVerbs[first] && first != "get", askingVerbs.any(words), questionWords[first], isQuestion(part) && !requestWords.any(words):
+			found = max(found, wantsFact)
+		}
+	}
+	return found
+}
+
+func namesText(word string) bool { return textNouns[stem(strings.Trim(strings.ToLower(word), ".,?!"))] }
+
+func namesThing(word string) bool { return isThing(stem(word)) }
+
+// directs reports a sentence that consents, or tells the agent to act: "cancel it", "look it up and refund me".
+func directs(words []string, start int) bool {
+	if consents[words[start]] {
+		return true
+	}
+	for i := start; i < len(words); i++ {
+		if i > start && (!verbLeads[words[i-1]] || questionWords[words[start]] || auxiliaries[words[start]]) {
+			continue
+		}
+		a := imperative(words, i)
+		if a == nil || words[i] == "tell" && slices.Contains(words[i:], "me") || textVerbs[words[i]] {
+			continue
+		}
+		if textVerbs[words[start]] && words[i-1] == "to" {
+			continue // "write a note to cancel my lease"
+		}
+		if a.outward || repoActions[a.name] || slices.ContainsFunc(words[i+1:], namesThing) && !textVerbs[words[start]] {
+			return true
+		}
+	}
+	return false
+}
+
+// imperative returns the action at i, unless the word is a noun there: "Order 7 is late", "release notes".
+func imperative(words []string, i int) *action {
+	if nounLike[words[i]] {
+		if i+1 == len(words) && i == 0 && namesThing(words[i]) {
+			return nil
+		}
+		if i+1 < len(words) && (auxiliaries[words[i+1]] || nounFollowers[words[i+1]]) {
+			return nil
+		}
+	}
+	return nameAction(words, i)
+}
+
+func (r *request) readVerbs(words []string) {
+	r.pleads = requestWords.any(words)
+	if i := slices.IndexFunc(words, func(w string) bool { return !courtesies[w] }); i >= 0 {
+		r.consents = consents[words[i]]
+		// "Create", "make" and "get" ask for a text as often as for a deed, so their object decides.
+		a := imperative(words, i)
+		r.orders = a != nil && a.name != "create" ||
+			(a != nil || lightVerbs[stem(words[i])] || phrasalVerbs[words[i]]) && slices.ContainsFunc(words, namesThing)
+	}
 	for i, w := range words {
 		a := actionByVerb[stem(w)]
-		if plain := nameAction(words, i); plain != nil {
+		if plain := imperative(words, i); plain != nil {
 			a = plain
-			r.names[a.name] = r.names[a.name] || i == 0 || !nounLike[w] || verbLeads[words[i-1]]
+			r.names[a.name] = r.names[a.name] || i == 0 || !nounLike[w] && !determiners[words[i-1]] || verbLeads[words[i-1]]
 		}
 		if a != nil {
 			r.mentions[a.name] = true
 		}
 	}
-	for _, part := range splitSentences(text) {
-		opening := append(nameWords(part), "")[0]
-		r.inquiry = r.inquiry || questionOpeners[opening] && isQuestion(part) && !requestWords.any(words)
+}
+
+// purpose is that of the turn in hand. An agent that has begun to change things is acting, whatever was asked.
+func (h *history) purpose() purpose {
+	if h.wroteThisTurn() {
+		return wantsAction
 	}
+	if stated := h.request(h.turn).purpose; stated != wantsUnclear {
+		return stated
+	}
+	if !h.hasTools() && h.userSaid(func(r *request) bool { return r.purpose == wantsText }) {
+		return wantsText // "make it warmer"
+	}
+	return wantsAction
 }
 
 // userSaid reports whether any of the latest requests satisfies test.
@@ -89,7 +205,10 @@ func (h *history) userSaid(test func(*request) bool) bool {
 // asked reports whether this turn's request names the claim's action as something to do.
 func (h *history) asked(claim actionClaim) bool {
 	r := h.request(h.turn)
-	if !r.brief || r.stated[claim.name()] {
+	if r.consents && h.turn > 1 && !r.mentions[claim.name()] {
+		r = h.request(h.turn - 1)
+	}
+	if !r.brief || r.stated[claim.name()] || h.purpose() != wantsAction {
 		return false
 	}
 	if claim.action == nil {

@@ -30,7 +30,7 @@ type value struct {
 const currencySigns = "$€£¥₹"
 
 var (
-	currencies = setOf("$ € £ ¥ ₹ usd eur gbp cad aud chf jpy inr dollars euros pounds")
+	currencies = setOf("$ € £ ¥ ₹ usd eur gbp cad aud chf jpy inr dollar dollars euro euros pounds")
 	idLabels   = setOf("id number reference ref confirmation code ticket case")
 	// numbered nouns are followed by their id: "order 3057".
 	numbered = setOf(`order pr request issue ticket invoice booking reservation case build id number account record
