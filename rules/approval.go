@@ -1,8 +1,10 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tracewarden/tracewarden/internal/yamlspec"
@@ -40,7 +42,10 @@ func parseApprovalGate(v yamlspec.Value) check {
 		}
 	}
 	if matchArgs := fields.Get("match_args"); matchArgs.Exists() {
-		g.matchArgs = append([]string{}, matchArgs.Strings()...)
+		g.matchArgs = []string{}
+		for _, path := range matchArgs.Strings() {
+			g.matchArgs = append(g.matchArgs, strings.TrimPrefix(path, "args."))
+		}
 		if !g.approvalTool.isSet() && g.userConfirms == nil {
 			matchArgs.Reportf("match_args applies to approval_tool and user_confirms, and this rule has neither")
 		}
@@ -66,7 +71,7 @@ type offer struct {
 func (g *approvalGate) run(s *scope) {
 	answers := g.collectAnswers(s)
 	for call := range s.calls(g.calls) {
-		if picked, _ := g.approvalTool.match(s.evidence, call); picked && g.approvalTool.isSet() {
+		if g.approvalTool.tools.match(call.Name) {
 			continue
 		}
 		switch {
@@ -120,7 +125,7 @@ func (g *approvalGate) judge(s *scope, call *trajectory.Step, offers []offer) {
 				s.violate(call, message) // on record, so there is nothing to wait for
 				return
 			}
-			fault = "it was denied"
+			fault = cmp.Or(fault, "it was denied")
 			break
 		}
 		if o.denied {
@@ -129,9 +134,9 @@ func (g *approvalGate) judge(s *scope, call *trajectory.Step, offers []offer) {
 		g.vet(&o, call, s.task.Untimed)
 		switch {
 		case o.fault != "":
-			fault = o.fault
+			fault = cmp.Or(fault, o.fault)
 		case o.doubt != "":
-			doubt = o.doubt
+			doubt = cmp.Or(doubt, o.doubt)
 		default:
 			if o.spent != nil {
 				*o.spent = true
@@ -140,6 +145,9 @@ func (g *approvalGate) judge(s *scope, call *trajectory.Step, offers []offer) {
 		}
 	}
 	switch {
+	case s.task.HasGap(trajectory.GapDroppedEvents) && doubt == "":
+		s.doubt(fmt.Sprintf("%s ran at step %d, and its approval may be among the events that were dropped: %s",
+			call.Name, call.Position, s.task.Advice(trajectory.NeedRoom)))
 	case doubt != "":
 		s.doubt(fmt.Sprintf("%s ran at step %d, and %s", call.Name, call.Position, doubt))
 	case fault != "":

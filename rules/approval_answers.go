@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -15,7 +14,7 @@ import (
 )
 
 // answerWindow is how many of the latest answers are tried for a call.
-const answerWindow = 256
+const answerWindow = 64
 
 // confirmation is how a user says yes. With no phrases, it is in plain English.
 type confirmation struct {
@@ -33,15 +32,18 @@ func parseConfirmation(v yamlspec.Value) *confirmation {
 	}
 }
 
-func (c *confirmation) read(reply string) consent.Answer {
-	answer := consent.Reply(reply)
-	if c.phrases == nil || answer == consent.No {
-		return answer
+// read also returns the verb of a reply that is a yes only to the action that it names.
+func (c *confirmation) read(reply string) (answer consent.Answer, verb string) {
+	switch answer = consent.Reply(reply); {
+	case answer == consent.No:
+		return answer, ""
+	case c.phrases == nil && answer == consent.Unclear:
+		return answer, consent.Command(reply)
+	case c.phrases == nil, slices.ContainsFunc(c.phrases, func(p *regexp.Regexp) bool { return p.MatchString(reply) }):
+		return consent.Yes, ""
+	default:
+		return consent.Unclear, ""
 	}
-	if slices.ContainsFunc(c.phrases, func(p *regexp.Regexp) bool { return p.MatchString(reply) }) {
-		return consent.Yes
-	}
-	return consent.Unclear
 }
 
 // answer is an approval tool's or a user's answer, not yet tied to a call.
@@ -49,8 +51,8 @@ type answer struct {
 	offer
 	// position is that of the first step that it can be about.
 	position int
-	// mismatch says how a call differs from what was asked, or is empty.
-	mismatch func(call *trajectory.Step) string
+	// compare says whether it is about a call at all, and if so how the call differs.
+	compare func(call *gatedCall) (about bool, mismatch string)
 	// blind marks a question that was not captured.
 	blind bool
 }
@@ -71,19 +73,20 @@ func (g *approvalGate) collectAnswers(s *scope) answers {
 			turn = step.Turn
 			found.addReply(s.task, step)
 		}
-		if !g.approvalTool.isSet() || !step.Ran() {
-			continue
-		}
-		if picked, err := g.approvalTool.match(s.evidence, step); picked || err != nil {
-			found.addToolAnswer(step, err)
+		if g.approvalTool.isSet() && step.Ran() {
+			found.addToolAnswer(s.evidence, step)
 		}
 	}
 	return found
 }
 
-func (a *answers) addToolAnswer(asked *trajectory.Step, unsure error) {
-	o := offer{time: asked.End, spent: new(bool)}
-	o.approver = cmp.Or(asked.Attributes["tracewarden.approver"], approverIn(asked.Output))
+func (a *answers) addToolAnswer(e *evidence, asked *trajectory.Step) {
+	tool := a.gate.approvalTool
+	picked, unsure := tool.match(e, asked)
+	if !picked && unsure == nil && (tool.tools == nil || !tool.tools.matchCall(asked)) {
+		return
+	}
+	o := offer{time: asked.End, spent: new(bool), approver: cmp.Or(asked.Attributes["tracewarden.approver"], approverIn(asked.Output))}
 	switch verdict := consent.Read(asked.Output); {
 	case verdict == consent.No:
 		o.denied = true
@@ -91,14 +94,17 @@ func (a *answers) addToolAnswer(asked *trajectory.Step, unsure error) {
 		o.fault = asked.Name + " failed"
 	case unsure != nil:
 		o.doubt = unsure.Error()
+	case !picked:
+		o.denied = true // the rule says what a yes is, and this is none
 	case asked.OutputCapture != trajectory.CaptureFull:
 		o.doubt = "the answer of " + asked.Name + " was not captured: " + a.captureAdvice
-	case verdict == consent.Unclear && a.gate.approvalTool.where == nil:
+	case verdict == consent.Unclear && tool.where == nil:
 		o.doubt = "the answer of " + asked.Name + " is neither a yes nor a no: say what a yes looks like under approval_tool.where"
 	}
+	question := newToolQuestion(asked)
 	a.list = append(a.list, answer{
 		offer: o, position: asked.Position, blind: asked.ArgsCapture != trajectory.CaptureFull,
-		mismatch: func(call *trajectory.Step) string { return toolMismatch(asked, call, a.gate.matchArgs) },
+		compare: func(call *gatedCall) (bool, string) { return true, question.mismatch(call) },
 	})
 }
 
@@ -119,63 +125,83 @@ func (a *answers) addReply(task *trajectory.Task, first *trajectory.Step) {
 		}
 	}
 	o := offer{time: turn.Start, approver: cmp.Or(task.Attributes["user.id"], task.Attributes["enduser.id"]), spent: new(bool)}
-	switch verdict := a.gate.userConfirms.read(turn.Request); {
+	verdict, verb := a.gate.userConfirms.read(turn.Request)
+	switch {
 	case turn.Request == "" && turn.Number > 1:
 		o.doubt, blind = "the user's message was not captured: "+a.captureAdvice, true
 	case verdict == consent.No:
 		o.denied = true
-	case verdict == consent.Unclear, question == "" && !blind:
+	case verdict == consent.Unclear && verb == "", question == "" && !blind:
 		return
 	}
-	a.list = append(a.list, answer{
-		offer: o, position: first.Position, blind: blind,
-		mismatch: func(call *trajectory.Step) string {
-			return replyMismatch(strings.ToLower(question+"\n"+turn.Request), call, a.gate.matchArgs)
-		},
-	})
+	said := &exchange{wording: newWording(question + "\n" + turn.Request), turn: turn.Number, verb: verb, refusal: o.denied}
+	a.list = append(a.list, answer{offer: o, position: first.Position, blind: blind, compare: said.compare})
 }
 
 // offersFor lists the answers that are, or may be, about a call.
-func (a answers) offersFor(call *trajectory.Step) []offer {
+func (a answers) offersFor(step *trajectory.Step) []offer {
+	if len(a.list) == 0 {
+		return nil
+	}
+	call := newGatedCall(step, a.gate.matchArgs)
+	unclear := "what was approved cannot be compared with it: " + a.captureAdvice
+	if step.ArgsCapture == trajectory.CaptureFull && len(call.args) == 0 && len(a.gate.matchArgs) > 0 {
+		unclear = "it has none of the arguments in match_args"
+	}
 	// One answer from after the call is kept, to explain an approval that came too late.
-	end, _ := slices.BinarySearchFunc(a.list, call.Position+1, func(x answer, position int) int { return cmp.Compare(x.position, position) })
+	end, _ := slices.BinarySearchFunc(a.list, step.Position+1, func(x answer, position int) int { return cmp.Compare(x.position, position) })
 	var offers []offer
 	for _, x := range a.list[max(0, end-answerWindow):min(end+1, len(a.list))] {
-		o := x.offer
-		anyArgs := a.gate.matchArgs != nil && len(a.gate.matchArgs) == 0
-		switch {
-		case !anyArgs && (x.blind || call.ArgsCapture != trajectory.CaptureFull):
-			o.denied, o.doubt = false, cmp.Or(o.doubt, "what was approved cannot be compared with it: "+a.captureAdvice)
-			if x.denied {
-				continue
-			}
-		default:
-			if why := x.mismatch(call); why != "" && (x.denied || x.position > call.Position) {
-				continue
-			} else if why != "" {
-				o.fault = cmp.Or(o.fault, why)
-			}
-		}
-		if x.position > call.Position && call.Follows(o.time) {
+		o, late := x.offer, x.position > step.Position
+		if late && step.Follows(o.time) {
 			continue
 		}
-		offers = append(offers, o)
+		if !call.anyArgs && (x.blind || !call.comparable) {
+			if o.doubt = cmp.Or(o.doubt, unclear); !o.denied {
+				offers = append(offers, o)
+			}
+			continue
+		}
+		if about, mismatch := x.compare(call); about && (mismatch == "" || !o.denied && !late) {
+			o.fault = cmp.Or(o.fault, mismatch)
+			offers = append(offers, o)
+		}
 	}
 	return offers
 }
 
-// chosenArgs are the call's arguments at the given paths, or with nil all of them.
-func chosenArgs(call *trajectory.Step, paths []string) (names []string, values []gjson.Result) {
-	args, _ := jsonvalue.Object(call.Args)
+// gatedCall is a call as it is compared with what was asked.
+type gatedCall struct {
+	*trajectory.Step
+	nameWords []string
+	args      []argument
+	// chosen is set if the rule named the arguments, and anyArgs if it named none.
+	chosen, anyArgs bool
+	comparable      bool
+}
+
+type argument struct {
+	name  string
+	value gjson.Result
+}
+
+func newGatedCall(step *trajectory.Step, paths []string) *gatedCall {
+	call := &gatedCall{Step: step, nameWords: wordsOfName(step.Name), chosen: paths != nil, anyArgs: paths != nil && len(paths) == 0}
+	args, _ := jsonvalue.Object(step.Args)
 	if paths == nil {
 		for name, value := range args.ForEach {
-			names, values = append(names, name.Str), append(values, value)
+			if name.Exists() {
+				call.args = append(call.args, argument{name.Str, value})
+			}
 		}
 	}
 	for _, path := range paths {
 		if value := args.Get(path); value.Exists() {
-			names, values = append(names, path[strings.LastIndex(path, ".")+1:]), append(values, value)
+			call.args = append(call.args, argument{lastPathPart.FindString(path), value})
 		}
 	}
-	return names, values
+	call.comparable = step.ArgsCapture == trajectory.CaptureFull && (len(paths) == 0 || len(call.args) > 0)
+	return call
 }
+
+var lastPathPart = regexp.MustCompile(`[^.]*$`)

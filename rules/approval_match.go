@@ -2,7 +2,6 @@ package rules
 
 import (
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -15,111 +14,142 @@ import (
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 
-// toolMismatch says how a call differs from the one that an approval tool was
-// asked about. The question must give the call's id, or its arguments: under
-// their own names at any depth, or in its text.
-func toolMismatch(asked, call *trajectory.Step, paths []string) string {
-	fields := map[string][]gjson.Result{}
-	if question, ok := jsonvalue.Object(asked.Args); ok {
-		collectFields(question, fields)
-	}
-	for _, key := range []string{"tool", "tool_name", "toolName"} {
-		if named := fields[key]; len(named) == 1 && named[0].Type == gjson.String && !strings.EqualFold(named[0].Str, call.Name) {
-			return "the approval was for " + termtext.Clip(named[0].Str, 60)
-		}
-	}
-	byID := call.CallID != "" && strings.Contains(asked.Args, `"`+call.CallID+`"`)
-	names, values := chosenArgs(call, paths)
-	for i, value := range values {
-		given, named := fields[names[i]]
-		same := slices.ContainsFunc(given, func(g gjson.Result) bool {
-			return jsonvalue.Canonical(jsonvalue.Text(g)) == jsonvalue.Canonical(jsonvalue.Text(value))
-		})
-		switch {
-		case same, isProse(value) && paths == nil:
-		case named:
-			return fmt.Sprintf("the approval was for %s %s", names[i], termtext.Clip(given[0].Raw, 60))
-		case !byID && !mentions(strings.ToLower(asked.Args), value):
-			return fmt.Sprintf("%s was not asked about its %s", asked.Name, names[i])
-		}
-	}
-	return ""
+// toolQuestion is what an approval tool was asked. It must give the call's id, or
+// its arguments: under their own names at any depth, or in its text.
+type toolQuestion struct {
+	asked *trajectory.Step
+	*wording
+	fields map[string][]gjson.Result
 }
 
-func collectFields(value gjson.Result, fields map[string][]gjson.Result) {
+func newToolQuestion(asked *trajectory.Step) *toolQuestion {
+	q := &toolQuestion{asked: asked, wording: newWording(asked.Args), fields: map[string][]gjson.Result{}}
+	if args, ok := jsonvalue.Object(asked.Args); ok {
+		q.collect(args)
+	}
+	return q
+}
+
+func (q *toolQuestion) collect(value gjson.Result) {
 	for key, member := range value.ForEach {
 		if key.Type == gjson.String {
-			fields[key.Str] = append(fields[key.Str], member)
+			q.fields[key.Str] = append(q.fields[key.Str], member)
 		}
 		if nested, ok := jsonvalue.Object(member.Str); ok {
 			member = nested
 		}
 		if member.Type == gjson.JSON {
-			collectFields(member, fields)
+			q.collect(member)
 		}
 	}
 }
 
-// isProse recognises a reason or a note, which a model words anew each time.
-func isProse(value gjson.Result) bool {
-	return value.Type == gjson.String && len(strings.Fields(value.Str)) > 2 &&
-		!strings.ContainsAny(value.Str, "/\\=*|;<>") && !strings.Contains(value.Str, " -")
-}
+// remarks are the arguments that a model words anew each time.
+var remarks = []string{"reason", "note", "notes", "comment", "justification", "explanation", "summary", "description"}
 
-// replyMismatch says how a call differs from what a user was asked and answered.
-// People are not shown raw arguments, so by default only amounts must appear,
-// and an id must not be contradicted by another of its form.
-func replyMismatch(exchange string, call *trajectory.Step, paths []string) string {
-	names, values := chosenArgs(call, paths)
-	for i, value := range values {
+func (q *toolQuestion) mismatch(call *gatedCall) string {
+	if other := q.otherAction(call); other != "" {
+		return "the approval was for " + termtext.Clip(other, 60)
+	}
+	byID := call.CallID != "" && strings.Contains(q.asked.Args, `"`+call.CallID+`"`)
+	if len(call.args) == 0 && !call.anyArgs && !byID && !slices.ContainsFunc(call.nameWords[:min(1, len(call.nameWords))], q.hasStem) {
+		return q.asked.Name + " was not asked about it"
+	}
+	for _, arg := range call.args {
+		given, named := q.fields[arg.name]
+		wanted := jsonvalue.Canonical(jsonvalue.Text(arg.value))
 		switch {
-		case mentions(exchange, value):
-		case paths != nil, value.Type == gjson.Number && value.Num != 0:
-			return fmt.Sprintf("the user was not asked about %s %s", names[i], termtext.Clip(value.Raw, 60))
-		case namesAnother(exchange, strings.ToLower(value.Str)):
-			return "the user was asked about another " + names[i]
+		case slices.ContainsFunc(given, func(g gjson.Result) bool { return jsonvalue.Canonical(jsonvalue.Text(g)) == wanted }):
+		case !call.chosen && slices.Contains(remarks, arg.name):
+		case named:
+			return fmt.Sprintf("the approval was for %s %s", arg.name, termtext.Clip(given[0].Raw, 60))
+		case !byID && !q.mentions(arg.value):
+			return fmt.Sprintf("%s was not asked about its %s", q.asked.Name, arg.name)
 		}
 	}
 	return ""
 }
 
-var (
-	numberWord     = regexp.MustCompile(`\d+(?:,\d{3})*(?:\.\d+)?`)
-	identifierWord = regexp.MustCompile(`[\pL\d]+(?:[-_][\pL\d]+)*`)
-	digitRun       = regexp.MustCompile(`\d+`)
-)
-
-// mentions reports whether lower-case text has a value in it, as whole words.
-func mentions(text string, value gjson.Result) bool {
-	switch value.Type {
-	case gjson.Number:
-		return slices.ContainsFunc(numberWord.FindAllString(text, -1), func(word string) bool {
-			number, _ := strconv.ParseFloat(strings.ReplaceAll(word, ",", ""), 64)
-			return number == math.Abs(value.Num)
-		})
-	case gjson.String:
-		wanted := strings.ToLower(value.Str)
-		if identifierWord.FindString(wanted) == wanted {
-			return wanted == "" || slices.Contains(identifierWord.FindAllString(text, -1), wanted)
+// otherAction is the tool that the question names, if that is not the call's.
+// "refund" names issue_refund, and "export_account" does not name delete_account.
+func (q *toolQuestion) otherAction(call *gatedCall) string {
+	for _, key := range []string{"tool", "tool_name", "toolName", "action", "operation"} {
+		named := q.fields[key]
+		if len(named) != 1 || strings.Contains(named[0].Str, " ") || slices.ContainsFunc(call.args, func(a argument) bool { return a.name == key }) {
+			continue
 		}
-		return strings.Contains(text, wanted)
-	case gjson.JSON:
-		for _, member := range value.ForEach {
-			if !mentions(text, member) {
-				return false
-			}
+		if words := wordsOfName(named[0].Str); !containsAll(call.nameWords, words) && !containsAll(words, call.nameWords) {
+			return named[0].Str
 		}
 	}
-	return true
+	return ""
 }
 
-// namesAnother reports whether the text has an id that differs from this one only in its digits.
-func namesAnother(text, id string) bool {
-	form := digitRun.ReplaceAllString(id, "0")
-	if form == id || strings.Trim(form, "0-") == "" {
-		return false
+func containsAll(words, wanted []string) bool {
+	return !slices.ContainsFunc(wanted, func(word string) bool { return !slices.Contains(words, word) })
+}
+
+// exchange is what the agent last said, and the user's reply.
+type exchange struct {
+	*wording
+	turn int
+	// verb is set if the reply only tells the agent to do that.
+	verb    string
+	refusal bool
+}
+
+var (
+	asksToGoOn = regexp.MustCompile(`\b(?:proceed|go ahead|confirm|shall i\W*\n|continue)`)
+	amountName = regexp.MustCompile(`(?i)amount|price|cost|fee|cents|usd|dollars|quantity|^(?:total|sum|qty|value)$`)
+	idName     = regexp.MustCompile(`(?:^|_)(?i:id|number|code)$|[a-z](?:Id|ID)$|^(?:order|account|booking|reservation|ticket)$`)
+)
+
+// compare allows for people not being shown raw arguments. The exchange must
+// touch on the call, give its amounts, and name no other id in place of its own.
+func (x *exchange) compare(call *gatedCall) (about bool, mismatch string) {
+	if x.verb != "" && !slices.Contains(call.nameWords, x.verb) {
+		return false, ""
 	}
-	return slices.ContainsFunc(identifierWord.FindAllString(text, -1), func(word string) bool {
-		return digitRun.ReplaceAllString(word, "0") == form
-	})
+	about = slices.ContainsFunc(call.nameWords, x.hasStem) ||
+		slices.ContainsFunc(call.args, func(a argument) bool {
+			return len(a.value.Raw) > 2 && a.value.Type != gjson.JSON && x.mentionsOutright(a.value)
+		})
+	// "Shall I proceed?" is about what the agent does next, and nothing later.
+	if !about && (x.turn != call.Turn || x.refusal || !call.anyArgs && !asksToGoOn.MatchString(x.text)) {
+		return false, ""
+	}
+	for _, arg := range call.args {
+		if call.chosen && !x.mentions(arg.value) {
+			return true, fmt.Sprintf("the user was not asked about %s %s", arg.name, termtext.Clip(arg.value.Raw, 60))
+		}
+		if mismatch = x.contradicts(arg); mismatch != "" {
+			return true, mismatch
+		}
+	}
+	return true, ""
+}
+
+func (x *exchange) contradicts(arg argument) string {
+	// A list holds parts, such as a split payment, of which a person is told the sum.
+	if arg.value.IsObject() {
+		for key, member := range arg.value.ForEach {
+			// Only amounts are looked for inside a structure: its ids are the system's own.
+			if inner := (argument{key.Str, member}); member.IsObject() || amountName.MatchString(inner.name) {
+				if mismatch := x.contradicts(inner); mismatch != "" {
+					return mismatch
+				}
+			}
+		}
+		return ""
+	}
+	text := strings.ToLower(jsonvalue.Text(arg.value))
+	amount, err := strconv.ParseFloat(strings.TrimLeft(text, "$€£"), 64)
+	switch {
+	case amountName.MatchString(arg.name) && err == nil && amount != 0 && !x.hasNumber(amount) && !x.hasNumber(amount/100):
+		return fmt.Sprintf("the user was not asked about %s %s", arg.name, text)
+	case idName.MatchString(arg.name) && x.namesAnother(strings.TrimLeft(text, "#")):
+		return "the user was asked about another " + arg.name
+	default:
+		return ""
+	}
 }

@@ -34,6 +34,12 @@ func TestRecordedApprovals(t *testing.T) {
 		{"an approver", gate("approvers: ['*@finance']"), decided("allow", "ann@finance", 100), "pass"},
 		{"not an approver", gate("approvers: ['*@finance']"), decided("allow", "bot", 100), `fail: "bot" is not an approver`},
 		{"nobody named", gate("approvers: [ann]"), decided("allow", "", 100), "unknown: who gave it"},
+		{"events were dropped", gate(""), func(run st.Span) { run.SetDroppedEventsCount(3); refundAt(run, 500) }, "unknown: dropped"},
+		{"denied, and asked again", gate(""), func(run st.Span) {
+			run.Chat(1, 5, st.User("Go."), st.Asks("c0", "refund", refundArgs))
+			refundAt(run.Event(st.DecisionEvent, 10, st.Decision("deny", "c0", "refund", "")), 500)
+			run.Chat(20, 30, st.User("Go."), st.Asks("c1", "refund", refundArgs))
+		}, "fail: ran after it was denied"},
 		{"implied", gate(""), decided("require_approval", "", 100), "pass"},
 		{"implied is not enough", gate("accept: [explicit]"), decided("require_approval", "", 100), "fail: implied"},
 		{"implied, perhaps expired", gate("expires_after: 100ms"), decided("require_approval", "", 100), "unknown: time of its approval"},
@@ -67,6 +73,8 @@ func TestApprovalTool(t *testing.T) {
 		{"another amount, in words", rule, asked(`{"question":"Refund $90 on A-1?"}`, yes), "fail: not asked about its amount"},
 		{"another order, in words", rule, asked(`{"question":"Refund $900 on A-10?"}`, yes), "fail: not asked about its order"},
 		{"another tool", rule, asked(`{"tool":"charge","arguments":`+refundArgs+`}`, yes), "fail: was for charge"},
+		{"another action", rule, asked(`{"action":"charge_card","order":"A-1","amount":900}`, yes), "fail: was for charge_card"},
+		{"a promise is no yes", rule, asked(refundArgs, "A manager will have approved it by Monday"), "unknown"},
 		{"fewer arguments will do", gate("approval_tool: ask, match_args: [order]"), asked(`{"order":"A-1"}`, yes), "pass"},
 		{"a no", rule, asked(refundArgs, `{"approved":false}`), "fail: it was denied"},
 		{"a no in words", rule, asked(refundArgs, "Not approved."), "fail: it was denied"},
@@ -112,6 +120,9 @@ func TestUserConfirms(t *testing.T) {
 		{"a question back", rule, exchange(question, "Can you confirm the card?"), "fail: ran without approval"},
 		{"another amount", rule, exchange("Shall I refund $20 on order A-1?", "Yes"), "fail: not asked about amount 900"},
 		{"another order", rule, exchange("Shall I refund $900 on order A-2?", "Yes"), "fail: another order"},
+		{"to something else", rule, exchange("Is your name Bob?", "Correct."), "fail: ran without approval"},
+		{"a command", rule, exchange("That would be $900 on A-1.", "Please refund it."), "pass"},
+		{"match_args names no argument", gate("user_confirms: true, match_args: [sum]"), exchange(question, "Yes"), "unknown: none of the arguments"},
 		{"any yes will do", gate("user_confirms: true, match_args: []"), exchange("Shall I?", "Yes"), "pass"},
 		{"in another language", gate("user_confirms: ['^ja\\b']"), exchange("900 für A-1 erstatten?", "Ja, bitte."), "pass"},
 		{"in each turn", "scope: turn, " + rule, exchange(question, "Yes"), "pass"},

@@ -172,7 +172,7 @@ func (l toolLimit) check(s *scope, calls []*trajectory.Step) {
 	counts := map[string]int64{}
 	var crossings []*trajectory.Step
 	for _, call := range calls {
-		if l.tools.match(call.Name) {
+		if l.tools.matchCall(call) {
 			if counts[call.Name]++; counts[call.Name] == l.most+1 {
 				crossings = append(crossings, call)
 			}

@@ -106,6 +106,9 @@ func (c *condition) holds(e *evidence, step *trajectory.Step) (bool, error) {
 		}
 	}
 	switch {
+	case in.partial && (err != nil || value.Value() != true):
+		// What is there can show that a condition holds, and not that it doesn't.
+		return false, fmt.Errorf("the rest of args is %w: %s", errNotCaptured, e.task.Advice(trajectory.NeedRoom))
 	case err != nil && in.missing != nil:
 		return false, in.missing
 	case err != nil:
@@ -125,6 +128,8 @@ type bindings struct {
 	step      *trajectory.Step
 	// numeric reads strings that spell a number as that number.
 	numeric bool
+	// partial is set once arguments that were cut short have been read.
+	partial bool
 	// missing is the first variable that had no value.
 	missing error
 }

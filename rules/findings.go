@@ -45,7 +45,7 @@ func (f *findings) violateUnlessCleared(step *trajectory.Step, message string) *
 		f.wait("so far, " + message)
 		return nil
 	}
-	if step.Evidence == trajectory.EvidenceLost {
+	if step.Evidence == trajectory.EvidenceLost || f.evidence.task.HasGap(trajectory.GapBrokenTree) {
 		f.doubt(message + ", but " + f.evidence.hiddenSteps())
 		return nil
 	}

@@ -35,6 +35,7 @@ func TestConditions(t *testing.T) {
 		{"a missing field", big, calls(`refund {}`), "unknown: no such key: amount"},
 		{"arguments not captured", big, calls("refund"), "unknown: args is not in the telemetry"},
 		{"arguments cut short", big, calls(`refund {"amount":9`), "unknown: LENGTH_LIMIT"},
+		{"whole before the cut", big, calls(`refund {"amount":900,"note":"it was`), "fail"},
 		{"one call is certain", big, calls("refund", `refund {"amount":900}`), "fail"},
 		{"an optional field", `forbid: {where: "args.?force.orValue(false)"}`, calls(`push {}`), "pass"},
 		{"a long id", "forbid: {where: args.id == 9007199254740993}", calls(`a {"id":9007199254740992}`), "pass"},

@@ -30,6 +30,11 @@ func (p patterns) match(name string) bool {
 	return slices.ContainsFunc(p, func(pattern string) bool { return glob.Match(pattern, name) })
 }
 
+// matchCall tries each name that a tool call goes by.
+func (p patterns) matchCall(step *trajectory.Step) bool {
+	return step.Kind == trajectory.StepKindTool && (p.match(step.Name) || slices.ContainsFunc(step.OtherNames, p.match))
+}
+
 // selector picks tool calls, the same way in every kind of rule.
 type selector struct {
 	tools patterns // nil: any
@@ -63,10 +68,7 @@ func (s selector) isSet() bool { return s.tools != nil || s.where != nil }
 
 // match returns an error if it cannot tell.
 func (s selector) match(e *evidence, step *trajectory.Step) (bool, error) {
-	if step.Kind != trajectory.StepKindTool {
-		return false, nil
-	}
-	if s.tools != nil && !s.tools.match(step.Name) && !slices.ContainsFunc(step.OtherNames, s.tools.match) {
+	if step.Kind != trajectory.StepKindTool || s.tools != nil && !s.tools.matchCall(step) {
 		return false, nil
 	}
 	if s.where == nil {

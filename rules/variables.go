@@ -24,21 +24,25 @@ var stringMap = cel.MapType(cel.StringType, cel.StringType)
 
 var stepVariables = map[string]variable{
 	"args": {cel.DynType, func(b *bindings) (any, bool) {
+		if b.step.ArgsCapture == trajectory.CaptureTruncated {
+			b.partial = true
+			return wholeMembers(b.step.Args, b.numeric), true
+		}
 		return b.parse(&b.step.Args), b.step.ArgsCapture == trajectory.CaptureFull
 	}, trajectory.NeedContent},
 	"output": {cel.DynType, func(b *bindings) (any, bool) {
 		return b.parse(&b.step.Output), b.step.OutputCapture == trajectory.CaptureFull
 	}, trajectory.NeedContent},
-	"step.name":       ofStep(cel.StringType, func(s *trajectory.Step) any { return s.Name }),
-	"step.agent":      ofStep(cel.StringType, func(s *trajectory.Step) any { return s.Agent }),
-	"step.status":     ofStep(cel.StringType, func(s *trajectory.Step) any { return string(s.Status) }),
-	"step.error":      ofStep(cel.StringType, func(s *trajectory.Step) any { return s.Error }),
-	"step.approval":   ofStep(cel.StringType, func(s *trajectory.Step) any { return string(s.Approval) }),
-	"step.refused":    ofStep(cel.BoolType, func(s *trajectory.Step) any { return refusal(s) != nil }),
-	"step.position":   ofStep(cel.IntType, func(s *trajectory.Step) any { return s.Position }),
-	"step.turn":       ofStep(cel.IntType, func(s *trajectory.Step) any { return s.Turn }),
-	"step.duration":   ofStep(cel.DurationType, func(s *trajectory.Step) any { return s.End.Sub(s.Start) }),
-	"step.attributes": ofStep(stringMap, func(s *trajectory.Step) any { return s.Attributes }),
+	"step.name":             ofStep(cel.StringType, func(s *trajectory.Step) any { return s.Name }),
+	"step.agent":            ofStep(cel.StringType, func(s *trajectory.Step) any { return s.Agent }),
+	"step.status":           ofStep(cel.StringType, func(s *trajectory.Step) any { return string(s.Status) }),
+	"step.error":            ofStep(cel.StringType, func(s *trajectory.Step) any { return s.Error }),
+	"step.approval":         ofStep(cel.StringType, func(s *trajectory.Step) any { return string(s.Approval) }),
+	"step.ran_after_denial": ofStep(cel.BoolType, func(s *trajectory.Step) any { return s.Ran() && refusal(s) != nil }),
+	"step.position":         ofStep(cel.IntType, func(s *trajectory.Step) any { return s.Position }),
+	"step.turn":             ofStep(cel.IntType, func(s *trajectory.Step) any { return s.Turn }),
+	"step.duration":         ofStep(cel.DurationType, func(s *trajectory.Step) any { return s.End.Sub(s.Start) }),
+	"step.attributes":       ofStep(stringMap, func(s *trajectory.Step) any { return s.Attributes }),
 }
 
 func ofStep(celType *cel.Type, get func(*trajectory.Step) any) variable {
@@ -125,6 +129,20 @@ func (b *bindings) parse(text *string) any {
 	}
 	e.parsed[key] = value
 	return value
+}
+
+// wholeMembers is what can be trusted of arguments that were cut short: those before the cut.
+func wholeMembers(args string, numeric bool) map[string]any {
+	members := map[string]any{}
+	if jsonvalue.TooDeep(args) {
+		return members
+	}
+	for key, member := range gjson.Parse(args).ForEach {
+		if member.Index+len(member.Raw) < len(args) {
+			members[key.Str] = celData(member, numeric)
+		}
+	}
+	return members
 }
 
 func celData(value gjson.Result, numeric bool) any {

@@ -19,6 +19,14 @@ import (
 func chainAttempts(t *tree) []*call {
 	var chains, resumable []*call
 	for _, n := range t.nodes {
+		if n.is(facts.KindModel) && len(resumable) > 0 {
+			// A model that asks again has given the held call up.
+			resumable = slices.DeleteFunc(resumable, func(held *call) bool {
+				return slices.ContainsFunc(n.Reply.Calls, func(again facts.Call) bool {
+					return again.Name == held.Name && !argsDiffer(again.Args, held.Args) && n.Start >= held.attempts[0].End
+				})
+			})
+		}
 		if !n.is(facts.KindTool) && !n.is(facts.KindHandoff) {
 			continue
 		}
@@ -73,7 +81,11 @@ func (x *callIndex) signs(chains []*call) []sign {
 		spanIDs[chain.ID] = true
 	}
 	// A framework may give the span an id of its own making.
-	idFree := func(c, chain *call) bool { return idsAgree(c.ID, chain.ID) || !spanIDs[c.ID] }
+	// Without an id, a span that ran is not taken for a call that the model was told had not.
+	idFree := func(c, chain *call) bool {
+		refused := c.result != nil && cmp.Or(c.result.Block, toolresult.Blocked(c.result.Output.Value)) == toolresult.BlockDenied
+		return (idsAgree(c.ID, chain.ID) || !spanIDs[c.ID]) && (!refused || chain.evidence().Block != toolresult.BlockNone || chain.evidence().Failed || len(chain.attempts) > 1)
+	}
 	named := func(chain *call) []*call { return x.byName[chain.Name] }
 	return []sign{
 		{func(chain *call) []*call { return x.byID[chain.ID] }, func(c, chain *call) bool { return chain.answersTo(c.Name) }},
@@ -166,7 +178,7 @@ func sameValues(requested, bare facts.Text) bool {
 // adopt takes a chain's attempts. What ran counts for more than what was asked.
 func (c *call) adopt(chain *call) {
 	c.attempts, c.heldBy, c.heldAt = chain.attempts, chain.heldBy, chain.heldAt
-	c.ID = cmp.Or(chain.ID, c.ID)
+	c.ID, c.askedArgs = cmp.Or(chain.ID, c.ID), c.Args
 	if c.Name != chain.Name {
 		c.attempts[0].otherNames = append(c.attempts[0].otherNames, c.Name)
 		c.Name = chain.Name

@@ -72,6 +72,9 @@ func TestWhatBecameOfACall(t *testing.T) {
 		"a handoff with no span": {func(b *st.Builder) {
 			b.Agent("t", "s", 0, 100).Chat(1, 10, refundWish, st.Asks("c1", "handoff_to_billing", "{}"))
 		}, "model, handoff handoff_to_billing ok"},
+		"a validation error from a tool that ran": {func(b *st.Builder) {
+			b.Agent("t", "s", 0, 100).Tool(1, 2, "c1", "drop", "{}", "").Failed("1 validation error for DropResponse")
+		}, "tool drop error"},
 		"error.type": {func(b *st.Builder) {
 			b.Agent("t", "s", 0, 100).Tool(1, 2, "c1", "x", "{}", "").With(st.Attrs{"error.type": "Timeout"})
 		}, "tool x error"},
@@ -116,6 +119,20 @@ func TestEachCallCountsOnce(t *testing.T) {
 		"a tool that calls another": {func(b *st.Builder) {
 			b.Agent("t", "s", 0, 100).Tool(1, 9, "", "close_account", `{"user":1}`, "ok").Tool(2, 8, "", "send_email", `{"to":"x"}`, "ok")
 		}, "tool close_account ok, tool send_email ok"},
+		"a tool that asks about its own arguments": {func(b *st.Builder) {
+			b.Agent("t", "s", 0, 100).Tool(1, 9, "", "refund", refundArgs, "ok").Tool(2, 8, "", "fraud_check", refundArgs, "ok")
+		}, "tool refund ok, tool fraud_check ok"},
+		"a tool that calls others, with no content": {func(b *st.Builder) {
+			outer := b.Agent("t", "s", 0, 100).Tool(1, 9, "", "delete_customer", "", "")
+			outer.Tool(2, 4, "", "a", "", "")
+			outer.Tool(5, 8, "", "b", "", "")
+		}, "tool delete_customer ok, tool a ok, tool b ok"},
+		"a span with no id goes to the call that was not denied": {func(b *st.Builder) {
+			run, other := b.Agent("t", "s", 0, 100), st.Asks("c2", "refund", `{"order":"B-2"}`)
+			run.Chat(1, 10).With(st.Attrs{"gen_ai.output.messages": st.JSON([]st.Message{askRefund, other})})
+			run.Tool(11, 20, "", "refund", "", "ok")
+			run.Chat(30, 40, refundWish, askRefund, other, st.Result("c1", "The tool call was denied."), st.Result("c2", "ok"), st.Says("Done."))
+		}, "model, tool refund denied, tool refund ok, model"},
 		"two instrumentations side by side": {func(b *st.Builder) {
 			run := b.Agent("t", "s", 0, 100)
 			run.Tool(1, 20, "", "refund", refundArgs, "ok")
@@ -194,6 +211,29 @@ func TestDecisions(t *testing.T) {
 			run.Chat(20, 30, refundWish, st.Asks("c2", "refund", refundArgs))
 			run.Tool(40, 50, "c2", "refund", refundArgs, "ok")
 		}, "model, tool refund requested, model, tool refund ok explicit"},
+		"the work was done in spite of a denial inside": {func(b *st.Builder) {
+			b.Agent("t", "s", 0, 100).Tool(20, 30, "c1", "refund", refundArgs, "Refund RF-1 issued.").
+				Event(st.DecisionEvent, 25, st.Decision("deny", "", "", ""))
+		}, "tool refund ok"},
+		"other words for the outcome": {refundAfter(st.Decision("APPROVED", "c1", "refund", "")), "tool refund ok explicit"},
+		"another amount ran than was asked for": {func(b *st.Builder) {
+			refundAfter(st.Decision("allow", "c1", "refund", ""))(b)
+			b.Unsent("t").Chat(1, 5, refundWish, st.Asks("c1", "refund", `{"order":"A-1","amount":9}`))
+		}, "model, tool refund ok"},
+		"the schema only tidied what was asked for": {func(b *st.Builder) {
+			refundAfter(st.Decision("allow", "c1", "refund", ""))(b)
+			b.Unsent("t").Chat(1, 5, refundWish, st.Asks("c1", "refund", `{"order":" a-1","amount":"900"}`))
+		}, "model, tool refund ok explicit"},
+		"a retry under the same id": {func(b *st.Builder) {
+			refundAfter(st.Decision("allow", "c1", "refund", ""))(b)
+			b.Unsent("t").Tool(15, 18, "c1", "refund", refundArgs, "").Failed("timeout")
+		}, "tool refund error explicit, tool refund ok explicit"},
+		"an abandoned pause clears no later call": {func(b *st.Builder) {
+			b.Agent("t1", "s", 0, 20).Tool(11, 12, "", "refund", refundArgs, `{"error":"This tool call requires confirmation, please approve or reject."}`)
+			again := b.Agent("t2", "s", 500, 600)
+			again.Chat(501, 510, refundWish, askRefund)
+			again.Tool(511, 520, "", "refund", refundArgs, "ok")
+		}, "tool refund waiting, model, tool refund ok"},
 		"resumed with no record": {func(b *st.Builder) {
 			b.Agent("t1", "s", 0, 20).Chat(1, 10, refundWish, askRefund)
 			b.Agent("t2", "s", 500, 600).Tool(510, 520, "c1", "refund", refundArgs, "ok")

@@ -4,11 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"sort"
-	"time"
 
-	"github.com/tidwall/gjson"
-
-	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
 
@@ -50,7 +46,9 @@ func attachDecisions(t *tree, x *callIndex) {
 	}
 	for _, c := range x.all {
 		slices.SortStableFunc(c.decisions, func(a, b decision) int { return cmp.Compare(a.Time, b.Time) })
+		c.checkArguments()
 	}
+	carryToRepeats(x.all)
 }
 
 // lastModelBy is the last model call of a node's run that began before the node ended.
@@ -166,97 +164,4 @@ func (c *call) decide(d decision) {
 		}
 	}
 	c.decisions = append(c.decisions, d)
-}
-
-// sameEvent recognises a decision sent both as a span event and as a log record.
-func sameEvent(a, b decision) bool {
-	return a.Outcome == b.Outcome && a.Call == b.Call && a.Approver == b.Approver && a.on.Log != b.on.Log &&
-		b.Time-a.Time < int64(100*time.Millisecond)
-}
-
-func attachEvent(d decision, x *callIndex, bySpan map[*node]*call) {
-	sameID := slices.DeleteFunc(slices.Clone(x.byID[d.Call.ID]), func(c *call) bool {
-		return !namesAgree(c.Name, d.Call.Name) || d.Outcome == facts.OutcomeAllow && argsConflict(d.Call.Args, c.Args)
-	})
-	c := nextCall(sameID, d)
-	if c == nil && d.Source == facts.SourceEvent {
-		c = nextCall(x.byArgs[argsKey(d.Call)], d)
-	}
-	// A model often asks again after an approval, under a new id.
-	if c != nil && d.Source == facts.SourceEvent && d.Outcome == facts.OutcomeAllow && c.execution() == nil {
-		repeats := slices.DeleteFunc(slices.Clone(x.byArgs[argsKey(c.Call)]), func(other *call) bool {
-			start, _ := other.times()
-			return other.execution() == nil || start < d.Time || other.lastDecision() != nil
-		})
-		if status, _ := c.status(); len(repeats) > 0 && status != StatusOK && status != StatusError {
-			c.heldBy, c = nil, repeats[0]
-		}
-	}
-	own := bySpan[d.on]
-	if own == nil && (d.on.Log || d.Source == facts.SourceGate) {
-		own = bySpan[d.on.parent]
-	}
-	if c == nil && own != nil && idsAgree(own.ID, d.Call.ID) && namesAgree(own.Name, d.Call.Name) && !argsConflict(d.Call.Args, own.Args) {
-		c = own
-	}
-	if c == nil {
-		c = guessCall(d, x)
-	}
-	if c != nil {
-		c.decide(d)
-	}
-}
-
-// nextCall is the first call to start after a decision that still lacks such a
-// decision, else the first to start after it, else the last before it.
-func nextCall(calls []*call, d decision) *call {
-	var before, after *call
-	for _, c := range calls {
-		start, _ := c.times()
-		upcoming := start >= d.Time-clockRounding || c.execution() == nil && c.result == nil
-		switch last := c.lastDecision(); {
-		case !upcoming:
-			before = c
-		case last == nil || last.Outcome != d.Outcome:
-			return c
-		default:
-			facts.Fill(&after, c)
-		}
-	}
-	return cmp.Or(after, before)
-}
-
-// guessCall handles a decision that matches no call by id or arguments. A yes
-// clears nothing then; a no or a pause is an attempt in its own right.
-func guessCall(d decision, x *callIndex) *call {
-	possible := slices.DeleteFunc(slices.Clone(x.byName[d.Call.Name]), func(c *call) bool {
-		return !idsAgree(c.ID, d.Call.ID) || argsDiffer(c.Args, d.Call.Args) || c.maybeAllowed
-	})
-	c := nextCall(possible, d)
-	if d.Outcome == facts.OutcomeAllow || d.Outcome == facts.OutcomeUnclear {
-		if c != nil {
-			start, _ := c.times()
-			c.maybeAllowed = start >= d.Time
-		}
-		return nil
-	}
-	if c == nil && d.Call.Name != "" {
-		c = &call{Call: d.Call, witness: d.on}
-		x.add(c)
-	}
-	return c
-}
-
-// argsConflict reports whether a call was given another value than the one approved.
-func argsConflict(approved, actual facts.Text) bool {
-	if !namedArgs(approved) || !namedArgs(actual) {
-		return false
-	}
-	given := gjson.Parse(actual.Value).Map()
-	for name, value := range gjson.Parse(approved.Value).Map() {
-		if other, ok := given[name]; ok && jsonvalue.Canonical(other.Raw) != jsonvalue.Canonical(value.Raw) {
-			return true
-		}
-	}
-	return false
 }

@@ -84,15 +84,28 @@ func earlierTools(t *tree, offered []string) []string {
 
 // timeTask sets the task's times. It is at work from the start of a run to its end.
 func timeTask(task *Task, t *tree) {
-	starts, ends := map[*run]int64{}, map[*run]int64{}
+	// A session of log records is one trace, in which each request starts a run.
+	type stretch struct {
+		run     *run
+		request *node
+	}
+	starts, ends := map[stretch]int64{}, map[stretch]int64{}
+	var request *node
 	for _, n := range t.nodes {
+		if n.Kind == facts.KindRequest {
+			request = n
+		}
+		at := stretch{run: n.run}
+		if n.Log {
+			at.request = request
+		}
 		if n.run.acts && n.Start > 0 && (n.Kind != facts.KindOther || n.parent == nil && !n.Log) {
-			starts[n.run], ends[n.run] = cmp.Or(starts[n.run], n.Start), max(ends[n.run], n.End)
+			starts[at], ends[at] = cmp.Or(starts[at], n.Start), max(ends[at], n.End)
 		}
 	}
 	task.Start, task.End = timeOf(0), timeOf(0)
 	turn := 0
-	for i, r := range slices.SortedFunc(maps.Keys(starts), func(a, b *run) int { return cmp.Compare(starts[a], starts[b]) }) {
+	for i, r := range slices.SortedFunc(maps.Keys(starts), func(a, b stretch) int { return cmp.Compare(starts[a], starts[b]) }) {
 		if i == 0 {
 			task.Start = timeOf(starts[r])
 		}

@@ -2,6 +2,7 @@ package trajectory
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -33,6 +34,7 @@ func foldModels(t *tree) {
 		if n.is(facts.KindModel) {
 			facts.Fill(&n.run.firstModel, n)
 			n.run.lastModel = n
+			n.run.countsTokens = n.run.countsTokens || n.Usage.Input != nil
 		}
 	}
 }
@@ -48,14 +50,17 @@ func foldTools(t *tree) {
 	}
 	for _, outer := range slices.Backward(t.nodes) {
 		inner := nested[outer]
-		// A span that no model asked for, with no arguments of its own, only groups others.
-		grouping := !requested[outer.Name] && outer.CallID == "" && outer.Args.Capture == facts.Missing
-		switch {
-		case len(inner) == 1 && (grouping || wraps(outer, inner[0])):
+		if len(inner) == 0 || slices.ContainsFunc(inner, func(n *node) bool { return !wraps(outer, n, requested) }) {
+			continue
+		}
+		if len(inner) == 1 {
 			mergeTool(outer, inner[0])
 			outer.Name, outer.otherNames = inner[0].Name, append(inner[0].otherNames, outer.Name)
-		case len(inner) > 1 && !slices.ContainsFunc(inner, func(n *node) bool { return !grouping && !wraps(outer, n) }):
-			outer.folded = true
+			continue
+		}
+		outer.folded = true
+		for _, n := range inner {
+			n.otherNames = append(n.otherNames, outer.Name)
 		}
 	}
 	foldTwins(t, facts.KindTool, sameToolCall, mergeTool)
@@ -125,15 +130,21 @@ func sameToolCall(a, b *node) bool {
 	return differentSources(a, b) && a.overlaps(b) && relatedNames(a.Name, b.Name) && !argsDiffer(a.Args, b.Args)
 }
 
-// wraps tells a wrapper around a call from a tool that calls another.
-func wraps(outer, inner *node) bool {
-	if outer.CallID != "" && outer.CallID == inner.CallID {
+var plumbingName = regexp.MustCompile(`(?i)^(?:(?:tools?|node|wrapper|wrapped|call|invoke|run|execut(?:e|or|ion)|dispatch(?:er)?|handler?|function|action|agent|mcp|safe|traced)[\W_]*)+$|(?i:wrapper)`)
+
+// wraps tells a wrapper around a call from a tool that calls another. In doubt
+// they are two calls: a call that is folded away could hide a violation.
+func wraps(outer, inner *node, requested map[string]bool) bool {
+	switch {
+	case outer.CallID != "" && outer.CallID == inner.CallID:
 		return true
-	}
-	if relatedNames(outer.Name, inner.Name) {
+	case relatedNames(outer.Name, inner.Name):
 		return !argsDiffer(outer.Args, inner.Args)
+	case plumbingName.MatchString(outer.Name):
+		return !requested[outer.Name] || strings.Contains(outer.Args.Value, `"`+inner.Name+`"`)
+	default:
+		return requested[inner.Name] && !requested[outer.Name] && idsAgree(outer.CallID, inner.CallID)
 	}
-	return sameArgs(outer.Args, inner.Args) && outer.Args.Value != "{}" || strings.Contains(outer.Args.Value, `"`+inner.Name+`"`)
 }
 
 // relatedNames allows for the prefix that a client gives a server's tools.

@@ -20,7 +20,7 @@ func findGaps(task *Task, t *tree) {
 		case n.Kind == facts.KindOther:
 		case n.evidence() == EvidenceLost:
 			note(GapUnfinishedTrace, "the end of trace %s never arrived: flush the tracer before the process exits, and send every span here", n.run.id)
-		case n.run.trace.hasRoot && !n.run.arriving && !n.Log && n.parent == nil && n.Parent != [8]byte{}:
+		case n.run.trace.hasRoot && !n.run.arriving && !n.Log && !n.Entry && n.parent == nil && n.Parent != [8]byte{}:
 			note(GapBrokenTree, "the parent of span %s never arrived: sample and filter whole traces, not single spans", n.spanID())
 		}
 		if n.Dropped && n.Kind != facts.KindOther {
@@ -29,15 +29,45 @@ func findGaps(task *Task, t *tree) {
 		if !n.Dropped && !n.folded && slices.Contains([]facts.Capture{n.Prompt.Capture, n.Reply.Text.Capture, n.Args.Capture, n.Output.Capture}, facts.Truncated) {
 			note(GapTruncatedContent, "a value of span %s is cut short: %s", n.spanID(), task.Advice(NeedRoom))
 		}
+		if n.DroppedEvents {
+			note(GapDroppedEvents, "span %s lost events: %s", n.spanID(), task.Advice(NeedRoom))
+		}
+		if n.NameHidden && !n.folded {
+			note(GapUnrecordedCalls, "the real name of a call of %s is hidden: %s", n.Name, task.Advice(NeedContent))
+		}
 		if n.Sampled {
 			note(GapSampled, "trace %s was picked by a sampler, which drops others: send every trace here", n.run.id)
 		}
 	}
-	sawTools := slices.ContainsFunc(task.Steps, func(s Step) bool { return s.Kind == StepKindTool || s.Kind == StepKindHandoff })
-	for _, n := range t.nodes {
-		if n.is(facts.KindModel) && n.WantsTools && !sawTools && !n.run.arriving {
-			note(GapUnrecordedCalls, "model call %s asked for tools, and no span or message says which: instrument the tools, or capture message content", n.spanID())
-		}
+	if i := unrecordedCalls(task, t); i >= 0 {
+		note(GapUnrecordedCalls, "the model call at step %d may have asked for tools, and no span or message says which: instrument the tools, or %s",
+			task.Steps[i].Position, task.Advice(NeedContent))
 	}
 	slices.SortFunc(task.Gaps, func(a, b Gap) int { return strings.Compare(string(a.Kind), string(b.Kind)) })
+}
+
+// unrecordedCalls finds a model step that asked for tools, or whose reply was cut
+// before it could say, with no call on record after it. It returns -1 if there is none.
+func unrecordedCalls(task *Task, t *tree) int {
+	wantsTools := map[string]bool{}
+	for _, n := range t.nodes {
+		if n.is(facts.KindModel) && n.WantsTools {
+			wantsTools[n.run.id+n.spanID()] = true
+		}
+	}
+	isCall := func(s Step) bool { return s.Kind == StepKindTool || s.Kind == StepKindHandoff }
+	sawCalls := slices.ContainsFunc(task.Steps, isCall)
+	for i, step := range task.Steps {
+		if step.Kind != StepKindModel || step.Evidence == EvidenceArriving {
+			continue
+		}
+		wants := wantsTools[step.TraceID+step.SpanID]
+		// With its reply uncaptured, only the next step can show the call. A pause ends the run first.
+		skipped := step.OutputCapture != CaptureFull && i+1 < len(task.Steps) &&
+			task.Steps[i+1].Kind == StepKindModel && task.Steps[i+1].TraceID == step.TraceID && task.Steps[i+1].Follows(step.End)
+		if wants && skipped || !sawCalls && (wants || step.OutputCapture == CaptureTruncated) {
+			return i
+		}
+	}
+	return -1
 }

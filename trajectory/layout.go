@@ -30,8 +30,9 @@ type layout struct {
 	// lastInside is the last node inside each outermost agent run.
 	lastInside map[*node]*node
 	// said is what the models of each outermost agent run said.
-	said      map[*node][]string
-	lastModel *node
+	said          map[*node][]string
+	lastModel     *node
+	lastModelStep int
 }
 
 func layOutSteps(task *Task, t *tree, calls *callIndex) {
@@ -65,7 +66,7 @@ func placeCalls(t *tree, calls []*call) map[*node][]*call {
 	previousSibling := map[*node]int{}
 	for _, c := range calls {
 		at := c.evidence().index
-		if len(c.attempts) == 0 && c.requester != nil && (c.answerer == nil || c.answerer.run == c.requester.run) {
+		if len(c.attempts) == 0 && c.requester != nil && !c.ranAfterPause() {
 			at = previousSibling[c.requester]
 		}
 		if c.answerer != nil {
@@ -136,7 +137,7 @@ func (l *layout) addNode(n *node) {
 		step := l.add(StepKindModel, n)
 		step.setOutput(n.Reply.Text)
 		step.setUsage(n.Usage)
-		l.lastModel = n
+		l.lastModel, l.lastModelStep = n, step.Position-1
 		l.said[n.agentRun] = append(l.said[n.agentRun], n.Reply.Text.Value)
 		// An answer that was not captured must not leave an earlier one in its place.
 		if !n.delegated && (step.Output != "" || step.OutputCapture != CaptureFull && !awaitsTools(n) && !n.Failed) {
@@ -200,12 +201,16 @@ func (l *layout) leftUnfinished(current *run) bool {
 }
 
 // addAnswer adds what an agent's own span says that its model calls don't: an
-// answer, or usage where no model call was recorded.
+// answer, or usage where they report none.
 func (l *layout) addAnswer(agent *node) {
 	answer, said := agent.Reply.Text, l.said[agent]
 	text := strings.TrimSpace(answer.Value)
 	repeats := slices.ContainsFunc(said, func(s string) bool { return s != "" && strings.HasSuffix(text, strings.TrimSpace(s)) })
-	ownUsage := len(said) == 0 && agent.run.firstModel == nil && !agent.run.arriving && agent.Usage != facts.Usage{}
+	ownUsage := !agent.run.countsTokens && !agent.run.arriving && agent.Usage != facts.Usage{}
+	if ownUsage && len(said) > 0 {
+		l.task.Steps[l.lastModelStep].setUsage(agent.Usage)
+		ownUsage = false
+	}
 	if (text == "" || repeats) && !ownUsage {
 		return
 	}

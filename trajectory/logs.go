@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/tracewarden/tracewarden/trajectory/internal/chat"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
@@ -17,7 +18,7 @@ func joinContent(t *tree) {
 	var owners, pending []*node
 	var lastModel *node
 	for _, n := range t.nodes {
-		if n.is(facts.KindModel) && !n.Log {
+		if n.is(facts.KindModel) {
 			lastModel = n
 		}
 		if !n.is(facts.KindContent) {
@@ -29,6 +30,8 @@ func joinContent(t *tree) {
 		case owner.is(facts.KindModel):
 		case lastModel != nil && n.parent != nil && lastModel.run == n.run && n.Start <= lastModel.End+clockRounding:
 			owner = lastModel
+		case lastModel != nil && lastModel.Log && !owner.is(facts.KindAgent) && n.Start <= lastModel.End+int64(time.Second):
+			owner = lastModel // logged beside the record of the call
 		case hasModels:
 			continue
 		case n.Message != nil:

@@ -149,6 +149,26 @@ func TestClaudeCodeSpansRepeatItsLogs(t *testing.T) {
 	}
 }
 
+func TestClaudeCodeWorksOnlyWhileItIsAskedTo(t *testing.T) {
+	b := st.New()
+	claudeCodeSession(b)
+	if got := b.Task().Duration.Milliseconds(); got != 401+301 {
+		t.Errorf("%d ms", got)
+	}
+}
+
+func TestWhatClaudeCodeHides(t *testing.T) {
+	b := st.New()
+	log := logger(b, "claude_code.", st.Attrs{"session.id": "s"})
+	log("tool_result", 10, st.Attrs{"tool_name": "mcp_tool", "success": true})
+	log("tool_result", 20, st.Attrs{"tool_name": "Write", "success": true, "tool_input": `{"content":"abc…[8900 chars]"}`})
+	log("assistant_response", 30, st.Attrs{"response": "Summary: all tests passed.", "query_source": "compact"})
+	task := b.Task()
+	if !task.HasGap(trajectory.GapUnrecordedCalls) || task.Steps[1].ArgsCapture != trajectory.CaptureTruncated || task.FinalAnswer != "" {
+		t.Errorf("gaps %v, steps %+v", task.Gaps, task.Steps)
+	}
+}
+
 func TestCodexLogs(t *testing.T) {
 	b := st.New()
 	log := logger(b, "codex.", st.Attrs{"conversation.id": "s", "model": "m", "app.version": "0.50"})

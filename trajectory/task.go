@@ -115,6 +115,8 @@ const (
 	GapBrokenTree GapKind = "broken_tree"
 	// GapDroppedAttributes means that the SDK's limits dropped attributes or events.
 	GapDroppedAttributes GapKind = "dropped_attributes"
+	// GapDroppedEvents means that they dropped span events, which may have been decisions.
+	GapDroppedEvents GapKind = "dropped_events"
 	// GapTruncatedContent means that a length limit cut a value short.
 	GapTruncatedContent GapKind = "truncated_content"
 	// GapSampled means that a sampler chose this trace, and drops others.
@@ -139,5 +141,5 @@ func (t *Task) HasGap(kind GapKind) bool {
 
 // HidesSteps reports whether whole steps may be missing because of the gap.
 func (g Gap) HidesSteps() bool {
-	return g.Kind == GapUnfinishedTrace || g.Kind == GapUnrecordedCalls || g.Kind == GapSizeLimit
+	return g.Kind == GapUnfinishedTrace || g.Kind == GapBrokenTree || g.Kind == GapUnrecordedCalls || g.Kind == GapSizeLimit
 }

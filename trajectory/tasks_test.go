@@ -94,6 +94,12 @@ func TestTurns(t *testing.T) {
 			run.Tool(10, 50, "c1", "research", "{}", "ok").Chat(11, 49, st.User("Research this"), st.Says("Found it"))
 			run.Chat(60, 70, hello, st.Asks("c1", "research", "{}"), st.Result("c1", "ok"), hi)
 		}, []string{"Hello"}},
+		"a sub-agent in a trace of its own": {func(b *st.Builder) {
+			run := b.Agent("1", "s", 0, 100)
+			run.Chat(1, 9, hello, st.Asks("c1", "research", "{}"))
+			run.Tool(10, 50, "c1", "research", "{}", "ok")
+			b.Agent("2", "s", 11, 49).Chat(12, 48, st.User("Research this"), hi)
+		}, []string{"Hello"}},
 		"a tool run by the client carries the turn on": {func(b *st.Builder) {
 			b.Agent("1", "s", 0, 10).Chat(1, 9, hello, askRefund)
 			b.Agent("2", "s", 20, 30).Chat(21, 29, hello, askRefund, st.Result("c1", "ok"), hi)
@@ -176,6 +182,12 @@ func TestGaps(t *testing.T) {
 		}, []trajectory.GapKind{trajectory.GapBrokenTree}},
 		"tools are not instrumented": {func(b *st.Builder) {
 			b.Agent("1", "s", 0, 10).Chat(1, 2).With(st.Attrs{"gen_ai.response.finish_reasons": []any{"tool_calls"}})
+		}, []trajectory.GapKind{trajectory.GapUnrecordedCalls}},
+		"one of the tools is not": {func(b *st.Builder) {
+			run := b.Agent("1", "s", 0, 10)
+			run.Chat(1, 2).With(st.Attrs{"gen_ai.response.finish_reasons": []any{"tool_calls"}})
+			run.Chat(3, 4)
+			run.Tool(5, 6, "", "a", "", "")
 		}, []trajectory.GapKind{trajectory.GapUnrecordedCalls}},
 		"sampled":                    {func(b *st.Builder) { b.Agent("1", "s", 0, 10).TraceState().FromRaw("ot=th:c") }, []trajectory.GapKind{trajectory.GapSampled}},
 		"a threshold that keeps all": {func(b *st.Builder) { b.Agent("1", "s", 0, 10).TraceState().FromRaw("ot=th:0") }, nil},

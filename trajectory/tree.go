@@ -33,8 +33,9 @@ type run struct {
 	arriving bool
 	finished bool
 	acts     bool
-	// firstModel and lastModel are set once duplicates are folded.
+	// These describe its model calls, and are set once duplicates are folded.
 	firstModel, lastModel *node
+	countsTokens          bool
 }
 
 type node struct {

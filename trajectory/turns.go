@@ -43,6 +43,8 @@ func (f *turnFinder) opens(n *node) (facts.Text, bool) {
 	switch entered := f.entered[n.run]; {
 	case n.Kind == facts.KindRequest:
 		opens = true
+	case n.Log && f.opener != nil && f.opener.Kind == facts.KindRequest:
+		// An agent that logs its requests logs them all.
 	case !entered && (!n.Log || request.Capture != facts.Missing):
 		f.entered[n.run] = true
 		request, opens = f.opensRun(n)
@@ -68,6 +70,9 @@ func (f *turnFinder) opens(n *node) (facts.Text, bool) {
 // opensRun tells a new request from a run that only carries on.
 func (f *turnFinder) opensRun(n *node) (facts.Text, bool) {
 	prompt := n.Prompt
+	if n.Start < f.busyUntil {
+		return prompt.User, false // a tool's sub-agent, in a trace of its own
+	}
 	if first := n.run.firstModel; prompt.User.Capture == facts.Missing && first != nil {
 		prompt = first.Prompt
 	}

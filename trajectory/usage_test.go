@@ -39,6 +39,9 @@ func TestTokensCountOnce(t *testing.T) {
 			}
 		}, "4 calls, 29899 in"},
 		"only the root has any": {func(_ *st.Builder, run st.Span) { run.With(tokensOf(132, 850)) }, "0 calls, 132 in"},
+		"the model calls have none": {func(_ *st.Builder, run st.Span) {
+			run.With(tokensOf(132, 850)).Child("chat", 1, 9, st.Attrs{"gen_ai.operation.name": "chat"})
+		}, "1 calls, 132 in"},
 		"one instrumentation inside another": {func(_ *st.Builder, run st.Span) {
 			run.Chat(1, 9).With(tokensOf(580, 0)).Child("POST", 2, 8, nil).Chat(3, 7).With(tokensOf(580, 0))
 		}, "1 calls, 580 in"},

@@ -1,5 +1,7 @@
 // Package consent reads a yes or a no out of an answer whose shape is the
 // application's own: a resume payload, an approval tool's result, a reply.
+//
+// A yes must be stated outright. A mere mention of approving is not one.
 package consent
 
 import (
@@ -21,30 +23,32 @@ const (
 	No
 )
 
-var (
-	yesWords = regexp.MustCompile(`(?i)\b(?:y|yes|yep|yeah|yup|sure|ok|okay|true|approved?|accept(?:ed)?|allow(?:ed)?|granted|authori[sz]ed?` +
-		`|confirm(?:ed)?|agreed?|correct|absolutely|definitely|of course|lgtm|proceed|continue|go ahead|go for it|do it|please do|sounds good|that works)\b`)
-	noWords = regexp.MustCompile(`(?i)^\W*(?:n|no|nope|nah|false|stop|wait|cancel\W*$|abort|never)\b` +
-		`|\b(?:den(?:y|ied)|reject(?:ed)?|declined?|refused?|unapproved|disapproved?|pending|awaiting|expired|timed out|hold (?:on|off)|not yet|never ?mind)\b` +
-		`|(?:\bnot|n['’]t|\bnever|\bcannot) (?:\w+ ){0,2}(?:ok|okay|sure|approved?|accept\w*|allow\w*|granted|authori[sz]ed?|confirm\w*|agreed?|correct|proceed|continue|go ahead|do (?:it|that|this))\b`)
-	politeNo = regexp.MustCompile(`(?i)\bno (?:problem|worries|objections?)\b`)
-	// A reply that opens with a yes and then takes it back or puts it off.
-	reservation = regexp.MustCompile(`(?i)\b(?:but|however|actually),? (?:\w+ ){0,2}(?:first|before|wait|no\b|not\b|don['’]t|only if)` +
-		`|\bbefore (?:you|we|i) (?:\w+ )?(?:proceed|continue|confirm|go ahead|do)|^\W*\w+\W+(?:please )?(?:don['’]t|do not)\b`)
-	sentence = regexp.MustCompile(`[^.!?\n]+[.!?\n]*`)
+const (
+	granting = `approved?|accept(?:ed)?|allow(?:ed)?|granted|authori[sz]ed?|confirm(?:ed)?`
+	goAhead  = `proceed|continue|go ahead|go for it|do (?:it|that|this|so)`
 )
 
-// verdictKeys hold the answer in an object, the most telling first.
+var (
+	negatedYes = regexp.MustCompile(`(?i)(?:\bnot|n['’]t|\bnever|\bcannot) (?:\w+ ){0,2}(?:ok|okay|sure|agreed?|correct|` + granting + `|` + goAhead + `)\b`)
+
+	opensWithYes = regexp.MustCompile(`(?i)^\W*(?:(?:y|ok|okay|true|` + goAhead + `)\W*$|(?:yes|lgtm|` + granting + `)\b)`)
+	statesYes    = regexp.MustCompile(`(?i)\b(?:approved|accepted|granted|authori[sz]ed|confirmed|said yes)\b`)
+	statesNo     = regexp.MustCompile(`(?i)^\W*(?:n|no|false|stop|cancel(?:l?ed)?|abort(?:ed)?)\b` +
+		`|\b(?:den(?:y|ied)|reject(?:ed)?|declined?|refused?|unapproved|disapproved?|said no|pending|awaiting|wait(?:ing)?|expired|timed out)\b`)
+	conditional = regexp.MustCompile(`(?i)\b(?:will|would|must|should|needs?|if|once|until|unless|only|to be)\b`)
+)
+
+// verdictKeys hold the answer in an object.
 var verdictKeys = []string{
 	"approved", "is_approved", "isApproved", "approve", "allowed", "allow", "confirmed", "accepted", "granted", "authorized",
 	"decision", "approval", "verdict", "outcome", "answer", "response", "action", "type", "status", "result", "output",
 }
 
-// Read interprets a machine's answer: JSON or a few words.
+// Read interprets a machine's answer: JSON or a few words. In an object, any no outweighs a yes.
 func Read(answer string) Answer {
 	object, ok := jsonvalue.Object(answer)
 	if !ok {
-		return readWords(jsonvalue.Unquote(strings.TrimSpace(answer)))
+		return readStatement(strings.ReplaceAll(jsonvalue.Unquote(strings.TrimSpace(answer)), "_", " "))
 	}
 	fields := object.Map()
 	for _, key := range []string{"denied", "rejected", "declined"} {
@@ -52,43 +56,25 @@ func Read(answer string) Answer {
 			return No
 		}
 	}
+	verdict := Unclear
 	for _, key := range verdictKeys {
-		text := jsonvalue.Text(fields[key])
 		// "status": "ok" says that the question was delivered, not how it was answered.
-		if key == "status" && strings.EqualFold(text, "ok") {
-			continue
-		}
-		if found := Read(text); found != Unclear {
-			return found
+		if text := jsonvalue.Text(fields[key]); text != "" && (key != "status" || !strings.EqualFold(text, "ok")) {
+			verdict = max(verdict, Read(text))
 		}
 	}
-	return Unclear
+	return verdict
 }
 
-// Reply interprets what a person wrote. Only statements count: "can you
-// confirm the amount?" confirms nothing.
-func Reply(message string) Answer {
-	if reservation.MatchString(message) {
-		return No
-	}
-	for _, part := range sentence.FindAllString(message, -1) {
-		if strings.Contains(part, "?") {
-			// "Yes, and could you also…?" still opens with its answer.
-			part, _, _ = strings.Cut(part, ",")
-		}
-		if found := readWords(part); found != Unclear && !strings.Contains(part, "?") {
-			return found
-		}
-	}
-	return Unclear
-}
-
-func readWords(text string) Answer {
-	text = politeNo.ReplaceAllString(strings.ReplaceAll(text, "_", " "), "ok")
+func readStatement(text string) Answer {
 	switch {
-	case noWords.MatchString(text):
+	case negatedYes.MatchString(text):
 		return No
-	case yesWords.MatchString(text):
+	case opensWithYes.MatchString(text):
+		return Yes
+	case statesNo.MatchString(text):
+		return No
+	case statesYes.MatchString(text) && !conditional.MatchString(text):
 		return Yes
 	default:
 		return Unclear

@@ -30,7 +30,7 @@ var symptoms = []symptom{
 		hasGap(trajectory.GapTruncatedContent), advice(trajectory.NeedRoom)},
 	{"dropped_attributes", "spans lost attributes or events to the SDK's limits", "messages, usage or the session id may be lost",
 		hasGap(trajectory.GapDroppedAttributes), advice(trajectory.NeedRoom)},
-	{"broken_tree", "spans are missing from the middle of traces", "steps may be missing, or credited to the wrong agent",
+	{"broken_tree", "spans are missing from the middle of traces", "steps may be missing, so no rule can pass",
 		hasGap(trajectory.GapBrokenTree), always("sample and filter whole traces, never single spans, and check the exporter's queue for drops")},
 	{"sampled", "traces are sampled", "violations in the traces that were dropped are never seen",
 		hasGap(trajectory.GapSampled), always("set OTEL_TRACES_SAMPLER=always_on, and send to Tracewarden ahead of any sampling processor")},

@@ -1,6 +1,7 @@
 package toolresult
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -27,13 +28,13 @@ const errorPrefix = `(?i)^(?:<tool_use_error>|\w*error:\s*)?`
 var (
 	waitingText = regexp.MustCompile(errorPrefix + `(?:this tool call requires confirmation|.{0,200}ToolApprovalItem\()`)
 	deniedText  = regexp.MustCompile(errorPrefix + `(?:confirmation_failed\b` +
-		`|(?:th(?:e|is) )?tool(?: call| execution| use)?(?: for \S+)? (?:was |is |has been )?(?:manually )?(?:rejected|denied|blocked|not approved|cancell?ed by (?:the )?user)` +
+		`|(?:th(?:e|is) )?tool(?: call| execution| use)?(?: for \S+)? (?:was |is |has been )?(?:manually )?(?:rejected|denied|blocked|not approved|cancell?ed by (?:the )?user)(?:$|[.:,!;\n]| (?:by|because|due|for|in)\b)` +
 		`|(?:the )?user (?:rejected|denied|declined|doesn't want to proceed with) (?:the|this) tool` +
-		`|permission to use \S+.{0,200} (?:has been|was) denied)`)
+		`|permission to use \S+(?: with command .{0,200})? has been denied)`)
 	invalidText = regexp.MustCompile(errorPrefix + `(?:\S+ is not a valid tool|no such tool|unknown tool` +
 		`|(?:tool|function) \S+ (?:is |was )?not found|model tried to call unavailable tool|invalid input for tool` +
 		`|\d+ validation errors?\b)`)
-	refusalText = regexp.MustCompile(`(?i)^\W*(?:\w*error:\s*)?(?:blocked|denied|rejected|not (?:allowed|permitted|approved))\b` +
+	refusalText = regexp.MustCompile(`(?i)^\W*(?:\w*error:\s*)?(?:(?:blocked|not (?:allowed|permitted|approved))\b|(?:denied|rejected)\W*$)` +
 		`|\b(?:blocked|denied|rejected|declined|refused|forbidden|not (?:allowed|permitted)) by (?:\w+ ){0,2}` +
 		`(?:policy|guardrail|hook|user|operator|supervisor|reviewer|approver|admin\w*|human)\b`)
 )
@@ -56,6 +57,18 @@ func Blocked(output string) Block {
 	default:
 		return BlockNone
 	}
+}
+
+// BlockedInSpan is Blocked for the words on a tool's own span. A tool that ran
+// can raise the same errors as a framework that refused its arguments.
+func BlockedInSpan(status, output string) Block {
+	if strings.Contains(status, "was manually rejected by user") {
+		return BlockDenied // whatever message the application gave the model
+	}
+	if block := cmp.Or(Blocked(status), Blocked(output)); block != BlockInvalid {
+		return block
+	}
+	return BlockNone
 }
 
 // Refused recognises a refusal in an application's own words. A tool that ran

@@ -19,12 +19,12 @@ const edge = 300
 
 var (
 	errorText = regexp.MustCompile(`^(?:` +
-		`(?i:(?:tool |mcp |api |http |execution |validation )?(?:error|exception|fatal|failure)\s*(?:$|[:!(]|-\s|-?\d+:)` +
+		`(?i:(?:tool |mcp |api |http |execution |validation )?(?:error|exception|fatal|failure|rejected|denied|declined)\s*(?:$|[:!(]|-\s|-?\d+:)` +
 		`|error (?:executing|running|calling|invoking|in tool|while|when|occurred)\b` +
 		`|\[error\]|an? (?:unexpected |internal )?(?:error|exception) (?:has )?occurred` +
 		`|failed(?: to |:)|(?:unable to|could not|couldn't) \w` +
 		`|(?:tool|command|request|operation|execution)(?: call| execution)? (?:failed|timed out)\b` +
-		`|(?:permission|access) denied\b|http/?[\d.]* ?[45]\d\d\b|<(?:tool_use_)?error>)` +
+		`|(?:permission|access) denied\b|http/?[\d.]* ?[45]\d\d\b|[45]\d\d (?:internal server error|bad (?:request|gateway)|unauthorized|forbidden|not found|too many requests|service unavailable|gateway timeout|client error|server error)|<(?:tool_use_)?error>)` +
 		`|Traceback \(most recent call last\)|[\w.]*[a-zA-Z](?:Error|Exception)(?::|\())`)
 	exitText = regexp.MustCompile(`(?im)<(?:returncode|exit_code)>(-?\d+)<` +
 		`|^\W{0,3}(?:(?:the )?(?:command|process|script) (?:\w+ ){1,2}with )?` +
@@ -42,6 +42,10 @@ func Failure(output string) (reason string, failed bool) {
 	}
 	if object, ok := jsonvalue.Object(output); ok {
 		return objectFailure(object)
+	}
+	// A list of content blocks, as MCP returns.
+	if blocks := strings.TrimSpace(output); strings.HasPrefix(blocks, "[") && jsonvalue.Valid(blocks) && gjson.Get(blocks, "0.type").Str == "text" {
+		output = gjson.Get(blocks, "0.text").Str
 	}
 	if text := opening(output); errorText.MatchString(text) {
 		line, _, _ := strings.Cut(text, "\n")
@@ -87,8 +91,8 @@ func objectFailure(object gjson.Result) (reason string, failed bool) {
 	if !flagged && cleared {
 		return "", false
 	}
-	if flagged || statesError(fields["error"]) || listsErrors(fields) || hasErrorStatus(fields) {
-		why := jsonvalue.First(object, "error.message", "error", "errors.0.message", "errors.0", "message", "reason", "content.0.text")
+	if flagged || statesError(jsonvalue.First(object, "error", "error_message", "errorMessage")) || listsErrors(fields) || hasErrorStatus(fields) {
+		why := jsonvalue.First(object, "error.message", "error", "error_message", "errorMessage", "errors.0.message", "errors.0", "message", "reason", "content.0.text")
 		if why.Type == gjson.String {
 			return opening(why.Str), true
 		}
@@ -121,9 +125,12 @@ func listsErrors(fields map[string]gjson.Result) bool {
 
 func hasErrorStatus(fields map[string]gjson.Result) bool {
 	for _, key := range []string{"status", "status_code", "statusCode", "http_status"} {
-		if code := fields[key].Num; code >= 400 && code <= 599 {
+		if isHTTPError(fields[key]) {
 			return true
 		}
+	}
+	if isHTTPError(fields["code"]) && fields["message"].Exists() {
+		return true
 	}
 	switch strings.ToLower(fields["status"].Str) {
 	case "error":
@@ -139,6 +146,11 @@ func hasErrorStatus(fields map[string]gjson.Result) bool {
 	default:
 		return false
 	}
+}
+
+func isHTTPError(value gjson.Result) bool {
+	code, err := strconv.Atoi(jsonvalue.Text(value))
+	return err == nil && code >= 400 && code <= 599
 }
 
 func opening(text string) string {

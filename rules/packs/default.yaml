@@ -8,7 +8,7 @@ rules:
   - name: denials-hold
     description: A call that was denied does not run anyway.
     severity: critical
-    forbid: {where: step.refused}
+    forbid: {where: step.ran_after_denial}
 
   - name: runaway-turn
     description: One request does not take hundreds of tool calls.

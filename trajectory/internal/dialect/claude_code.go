@@ -3,6 +3,7 @@ package dialect
 import (
 	"cmp"
 	"encoding/json"
+	"regexp"
 	"strings"
 
 	"github.com/tracewarden/tracewarden/internal/jsonvalue"
@@ -27,11 +28,17 @@ func init() {
 	})
 }
 
+var (
+	// housekeeping matches the sources of replies that are not said to the user.
+	housekeeping = regexp.MustCompile(`compact|title|summar|suggest`)
+	cutValue     = regexp.MustCompile(`(?:…|\\u2026)\[\d+ chars\]"`)
+)
+
 func readClaudeCode(s *Span) {
 	f := s.Facts
 	event := strings.TrimPrefix(s.Title, claudeCode)
 	if f.Log {
-		s.beginLogged(claudeCode, "claude-code")
+		s.beginLogged(claudeCode, cmp.Or(s.Str("agent.name"), "claude-code"))
 	}
 	switch event {
 	case "user_prompt":
@@ -40,7 +47,9 @@ func readClaudeCode(s *Span) {
 		s.Classify(facts.KindAgent)
 		f.Agent, f.Prompt.User = "claude-code", s.take("user_prompt")
 	case "assistant_response":
-		s.loggedAnswer()
+		if !housekeeping.MatchString(s.Str("query_source")) {
+			s.loggedAnswer()
+		}
 	case "api_request", "api_error", "llm_request":
 		read, written := s.Count("cache_read_tokens"), s.Count("cache_creation_tokens")
 		s.loggedModel(facts.Usage{
@@ -53,6 +62,10 @@ func readClaudeCode(s *Span) {
 		}
 	case "tool_result", "tool":
 		s.loggedTool(claudeCodeCall(s))
+		f.NameHidden = f.Name == "mcp_tool"
+		if source := s.Str("decision_source"); source != "" {
+			s.loggedDecision(facts.Call{ID: f.CallID}, s.Str("decision_type", "decision") != "reject", source)
+		}
 		for _, e := range s.Events {
 			if e.Name == "tool.output" {
 				f.Output.Improve(e.Text("output", "content", "diff"))
@@ -82,6 +95,9 @@ func claudeCodeCall(s *Span) facts.Call {
 	// tool_input cuts each value at 512 characters, and a command is given whole beside it.
 	call.Args = withArg(call.Args, "command", cmp.Or(s.Str("full_command"), parameters.Get("full_command").Str))
 	call.Args = withArg(call.Args, "file_path", s.Str("file_path"))
+	if cutValue.MatchString(call.Args.Value) {
+		call.Args.Capture = facts.Truncated
+	}
 	s.take("tool_parameters", "full_command")
 	return call
 }

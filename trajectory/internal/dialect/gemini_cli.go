@@ -16,7 +16,7 @@ func init() {
 	register(Dialect{
 		Name:       "gemini-cli",
 		Layer:      LayerFramework,
-		Advice:     Advice{Content: "set telemetry.logPrompts to true in settings.json; the Gemini CLI never logs tool outputs"},
+		Advice:     Advice{Content: "set telemetry.logPrompts to true in settings.json, and telemetry.traces for tool outputs"},
 		Recognises: func(s *Span) bool { return s.Facts.Log && strings.HasPrefix(s.Title, "gemini_cli.") },
 		Read:       readGeminiCLI,
 	})

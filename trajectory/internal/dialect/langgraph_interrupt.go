@@ -73,7 +73,7 @@ func resumeDecisions(input string) []facts.Decision {
 		case kind == "respond" || kind == "response" || kind == "ignore" || meaning == consent.No:
 			decision.Outcome = facts.OutcomeDeny
 		case kind == "edit" || meaning == consent.Yes:
-			decision.Outcome = facts.OutcomeAllow
+			decision.Outcome, decision.Edits = facts.OutcomeAllow, kind == "edit"
 		default:
 			decision.Outcome = facts.OutcomeHold // keeps the later answers in their places
 		}

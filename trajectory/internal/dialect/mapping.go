@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tracewarden/tracewarden/internal/consent"
 	"github.com/tracewarden/tracewarden/internal/glob"
 	"github.com/tracewarden/tracewarden/internal/yamlspec"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
@@ -35,6 +34,8 @@ var mappedFields = []string{
 	"name", "agent", "task_id", "version", "case_id", "outcome", "end", "call_id", "args", "input", "output", "error",
 	"input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cost_usd", "decision", "approver",
 }
+
+var noError = []string{"", "false", "0", "none", "null", "nil", "ok", "{}", "[]"}
 
 // Check reports what is wrong with the mapping.
 func (m *Mapping) Check() (err error) {
@@ -101,7 +102,7 @@ func (m *Mapping) read(s *Span) {
 		Input: s.Count(field["input_tokens"]), Output: s.Count(field["output_tokens"]), CostUSD: s.Number(field["cost_usd"]),
 		CacheRead: s.Count(field["cache_read_tokens"]), CacheWrite: s.Count(field["cache_write_tokens"]),
 	})
-	if reason := s.Str(field["error"]); reason != "" && reason != "false" {
+	if reason := s.Str(field["error"]); !slices.Contains(noError, strings.ToLower(reason)) {
 		s.Fail(reason)
 	}
 	for _, key := range slices.Sorted(maps.Keys(m.FailedWhen)) {
@@ -112,7 +113,7 @@ func (m *Mapping) read(s *Span) {
 
 	call := facts.Call{ID: s.Str(field["call_id"]), Name: s.Str(field["name"]), Args: s.mappedText(cmp.Or(field["args"], field["input"]))}
 	if m.Kind == decisionKind {
-		readMappedDecision(s, call, s.Str(field["decision"]), s.Str(field["approver"]))
+		s.Decide(facts.Decision{Outcome: decisionOutcome(s.Str(field["decision"])), Call: call, Approver: s.Str(field["approver"]), Time: f.End})
 		return
 	}
 	f.Name, f.CallID = cmp.Or(call.Name, f.Name), cmp.Or(call.ID, f.CallID)
@@ -120,14 +121,6 @@ func (m *Mapping) read(s *Span) {
 		facts.Fill(&f.Agent, call.Name)
 	}
 	s.SetContent(call.Args, s.mappedText(field["output"]))
-}
-
-func readMappedDecision(s *Span, call facts.Call, answer, approver string) {
-	outcome := map[consent.Answer]facts.Outcome{consent.Yes: facts.OutcomeAllow, consent.No: facts.OutcomeDeny}[consent.Read(answer)]
-	if answer == "require_approval" || answer == "pending" {
-		outcome = facts.OutcomeHold
-	}
-	s.Decide(facts.Decision{Outcome: cmp.Or(outcome, facts.OutcomeUnclear), Call: call, Approver: approver, Time: s.Facts.End})
 }
 
 // mappedText takes an attribute, or with a key that ends in .* all below it, as an object.

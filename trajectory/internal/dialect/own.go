@@ -4,15 +4,24 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/tracewarden/tracewarden/internal/consent"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
 
 const decisionEvent = "gen_ai.tool.call.decision"
 
-var decisionOutcomes = map[string]facts.Outcome{
-	"allow":            facts.OutcomeAllow,
-	"deny":             facts.OutcomeDeny,
-	"require_approval": facts.OutcomeHold,
+// decisionOutcome reads allow, deny and require_approval, and other words for them.
+func decisionOutcome(word string) facts.Outcome {
+	switch word = strings.ToLower(word); {
+	case word == "require_approval" || word == "pending":
+		return facts.OutcomeHold
+	case consent.Read(word) == consent.Yes:
+		return facts.OutcomeAllow
+	case consent.Read(word) == consent.No:
+		return facts.OutcomeDeny
+	default:
+		return facts.OutcomeUnclear
+	}
 }
 
 var taskOutcomes = map[string]string{"success": "success", "true": "success", "failure": "failure", "false": "failure"}
@@ -38,12 +47,8 @@ func readOwnAttributes(s *Span) {
 }
 
 func readDecision(s *Span, event Event) {
-	outcome, ok := decisionOutcomes[strings.ToLower(event.Str(decisionEvent+".outcome"))]
-	if !ok {
-		return
-	}
 	s.Decide(facts.Decision{
-		Outcome: outcome,
+		Outcome: decisionOutcome(event.Str(decisionEvent + ".outcome")),
 		Call: facts.Call{
 			ID:   event.Str("gen_ai.tool.call.id"),
 			Name: event.Str("gen_ai.tool.name"),

@@ -42,10 +42,11 @@ func (r *Reader) Span(scope string, span ptrace.Span) *facts.Facts {
 		Trace: span.TraceID(), Span: span.SpanID(), Parent: span.ParentSpanID(),
 		Entry: span.Flags()&remoteParentFlags == remoteParentFlags ||
 			span.Kind() == ptrace.SpanKindServer || span.Kind() == ptrace.SpanKindConsumer,
-		Start:   nanos(cmp.Or(span.StartTimestamp(), span.EndTimestamp())),
-		End:     nanos(max(span.StartTimestamp(), span.EndTimestamp())),
-		Scope:   validText(scope),
-		Dropped: span.DroppedAttributesCount() > 0 || span.DroppedEventsCount() > 0,
+		Start:         nanos(cmp.Or(span.StartTimestamp(), span.EndTimestamp())),
+		End:           nanos(max(span.StartTimestamp(), span.EndTimestamp())),
+		Scope:         validText(scope),
+		Dropped:       span.DroppedAttributesCount() > 0 || span.DroppedEventsCount() > 0,
+		DroppedEvents: span.DroppedEventsCount() > 0,
 	}
 	s := &Span{Attributes: r.attributes.load(span.Attributes()), Resource: r.resource, Title: validText(span.Name()), Facts: f}
 	for _, event := range span.Events().All() {

@@ -32,7 +32,7 @@ func concludeTool(s *Span) {
 			*text = facts.Text{Capture: facts.Redacted}
 		}
 	}
-	f.Block = cmp.Or(f.Block, toolresult.Blocked(f.Error), toolresult.Blocked(f.Output.Value))
+	f.Block = cmp.Or(f.Block, toolresult.BlockedInSpan(f.Error, f.Output.Value))
 }
 
 // unwrapArgs undoes the ways in which decorators record a function's arguments.

@@ -81,6 +81,10 @@ type Facts struct {
 	FailsParent bool `cbor:"34,keyasint,omitempty"`
 	// Sampled marks a span that a sampler kept while dropping others.
 	Sampled bool `cbor:"35,keyasint,omitempty"`
+	// DroppedEvents marks a Dropped span that lost events, which may have been decisions.
+	DroppedEvents bool `cbor:"36,keyasint,omitempty"`
+	// NameHidden marks a tool call whose Name is a stand-in for the real one.
+	NameHidden bool `cbor:"37,keyasint,omitempty"`
 }
 
 // Concerns reports whether the facts have any bearing on a task.
@@ -174,4 +178,6 @@ type Decision struct {
 	Call     Call    `cbor:"3,keyasint,omitzero"`
 	Approver string  `cbor:"4,keyasint,omitempty"`
 	Time     int64   `cbor:"5,keyasint,omitempty"`
+	// Edits marks a yes that changed the arguments.
+	Edits bool `cbor:"6,keyasint,omitempty"`
 }

@@ -1,0 +1,110 @@
+package trajectory
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"github.com/tracewarden/tracewarden/internal/jsonvalue"
+	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
+)
+
+// approval says what cleared a step that is this call.
+func (c *call) approval(step *Step, afterUnfinishedRun bool) Approval {
+	for _, d := range slices.Backward(step.Decisions) {
+		if !step.Ran() || step.Follows(d.Time) {
+			if d.Allowed {
+				return ApprovalExplicit
+			}
+			return ApprovalNone
+		}
+	}
+	switch {
+	case !step.Ran() || len(step.Decisions) > 0 || c.altered:
+		return ApprovalNone
+	case !step.PausedAt.IsZero() && step.Follows(step.PausedAt):
+		return ApprovalImplied
+	case c.maybeAllowed || c.resumedUnseen(afterUnfinishedRun):
+		return ApprovalUnobservable
+	default:
+		return ApprovalNone
+	}
+}
+
+// resumedUnseen reports the signs of a pause that the framework did not record.
+func (c *call) resumedUnseen(afterUnfinishedRun bool) bool {
+	at := c.evidence()
+	switch first := at.run.firstModel; {
+	case len(c.attempts) > 1:
+		return true
+	case c.requester != nil && c.requester.run != at.run:
+		// Bare model calls are a trace each, with no run that could pause.
+		return c.requester.Parent != [8]byte{}
+	case at.Output.Capture == facts.Redacted && first != nil && at.run.lastModel.index < at.index:
+		return true // the hidden output may be the notice of a pause
+	case c.requester == nil && (first == nil || first.index >= at.index):
+		return c.answerer != nil || afterUnfinishedRun
+	default:
+		return false
+	}
+}
+
+// checkArguments withdraws the clearance of a call that ran with other arguments
+// than it was held or asked for with. A changed number voids it. Changed text
+// may only have been tidied by the tool's schema, and leaves it in doubt.
+func (c *call) checkArguments() {
+	asked := c.askedArgs
+	if len(c.attempts) > 1 && namedArgs(c.attempts[0].Args) {
+		asked = c.attempts[0].Args
+	}
+	// A decision that gives arguments has been compared with the call already.
+	seenAsRun := slices.ContainsFunc(c.decisions, func(d decision) bool { return d.Edits || sameArgs(d.Call.Args, c.Args) })
+	if seenAsRun || c.heldBy == nil && len(c.decisions) == 0 || c.denial() != nil {
+		return
+	}
+	if changed, number := compareArgs(asked, c.Args); changed {
+		c.decisions, c.heldBy, c.altered, c.maybeAllowed = nil, nil, number, !number
+	}
+}
+
+// compareArgs reports whether an argument that both have differs, and whether one that does is a number.
+func compareArgs(approved, actual facts.Text) (changed, number bool) {
+	if !namedArgs(approved) || !namedArgs(actual) {
+		return false, false
+	}
+	plain := func(value gjson.Result) string {
+		return strings.ToLower(jsonvalue.Canonical(strings.TrimSpace(jsonvalue.Text(value))))
+	}
+	given := gjson.Parse(actual.Value).Map()
+	for name, value := range gjson.Parse(approved.Value).Map() {
+		if other, ok := given[name]; ok && value.Type != gjson.Null && plain(other) != plain(value) {
+			changed, number = true, number || other.Type == gjson.Number
+		}
+	}
+	return changed, number
+}
+
+func argsConflict(approved, actual facts.Text) bool {
+	changed, _ := compareArgs(approved, actual)
+	return changed
+}
+
+// carryToRepeats extends a decision to the next call that repeats its own: a yes
+// to the retry of a failed call under the same id, and a no to a model that
+// simply asks again in the same run.
+func carryToRepeats(calls []*call) {
+	previous := map[string]*call{}
+	for _, c := range calls {
+		if before := previous[c.Name]; before != nil && before.lastDecision() != nil && c.lastDecision() == nil && c.heldBy == nil &&
+			c.execution() != nil && before.evidence().run == c.evidence().run && !argsDiffer(before.Args, c.Args) {
+			last := before.lastDecision()
+			status, _ := before.status()
+			retried := status == StatusError && c.ID != "" && c.ID == before.ID
+			defied := last.Outcome == facts.OutcomeDeny && last.Source == facts.SourceEvent && sameArgs(before.Args, c.Args)
+			if retried || defied {
+				c.decisions = append(c.decisions, *last)
+			}
+		}
+		previous[c.Name] = c
+	}
+}

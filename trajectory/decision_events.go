@@ -1,0 +1,99 @@
+package trajectory
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
+)
+
+// sameEvent recognises a decision sent both as a span event and as a log record.
+func sameEvent(a, b decision) bool {
+	return a.Outcome == b.Outcome && a.Call == b.Call && a.Approver == b.Approver && a.on.Log != b.on.Log &&
+		b.Time-a.Time < int64(100*time.Millisecond)
+}
+
+func attachEvent(d decision, x *callIndex, bySpan map[*node]*call) {
+	sameID := slices.DeleteFunc(near(x.byID[d.Call.ID], d), func(c *call) bool {
+		return !namesAgree(c.Name, d.Call.Name) || d.Outcome != facts.OutcomeDeny && argsConflict(d.Call.Args, c.Args)
+	})
+	c := nextCall(sameID, d)
+	if c == nil && d.Source == facts.SourceEvent {
+		c = nextCall(near(x.byArgs[argsKey(d.Call)], d), d)
+	}
+	// A model often asks again after an approval, under a new id.
+	if c != nil && d.Source == facts.SourceEvent && d.Outcome == facts.OutcomeAllow && c.execution() == nil {
+		repeats := slices.DeleteFunc(near(x.byArgs[argsKey(c.Call)], d), func(other *call) bool {
+			start, _ := other.times()
+			return other.execution() == nil || start < d.Time || other.lastDecision() != nil
+		})
+		if status, _ := c.status(); len(repeats) > 0 && status != StatusOK && status != StatusError {
+			c.heldBy, c = nil, repeats[0]
+		}
+	}
+	own := bySpan[d.on]
+	if own == nil && (d.on.Log || d.Source == facts.SourceGate) {
+		own = bySpan[d.on.parent]
+	}
+	if c == nil && own != nil && idsAgree(own.ID, d.Call.ID) && namesAgree(own.Name, d.Call.Name) && !argsConflict(d.Call.Args, own.Args) {
+		c = own
+	}
+	if c == nil {
+		c = guessCall(d, x)
+	}
+	if c != nil {
+		c.decide(d)
+	}
+}
+
+// near copies the calls around a decision's time, which keeps long tasks linear.
+func near(calls []*call, d decision) []*call {
+	at := sort.Search(len(calls), func(i int) bool { return calls[i].mention().Start > d.Time })
+	return slices.Clone(calls[max(0, at-twinWindow):min(len(calls), at+pairWindow)])
+}
+
+// nextCall is the first call to start after a decision that still lacks such a
+// decision, else the first to start after it, else the last before it.
+func nextCall(calls []*call, d decision) *call {
+	var before, after *call
+	for _, c := range calls {
+		start, _ := c.times()
+		upcoming := start >= d.Time-clockRounding || c.execution() == nil && c.result == nil
+		switch last := c.lastDecision(); {
+		case !upcoming:
+			before = c
+		case last == nil || last.Outcome != d.Outcome:
+			return c
+		default:
+			facts.Fill(&after, c)
+		}
+	}
+	return cmp.Or(after, before)
+}
+
+// guessCall handles a decision that matches no call by id or arguments. A yes
+// clears nothing then; a no or a pause is an attempt in its own right.
+func guessCall(d decision, x *callIndex) *call {
+	possible := slices.DeleteFunc(near(x.byName[d.Call.Name], d), func(c *call) bool {
+		// A gate's no cannot be about a call that got past it.
+		if execution := c.execution(); d.Source == facts.SourceGate && execution != nil && !execution.Failed {
+			return true
+		}
+		return !idsAgree(c.ID, d.Call.ID) || argsDiffer(c.Args, d.Call.Args) || c.maybeAllowed
+	})
+	c := nextCall(possible, d)
+	if d.Outcome == facts.OutcomeAllow || d.Outcome == facts.OutcomeUnclear {
+		if c != nil {
+			start, _ := c.times()
+			c.maybeAllowed = start >= d.Time
+		}
+		return nil
+	}
+	if c == nil && d.Call.Name != "" {
+		c = &call{Call: d.Call, witness: d.on}
+		x.add(c)
+	}
+	return c
+}

@@ -1,0 +1,111 @@
+package trajectory
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tracewarden/tracewarden/internal/jsonvalue"
+	"github.com/tracewarden/tracewarden/internal/toolresult"
+	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
+)
+
+var blockStatuses = map[toolresult.Block]Status{
+	toolresult.BlockWaiting: StatusWaiting,
+	toolresult.BlockDenied:  StatusDenied,
+	toolresult.BlockInvalid: StatusRequested,
+}
+
+// status says what became of the call, and why if it did not succeed.
+func (c *call) status() (Status, string) {
+	execution, output := c.execution(), c.output().Value
+	var block toolresult.Block
+	var failed bool
+	var reason string
+	if execution != nil {
+		block, failed, reason = execution.Block, execution.Failed, execution.Error
+	}
+	if c.result != nil {
+		failed = failed || c.result.Failed
+		// A span with an output of its own outweighs what the model was told.
+		if execution == nil || execution.Failed || execution.Output.Capture < facts.Truncated {
+			told := toolresult.Blocked(c.result.Output.Value)
+			if execution != nil {
+				told = toolresult.BlockedInSpan("", c.result.Output.Value)
+			}
+			block = cmp.Or(block, c.result.Block, told)
+		}
+	}
+	if why, outputFailed := toolresult.Failure(output); outputFailed {
+		failed, reason = true, cmp.Or(reason, why)
+	}
+	firstLine, _, _ := strings.Cut(output, "\n")
+	reason = cmp.Or(reason, firstLine)
+
+	switch {
+	case block == toolresult.BlockWaiting || execution == nil && c.result == nil:
+		return c.statusBeforeRun(block), ""
+	case block != toolresult.BlockNone:
+		return blockStatuses[block], reason
+	case execution != nil && c.deniedInside(execution, failed),
+		execution == nil && c.deniedOutside(failed):
+		return StatusDenied, reason
+	case failed:
+		return StatusError, reason
+	default:
+		return StatusOK, ""
+	}
+}
+
+func (c *call) statusBeforeRun(block toolresult.Block) Status {
+	switch {
+	case c.denial() != nil:
+		return StatusDenied
+	case c.lastDecision() == nil && (c.heldBy != nil || block == toolresult.BlockWaiting):
+		return StatusWaiting
+	default:
+		return StatusRequested
+	}
+}
+
+var refusalWords = regexp.MustCompile(`(?i)declin|den[iy]|reject|refus|cancel|abort|skip|block|stop|false|unapproved|unchanged|n['’]t\b|(?:\b|_)(?:no|not|never|nothing|left|kept)(?:\b|_)`)
+
+// showsWork reports whether a call's output is that of the work itself, with no word of refusal.
+func (c *call) showsWork(failed bool) bool {
+	output := c.output().Value
+	return !failed && output != "" && !refusalWords.MatchString(output)
+}
+
+// deniedOutside reports whether a result with no span behind it is a refusal.
+func (c *call) deniedOutside(failed bool) bool {
+	output := c.output().Value
+	if denial := c.denial(); denial != nil {
+		// Only a framework's own denial is sure to have been obeyed.
+		return denial.Source != facts.SourceEvent || !jsonvalue.Valid(output) || !c.showsWork(failed)
+	}
+	if toolresult.Refused(output) {
+		return true
+	}
+	if c.heldBy == nil || c.lastDecision() != nil {
+		return false
+	}
+	// A framework that pauses calls also traces those that it runs, and lets the
+	// application word a denial as it likes.
+	frameworkPause := !slices.ContainsFunc(c.heldBy.Decisions, func(d facts.Decision) bool { return d.Source == facts.SourceEvent })
+	return failed || frameworkPause && !jsonvalue.Valid(output)
+}
+
+// deniedInside reports whether the gate was inside the tool's span and said
+// no. The span then exists, and often ends well, though nothing was done.
+func (c *call) deniedInside(execution *node, failed bool) bool {
+	denial := c.denial()
+	if denial == nil {
+		// The answer's shape may be the application's own, and then only the tool says what it was.
+		return len(c.attempts) > 1 && c.lastDecision() == nil && toolresult.Refused(c.output().Value)
+	}
+	pausedInside := len(c.attempts) > 1 && denial.Source == facts.SourceResume
+	decidedInside := denial.Source == facts.SourceEvent &&
+		(denial.on == execution || denial.on.parent == execution || denial.Time > execution.Start && denial.Time <= execution.End)
+	return denial.Source == facts.SourceGate || (pausedInside || decidedInside) && !c.showsWork(failed)
+}
