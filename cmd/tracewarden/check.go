@@ -36,11 +36,7 @@ Exit status: 0 if no task failed, 1 if one did, 2 for bad input, bad rules or no
 			if !ok {
 				return fmt.Errorf("unknown format %q: use text, json or junit", format)
 			}
-			config, err := s.load(cmd.Context())
-			if err != nil {
-				return err
-			}
-			policy, err := loadPolicy(config)
+			config, policy, err := s.loadWithPolicy(cmd.Context())
 			if err != nil {
 				return err
 			}

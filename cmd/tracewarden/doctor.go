@@ -35,11 +35,7 @@ Exit status: 0 whatever it finds, 2 for bad input, bad rules or no task.`,
 			if !ok {
 				return fmt.Errorf("unknown format %q: use text or json", format)
 			}
-			config, err := s.load(cmd.Context())
-			if err != nil {
-				return err
-			}
-			policy, err := loadPolicy(config)
+			config, policy, err := s.loadWithPolicy(cmd.Context())
 			if err != nil {
 				return err
 			}

@@ -73,6 +73,15 @@ func (s *settings) load(ctx context.Context) (*collectorconfig.Config, error) {
 	return collectorconfig.Load(ctx, s.configs, overrides)
 }
 
+func (s *settings) loadWithPolicy(ctx context.Context) (*collectorconfig.Config, *rules.Policy, error) {
+	config, err := s.load(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	policy, err := loadPolicy(config)
+	return config, policy, err
+}
+
 func loadPolicy(config *collectorconfig.Config) (*rules.Policy, error) {
 	var processor policyprocessor.Config
 	if err := config.Decode(keyPolicy, &processor); err != nil {
