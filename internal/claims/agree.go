@@ -21,7 +21,8 @@ func (h *history) weigh(claim actionClaim, ops []*op) verdict {
 		return claim.outcome(ops[0])
 	}
 	if v.support == "" {
-		if v = claim.outcome(succeeded[0]); succeeded[0] != ops[0] && claim.prefers(ops[0], succeeded[0]) {
+		if v = claim.outcome(succeeded[0]); succeeded[0] != ops[0] &&
+			(claim.prefers(ops[0], succeeded[0]) || h.supersedes(claim, ops[0], succeeded[0])) {
 			return claim.outcome(ops[0])
 		}
 	}
@@ -45,6 +46,13 @@ var (
 	totality   = setOf("both all everyone every each")
 	commitLine = regexp.MustCompile(`\[[^\]\n]+ [0-9a-f]{7,}\]`)
 )
+
+// supersedes reports whether a success is an earlier turn's, and the claim tells
+// of this turn's call. A call that failed as "already" done leaves the success standing.
+func (h *history) supersedes(claim actionClaim, failed, succeeded *op) bool {
+	return failed.step.Turn == h.turn && succeeded.step.Turn < h.turn && len(claim.values) == 0 &&
+		!elsewhen.any(claim.words) && !slices.Contains(nameWords(excerpt(failed.step.Error)), "already")
+}
 
 // prefers reports whether the claim is about a failed call rather than an earlier one that succeeded.
 func (a *actionClaim) prefers(failed, succeeded *op) bool {
