@@ -15,6 +15,9 @@ func TestForbid(t *testing.T) {
 		{"a slash in the name", "forbid: {tool: '*delete'}", calls("files/delete"), "fail"},
 		{"not called", "forbid: {tool: delete_*}", calls("lookup", "undelete_user"), "pass"},
 		{"it ran and failed", "forbid: {tool: delete_*}", func(run st.Span) { run.Tool(1, 2, "", "delete_user", "", "").Failed("no") }, "fail"},
+		{"called is not succeeded", `forbid: {tool: delete_*, where: "step.status == 'ok'"}`, func(run st.Span) {
+			run.Tool(1, 2, "", "delete_user", "", "").Failed("no")
+		}, "pass"},
 		{"blocked", "forbid: {tool: delete_*}", denied, "pass: it was denied"},
 		{"blocked, and the rule says so", "forbid: {tool: delete_*, attempts: fail}", denied, "fail: it was denied"},
 		{"only requested", "forbid: {tool: delete_*}", func(run st.Span) {

@@ -120,6 +120,18 @@ func TestCutMessagesKeepWhatParses(t *testing.T) {
 	}
 }
 
+func TestOutputAndSessionLostToTheAttributeLimit(t *testing.T) {
+	b := st.New()
+	b.Root("t", "request", 0, 100, nil).Child("llm", 1, 9, st.Attrs{
+		"openinference.span.kind": "LLM", "llm.input_messages.0.message.role": "user", "llm.input_messages.0.message.content": "Hello",
+	}).SetDroppedAttributesCount(12)
+	task := b.Task()
+	if task.ID != task.TraceIDs[0] || !task.HasGap(trajectory.GapDroppedAttributes) ||
+		task.Steps[0].OutputCapture != trajectory.CaptureMissing || usageInBrief(task) != "1 calls, incomplete" {
+		t.Errorf("id %s, gaps %v, steps %+v", task.ID, task.Gaps, task.Steps)
+	}
+}
+
 func TestCost(t *testing.T) {
 	config := trajectory.ReaderConfig{Prices: map[string]trajectory.Price{"test-*": {Input: new(1000.0), Output: new(5000.0), CacheRead: new(100.0)}}}
 	for name, c := range map[string]struct {

@@ -94,6 +94,26 @@ func TestWhenATaskCloses(t *testing.T) {
 	}
 }
 
+func TestALongRunIsScoredOnceWhateverTheSendersClock(t *testing.T) {
+	const year = 365 * 24 * 3600 * 1000
+	for _, offset := range []int{-3 * year, 0, 3 * year} {
+		b := spantest.New()
+		run := b.Unsent("long")
+		run.Tool(offset, offset+10_000, "first", "lookup", `{}`, "done").With(spantest.Attrs{"gen_ai.conversation.id": chat.ID})
+		run.Tool(offset+10_000, offset+310_000, "second", "build", `{}`, "done")
+		b.Agent("long", chat.ID, offset, offset+311_000)
+		records, w := b.Records(), newWorld(t, usual)
+		w.send(records[0])
+		w.run(5 * time.Minute)
+		w.wantState(trajectory.StateOpen, "")
+		w.send(records[1:]...)
+		w.run(usual.Grace + tick)
+		w.wantState(trajectory.StateClosed, trajectory.CloseReasonRoot)
+		w.wantStored(records)
+		w.wantCounted(records)
+	}
+}
+
 func TestResendOfAStoredTaskSendsNothingOn(t *testing.T) {
 	w := newWorld(t, usual)
 	w.send(turn(1, "delete_record")...)

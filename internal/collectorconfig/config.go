@@ -111,7 +111,7 @@ func readLayer(file string) (string, error) {
 		}
 		document.Fields("receivers", "processors", "connectors", "exporters", "extensions", "service")
 	}
-	return "yaml:" + string(textfile.ValidUTF8([]byte(text.String()))), problems.Err()
+	return "yaml:" + string(yamlspec.Tidy([]byte(text.String()))), problems.Err()
 }
 
 func yamlLayer(settings map[string]any) string {
