@@ -2,6 +2,7 @@ package trajectory
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/tracewarden/tracewarden/internal/jsonvalue"
@@ -82,6 +83,23 @@ func (c *call) times() (start, end int64) {
 // shows its result, and not to the one that asked for it.
 func (c *call) ranAfterPause() bool {
 	return c.answerer != nil && c.answerer.run != c.requester.run && c.answerer.Prompt.User.Capture == facts.Missing
+}
+
+// otherNames are its wrappers', and its own without an MCP client's prefix.
+func (c *call) otherNames() []string {
+	var names []string
+	if at := strings.LastIndex(c.Name, "__"); at > 0 {
+		names = append(names, c.Name[at+2:])
+	}
+	for _, attempt := range c.attempts {
+		names = append(append(names, attempt.otherNames...), attempt.ServerName)
+	}
+	slices.Sort(names)
+	names = slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" || name == c.Name })
+	if len(names) == 0 {
+		return nil
+	}
+	return names
 }
 
 func (c *call) output() facts.Text {

@@ -147,6 +147,19 @@ func TestEachCallCountsOnce(t *testing.T) {
 	}.run(t)
 }
 
+func TestPositionalArguments(t *testing.T) {
+	b := st.New()
+	run := b.Agent("t", "s", 0, 100)
+	run.Tool(11, 20, "", "refund", `{"args":["A-1"],"kwargs":{"amount":900}}`, "ok")
+	if args := b.Task().Steps[0].Args; args != `{"_positional":["A-1"],"amount":900}` {
+		t.Errorf("from the span alone: %s", args)
+	}
+	run.Chat(1, 10, refundWish, askRefund)
+	if args := b.Task().Steps[1].Args; args != refundArgs {
+		t.Errorf("with the model's request: %s", args)
+	}
+}
+
 func TestAWrapperKeepsItsNameForRules(t *testing.T) {
 	b := st.New()
 	b.Agent("t", "s", 0, 100).Tool(1, 9, "c1", "mcp__db__drop", "{}", "ok").Tool(2, 8, "", "drop", "{}", "ok")

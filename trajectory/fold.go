@@ -158,7 +158,7 @@ func relatedNames(a, b string) bool {
 
 // namedArgs reports whether arguments are whole, and have their names.
 func namedArgs(args facts.Text) bool {
-	return args.Capture == facts.Full && strings.HasPrefix(args.Value, "{")
+	return args.Capture == facts.Full && strings.HasPrefix(args.Value, "{") && !strings.HasPrefix(args.Value, facts.PositionalArgs)
 }
 
 func sameArgs(a, b facts.Text) bool {

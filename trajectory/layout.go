@@ -174,13 +174,7 @@ func (l *layout) addCalls(after *node) {
 		if len(c.attempts) == 0 {
 			step.Attributes = nil
 		}
-		for _, attempt := range c.attempts {
-			step.OtherNames = append(step.OtherNames, attempt.otherNames...)
-		}
-		slices.Sort(step.OtherNames)
-		if step.OtherNames = slices.DeleteFunc(slices.Compact(step.OtherNames), func(name string) bool { return name == c.Name }); len(step.OtherNames) == 0 {
-			step.OtherNames = nil
-		}
+		step.OtherNames = c.otherNames()
 		if c.heldBy != nil {
 			step.PausedAt = timeOf(c.heldAt)
 		}

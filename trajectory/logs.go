@@ -103,6 +103,7 @@ func joinAnswers(t *tree) {
 	for _, n := range t.nodes {
 		if n.is(facts.KindModel) {
 			models = append(models, n)
+			captured = captured || n.Log && n.Reply.Text.Capture == facts.Full
 		}
 		if !n.is(facts.KindAnswer) {
 			continue

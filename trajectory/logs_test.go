@@ -169,6 +169,17 @@ func TestWhatClaudeCodeHides(t *testing.T) {
 	}
 }
 
+func TestAnMCPToolKeepsItsOwnName(t *testing.T) {
+	b := st.New()
+	b.Log("claude_code.tool_result", 1, st.Attrs{"session.id": "s", "tool_name": "mcp_tool", "tool_parameters": `{"mcp_server_name":"crm","mcp_tool_name":"delete_user"}`})
+	b.Log("gemini_cli.tool_call", 2, st.Attrs{"session.id": "s", "function_name": "mcp_crm_delete_user", "mcp_server_name": "crm"})
+	for _, step := range b.Task().Steps[:2] {
+		if diff := cmp.Diff([]string{"delete_user"}, step.OtherNames); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", step.Name, diff)
+		}
+	}
+}
+
 func TestCodexLogs(t *testing.T) {
 	b := st.New()
 	log := logger(b, "codex.", st.Attrs{"conversation.id": "s", "model": "m", "app.version": "0.50"})
@@ -198,6 +209,7 @@ func TestGeminiCLILogs(t *testing.T) {
 		log("tool_call", at, st.Attrs{"function_name": name, "function_args": "{\n  \"n\": 1\n}", "decision": decision, "success": success})
 	}
 	log("user_prompt", 0, st.Attrs{"prompt": "Tidy up."})
+	log("api_response", 5, st.Attrs{"model": "m", "input_token_count": 0, "output_token_count": 0})
 	call(10, "by_policy_or_person", "accept", true)
 	call(20, "by_person", "auto_accept", true)
 	call(30, "refused", "reject", false)
@@ -207,10 +219,10 @@ func TestGeminiCLILogs(t *testing.T) {
 	b.Log("gen_ai.client.inference.operation.details", 100, st.Attrs{"session.id": "s", "gen_ai.usage.input_tokens": 100})
 	task := b.Task()
 	checkGist(t, task, gist{
-		ID: "s", Agent: "gemini-cli", Usage: "1 calls, 100 in", Answer: "All tidy.", Requests: []string{"Tidy up."},
-		Steps: "tool by_policy_or_person ok unobservable, tool by_person ok explicit, tool refused denied, tool saved_as_allowed ok unobservable, model",
+		ID: "s", Agent: "gemini-cli", Usage: "2 calls, 100 in", Answer: "All tidy.", Requests: []string{"Tidy up."},
+		Steps: "model, tool by_policy_or_person ok unobservable, tool by_person ok explicit, tool refused denied, tool saved_as_allowed ok unobservable, model",
 	})
-	if output := *task.Totals().OutputTokens; output != 12 {
-		t.Errorf("%d output tokens", output)
+	if output := *task.Totals().OutputTokens; output != 12 || task.Steps[0].OutputCapture != trajectory.CaptureFull {
+		t.Errorf("%d output tokens, and the reply with no text is %s", output, task.Steps[0].OutputCapture)
 	}
 }

@@ -23,6 +23,9 @@ type ReaderConfig struct {
 	TaskIDAttributes []string `mapstructure:"task_id_attributes"`
 	// IgnoreSessions stops conversation and session ids from joining traces.
 	IgnoreSessions bool `mapstructure:"ignore_sessions"`
+	// JudgeLoneModelCalls makes a task of each [Record.IsLoneModelCall]. It suits an
+	// agent of which only the model client is instrumented.
+	JudgeLoneModelCalls bool `mapstructure:"judge_lone_model_calls"`
 	// VersionAttributes are tried after gen_ai.agent.version and service.version.
 	VersionAttributes []string `mapstructure:"version_attributes"`
 	// NamespaceAttributes are the resource attributes that make up a namespace.
@@ -82,6 +85,7 @@ func NewReader(config ReaderConfig) (*Reader, error) {
 	return &Reader{settings: dialect.Settings{
 		TaskIDAttributes:    config.TaskIDAttributes,
 		IgnoreSessions:      config.IgnoreSessions,
+		JudgeLoneModelCalls: config.JudgeLoneModelCalls,
 		VersionAttributes:   config.VersionAttributes,
 		NamespaceAttributes: config.NamespaceAttributes,
 		Mappings:            mappings,

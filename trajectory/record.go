@@ -46,6 +46,8 @@ type header struct {
 	// concerns: it bears on a task. acts: it is enough to make one.
 	concerns, acts bool
 	ends           bool
+	// answers: it holds words of the agent.
+	answers bool
 }
 
 func newRecord(f *facts.Facts) Record {
@@ -76,6 +78,7 @@ func recordOf(data []byte, f *facts.Facts) Record {
 		trace: f.Trace, span: f.Span, parent: f.Parent, start: f.Start, end: f.End,
 		namespace: f.Namespace, taskID: f.TaskID, kind: f.Kind, log: f.Log, entry: f.Entry,
 		concerns: f.Concerns(), acts: isAgentActivity(f), ends: f.Report.Ends,
+		answers: f.Kind == facts.KindAnswer || f.Reply.Text.Value != "" && len(f.Reply.Calls) == 0,
 	}}
 }
 
@@ -86,7 +89,7 @@ func isAgentActivity(f *facts.Facts) bool {
 	identified := f.TaskID.Value != "" || f.Agent != ""
 	switch f.Kind {
 	case facts.KindModel:
-		return identified || f.Parent != [8]byte{}
+		return identified || f.Parent != [8]byte{} || f.StandsAlone
 	case facts.KindAgent:
 		return identified || f.Reply.Text.Value != ""
 	case facts.KindRequest, facts.KindAnswer, facts.KindContent:
@@ -136,6 +139,10 @@ func (r Record) SpanID() pcommon.SpanID { return r.span }
 
 // IsLog reports whether the record came from a log record.
 func (r Record) IsLog() bool { return r.log }
+
+// IsLoneModelCall reports a model call with no parent span, session or agent,
+// which by itself makes no task.
+func (r Record) IsLoneModelCall() bool { return r.kind == facts.KindModel && !r.acts }
 
 // NamedTask is the task that the record itself names, if any. Another record
 // of its trace may overrule it: see [Trace.Task].

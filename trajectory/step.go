@@ -78,7 +78,8 @@ type Step struct {
 	Kind     StepKind
 	// Name is the tool's, model's or agent's name.
 	Name string
-	// OtherNames are those of wrappers around the same tool call.
+	// OtherNames are those of wrappers around the same tool call, and the tool's
+	// own without an MCP client's prefix.
 	OtherNames []string
 	// Agent is the agent that took the step.
 	Agent    string

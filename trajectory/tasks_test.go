@@ -55,6 +55,13 @@ func TestTracesWithNoAgentAreNotTasks(t *testing.T) {
 	}
 }
 
+func TestLoneModelCallsAreJudgedOnRequest(t *testing.T) {
+	tasks := trajectory.Assemble(st.Capture("langgraph-openinference/clean.double-instrumented").RecordsWith(trajectory.ReaderConfig{JudgeLoneModelCalls: true}))
+	if len(tasks) != 4 || st.Outline(tasks[3]) != "tool issue_refund ok unobservable, model" {
+		t.Errorf("got tasks %v", taskKeys(tasks))
+	}
+}
+
 func TestWhatTheAgentReports(t *testing.T) {
 	b := st.New()
 	b.Resource["service.version"] = "1.4"

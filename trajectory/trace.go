@@ -104,8 +104,8 @@ func (t *Trace) EndsTask() bool { return t.ends }
 
 // Finished reports whether the trace's end has arrived: its root, or in place of
 // a root that is in another process, the span through which the run was entered.
-// An agent that only logs has no such mark, and is taken to be done when a
-// model's reply is the last thing logged.
+// An agent that only logs has no such mark, and is taken to be done when its
+// answer is the last thing logged.
 func (t *Trace) Finished() bool {
 	if t.hasRoot {
 		return true
@@ -133,5 +133,10 @@ func (t *Trace) Finished() bool {
 
 func (t *Trace) endsInReply() bool {
 	last := slices.MaxFunc(t.records, func(a, b Record) int { return cmp.Or(cmp.Compare(a.end, b.end), cmp.Compare(a.digest, b.digest)) })
-	return last.span.IsEmpty() && (last.kind == facts.KindModel || last.kind == facts.KindAnswer || last.kind == facts.KindContent)
+	return last.span.IsEmpty() && last.answers
+}
+
+// OnlyLogs reports a session of log records outside any span, for which no root will come.
+func (t *Trace) OnlyLogs() bool {
+	return !slices.ContainsFunc(t.records, func(r Record) bool { return !r.span.IsEmpty() })
 }

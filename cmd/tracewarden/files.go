@@ -1,12 +1,17 @@
 package main
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tracewarden/tracewarden/internal/collectorconfig"
+	"github.com/tracewarden/tracewarden/internal/taskprint"
 	"github.com/tracewarden/tracewarden/internal/termtext"
 	"github.com/tracewarden/tracewarden/internal/tracefile"
+	"github.com/tracewarden/tracewarden/trajectory"
 )
 
 const fileArguments = "a file, a folder, or - for standard input"
@@ -26,4 +31,48 @@ func readFiles(cmd *cobra.Command, paths []string, take func(tracefile.Batch) er
 		damage = fmt.Errorf("some input could not be read (problems: %d)", problems)
 	}
 	return damage, err
+}
+
+// readTasks fails if there is none. damage is as for readFiles.
+func readTasks(cmd *cobra.Command, config *collectorconfig.Config, paths []string) (tasks []*trajectory.Task, damage, err error) {
+	reader, err := newReader(config)
+	if err != nil {
+		return nil, nil, err
+	}
+	var records []trajectory.Record
+	spans, logs := 0, 0
+	damage, err = readFiles(cmd, paths, func(batch tracefile.Batch) error {
+		spans, logs = spans+batch.Traces.SpanCount(), logs+batch.Logs.LogRecordCount()
+		records = append(append(records, reader.ReadTraces(batch.Traces)...), reader.ReadLogs(batch.Logs)...)
+		return nil
+	})
+	tasks = trajectory.Assemble(records)
+	if lone := countLoneModelCalls(records, tasks); lone > 0 {
+		fmt.Fprintf(cmd.ErrOrStderr(), "Not judged: %s with no parent span and no session id. Unless these are second copies of an agent's calls, "+
+			"put a span around each run, or set connectors::trajectory::judge_lone_model_calls in the config.\n", taskprint.Count(lone, "model call"))
+	}
+	if err != nil || len(tasks) > 0 {
+		return tasks, damage, err
+	}
+	if spans+logs == 0 {
+		return nil, nil, cmp.Or(damage, errors.New("no task found: the input holds no spans"))
+	}
+	return nil, nil, fmt.Errorf("no task found in %s and %s. A task needs a tool call, an agent's span, "+
+		"or a model call that has a parent span or a session id (gen_ai.conversation.id)",
+		taskprint.Count(spans, "span"), taskprint.Count(logs, "log record"))
+}
+
+func countLoneModelCalls(records []trajectory.Record, tasks []*trajectory.Task) int {
+	lone := map[string]bool{}
+	for _, record := range records {
+		if record.IsLoneModelCall() {
+			lone[record.TraceID().String()] = true
+		}
+	}
+	for _, task := range tasks {
+		for _, id := range task.TraceIDs {
+			delete(lone, id)
+		}
+	}
+	return len(lone)
 }

@@ -107,5 +107,5 @@ func serve(ctx context.Context, config *collectorconfig.Config, stdout, stderr i
 	if errors.Is(err, syscall.EADDRINUSE) {
 		return fmt.Errorf("%w\nStop what listens there, or choose another address with --otlp-grpc, --otlp-http or --http", err)
 	}
-	return err
+	return config.Explain(err)
 }

@@ -15,6 +15,8 @@ type Config struct {
 	GracePeriod time.Duration `mapstructure:"grace_period"`
 	// IdleTimeout is the wait for more of a trace whose root has not.
 	IdleTimeout time.Duration `mapstructure:"idle_timeout"`
+	// LogIdleTimeout is that wait for an agent that only logs, and has not answered.
+	LogIdleTimeout time.Duration `mapstructure:"log_idle_timeout"`
 	// MaxTaskRecords is the most spans and log records judged of one task. The rest are only stored.
 	MaxTaskRecords int `mapstructure:"max_task_records"`
 
@@ -35,8 +37,10 @@ func (c *Config) Validate() error {
 		fails   bool
 		message string
 	}{
-		{c.GracePeriod < 0, "grace_period must be 0 or more"},
-		{c.IdleTimeout <= c.GracePeriod, "idle_timeout must be longer than grace_period"},
+		// A bare number is read as nanoseconds.
+		{c.GracePeriod != 0 && c.GracePeriod < time.Millisecond, "grace_period must be 0 or more, with its unit, such as 5s"},
+		{c.IdleTimeout <= c.GracePeriod || c.IdleTimeout < time.Millisecond, "idle_timeout must be longer than grace_period, with its unit, such as 10m"},
+		{c.LogIdleTimeout < time.Millisecond, "log_idle_timeout must be above 0, with its unit, such as 1m"},
 		{c.MaxTaskRecords < 1, "max_task_records must be 1 or more"},
 		{c.Journal.Directory == "", "journal::directory must be set"},
 		{c.Journal.MaxSizeMiB < 1 || c.Journal.MaxSizeMiB > 1<<20, "journal::max_size_mib must be from 1 to 1048576"},

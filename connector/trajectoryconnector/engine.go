@@ -61,7 +61,7 @@ type answer struct {
 
 func newEngine(config *Config, j *journal.Journal, service *store.Service, next consumer.Traces, h *health, logger *zap.Logger) *engine {
 	settings := assembly.Settings{
-		Grace: config.GracePeriod, Idle: config.IdleTimeout, MaxTaskRecords: config.MaxTaskRecords,
+		Grace: config.GracePeriod, Idle: config.IdleTimeout, LogIdle: config.LogIdleTimeout, MaxTaskRecords: config.MaxTaskRecords,
 		OnFault: func(key trajectory.Key, cause any) {
 			h.faults.Inc()
 			logger.Error("A task could not be built. Its records are stored. This is a bug in Tracewarden",

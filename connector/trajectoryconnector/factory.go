@@ -33,6 +33,7 @@ func defaultConfig() component.Config {
 		// An SDK's batch processor exports every 5 seconds by default.
 		GracePeriod:    5 * time.Second,
 		IdleTimeout:    10 * time.Minute,
+		LogIdleTimeout: time.Minute,
 		MaxTaskRecords: 500_000,
 		Journal:        JournalConfig{Directory: datadir.Journal(datadir.Default()), MaxSizeMiB: 256},
 	}

@@ -17,7 +17,7 @@ const (
 type health struct {
 	accepted, refused map[string]prometheus.Counter
 	openTasks         prometheus.Gauge
-	faults            prometheus.Counter
+	faults, lone      prometheus.Counter
 }
 
 func newHealth() *health {
@@ -34,6 +34,7 @@ func newHealth() *health {
 			signalLogs:   counter("tracewarden_refused_log_records_total", "Log records that were refused, as when the journal is full."),
 		},
 		openTasks: prometheus.NewGauge(prometheus.GaugeOpts{Name: "tracewarden_open_tasks", Help: "Tasks that expect more spans."}),
+		lone:      counter("tracewarden_lone_model_calls_total", "Model calls with no parent span and no session id, which make no task."),
 		faults:    counter("tracewarden_task_errors_total", "Times that a task could not be built from its records."),
 	}
 }
@@ -48,7 +49,7 @@ func (h *health) countRequest(signal string, items int, err error) {
 
 func (h *health) metrics(j *journal.Journal) []prometheus.Collector {
 	return []prometheus.Collector{
-		h.accepted[signalTraces], h.accepted[signalLogs], h.refused[signalTraces], h.refused[signalLogs], h.openTasks, h.faults,
+		h.accepted[signalTraces], h.accepted[signalLogs], h.refused[signalTraces], h.refused[signalLogs], h.openTasks, h.faults, h.lone,
 		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 			Name: "tracewarden_journal_size_bytes", Help: "Records that were acknowledged and are not in ClickHouse yet.",
 		}, func() float64 { return float64(j.Stats().Bytes) }),

@@ -132,6 +132,9 @@ func (in *intake) accept(signal string, count int, read func() []trajectory.Reco
 	encoded := make([][]byte, len(records))
 	for i, record := range records {
 		encoded[i] = record.Bytes()
+		if record.IsLoneModelCall() {
+			in.health.lone.Inc()
+		}
 	}
 	in.mu.RLock()
 	defer in.mu.RUnlock()

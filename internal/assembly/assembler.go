@@ -20,6 +20,8 @@ type Settings struct {
 	Grace time.Duration
 	// Idle is the wait for a trace whose end has not.
 	Idle time.Duration
+	// LogIdle is that wait for a session that is only log records.
+	LogIdle time.Duration
 	// MaxTaskRecords is the most records that are judged of one task. The rest are only stored.
 	MaxTaskRecords int
 	// OnFault is told of a task that could not be resolved. Its records are stored all the same.
@@ -182,6 +184,8 @@ func (a *Assembler) setWaits() {
 			tr.wait = min(a.settings.Grace, endMarkerGrace)
 		case tr.EndsTask() || finished:
 			tr.wait = a.settings.Grace
+		case tr.OnlyLogs():
+			tr.wait = a.settings.LogIdle
 		default:
 			tr.wait = a.settings.Idle
 		}

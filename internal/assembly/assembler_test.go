@@ -94,6 +94,22 @@ func TestWhenATaskCloses(t *testing.T) {
 	}
 }
 
+func TestAnAgentThatOnlyLogsIsGivenTimeUntilItAnswers(t *testing.T) {
+	b, w := spantest.New(), newWorld(t, usual)
+	log := func(event string, at int) {
+		b.Log("claude_code."+event, at, spantest.Attrs{"session.id": chat.ID, "response": "Done."})
+		w.send(b.Records()...)
+	}
+	log("api_request", 1)
+	w.run(usual.LogIdle - tick)
+	w.wantState(trajectory.StateOpen, "")
+	w.run(tick)
+	w.wantState(trajectory.StateClosed, trajectory.CloseReasonIdle)
+	log("assistant_response", 2)
+	w.run(usual.Grace + tick)
+	w.wantState(trajectory.StateClosed, trajectory.CloseReasonRoot)
+}
+
 func TestALongRunIsScoredOnceWhateverTheSendersClock(t *testing.T) {
 	const year = 365 * 24 * 3600 * 1000
 	for _, offset := range []int{-3 * year, 0, 3 * year} {

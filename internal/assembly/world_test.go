@@ -19,7 +19,7 @@ import (
 // tick is how often the connector flushes.
 const tick = 250 * time.Millisecond
 
-var usual = assembly.Settings{Grace: 5 * time.Second, Idle: 10 * time.Minute, MaxTaskRecords: 500_000}
+var usual = assembly.Settings{Grace: 5 * time.Second, Idle: 10 * time.Minute, LogIdle: time.Minute, MaxTaskRecords: 500_000}
 
 var policy = func() *rules.Policy {
 	policy, err := rules.Load(spantest.RepositoryPath("testdata/captures/policy.yaml"))

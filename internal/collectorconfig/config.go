@@ -37,6 +37,8 @@ type Config struct {
 	*confmap.Conf
 	// layers are merged in order. They keep ${…} references unexpanded.
 	layers []string
+	// sources are the user's files, each with its layer.
+	sources [][2]string
 }
 
 var uriScheme = regexp.MustCompile(`^(?:file|env|yaml):`)
@@ -71,6 +73,9 @@ func Load(ctx context.Context, files []string, overrides []Override) (*Config, e
 		flags[o.Key] = mapStrings(o.Value, "", escapeReferences)
 	}
 	config := &Config{layers: append(append([]string{yamlLayer(base)}, userLayers...), yamlLayer(confmap.NewFromStringMap(flags).ToStringMap()))}
+	for i, file := range files {
+		config.sources = append(config.sources, [2]string{file, userLayers[i]})
+	}
 	config.Conf, err = resolve(ctx, config.layers)
 	return config, err
 }
@@ -152,7 +157,7 @@ func (c *Config) Decode(key string, into any) error {
 		err = section.Unmarshal(into)
 	}
 	if err != nil {
-		return fmt.Errorf("config: %s: %w", key, err)
+		return c.Explain(fmt.Errorf("config: %s: %w", key, err))
 	}
 	return nil
 }

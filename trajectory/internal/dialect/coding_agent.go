@@ -60,6 +60,10 @@ func (s *Span) loggedModel(usage facts.Usage) {
 func (s *Span) loggedTool(call facts.Call) {
 	s.Classify(facts.KindTool)
 	s.Facts.Name, s.Facts.CallID, s.Facts.Args = call.Name, call.ID, call.Args
+	if server := s.Str("mcp_server", "mcp_server_name"); server != "" {
+		_, name, _ := strings.Cut(call.Name, server)
+		s.Facts.ServerName = strings.TrimLeft(name, "_.-/:")
+	}
 	if s.Has("success") && !s.Bool("success") {
 		s.Fail(s.Str("error", "error_type"))
 	}

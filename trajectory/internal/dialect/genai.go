@@ -35,6 +35,7 @@ func init() {
 var genAIOperations = map[string]facts.Kind{
 	"chat":             facts.KindModel,
 	"generate_content": facts.KindModel,
+	"response":         facts.KindModel,
 	"text_completion":  facts.KindModel,
 	"embeddings":       facts.KindEmbedding,
 	"retrieval":        facts.KindRetrieval,

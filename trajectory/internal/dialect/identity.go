@@ -11,6 +11,7 @@ import (
 // Settings are what an operator can change about reading.
 type Settings struct {
 	TaskIDAttributes    []string
+	JudgeLoneModelCalls bool
 	IgnoreSessions      bool
 	VersionAttributes   []string
 	NamespaceAttributes []string // nil: the default
@@ -31,6 +32,7 @@ const (
 
 func (c *Settings) identify(s *Span) {
 	f := s.Facts
+	f.StandsAlone = c.JudgeLoneModelCalls && f.Kind == facts.KindModel
 	s.rank(&f.TaskID, rankOwn, "tracewarden.task.id")
 	s.rank(&f.TaskID, rankConfigured, c.TaskIDAttributes...)
 	if !c.IgnoreSessions {

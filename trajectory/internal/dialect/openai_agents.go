@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -98,8 +99,7 @@ func readOpenAIAgentsLogfire(s *Span) {
 	}
 	response := s.JSON("response")
 	input, output := s.take("raw_input", "input"), s.take("response", "output")
-	s.take("request_data", "events", "error")
-	word, _, _ := strings.Cut(s.Title, " ")
+	word, subject, _ := strings.Cut(s.Title, " ")
 	switch s.ClassifyAs(logfireAgentKinds, word) {
 	case facts.KindAgent:
 		f.Agent = s.Str("name")
@@ -110,7 +110,7 @@ func readOpenAIAgentsLogfire(s *Span) {
 	case facts.KindHandoff:
 		f.Name = s.Str("to_agent")
 	case facts.KindTool, facts.KindGuardrail:
-		f.Name = s.Str("name")
+		f.Name = cmp.Or(s.Str("name"), subject)
 		if s.Bool("triggered") {
 			s.Fail("triggered")
 		}
@@ -118,4 +118,8 @@ func readOpenAIAgentsLogfire(s *Span) {
 		s.Classify(facts.KindOther)
 	}
 	s.SetContent(input, output)
+	if f.Kind == facts.KindModel {
+		readListedEvents(s)
+	}
+	s.take("request_data", "events", "error")
 }

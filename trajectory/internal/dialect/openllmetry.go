@@ -33,6 +33,7 @@ var openLLMetryKinds = map[string]facts.Kind{
 	"handoff":    facts.KindHandoff,
 	"chat":       facts.KindModel,
 	"completion": facts.KindModel,
+	"response":   facts.KindModel,
 	"embedding":  facts.KindEmbedding,
 	"rerank":     facts.KindRetrieval,
 }
@@ -54,6 +55,8 @@ func readOpenLLMetry(s *Span) {
 		if kind == "agent" {
 			facts.Fill(&f.Agent, s.Str("gen_ai.agent.name", "traceloop.entity.name"))
 		}
+	case facts.KindModel:
+		f.Usage.Fill(genAIUsage(s.Attributes))
 	case facts.KindTool:
 		facts.Fill(&f.Name, s.Str("gen_ai.tool.name", "traceloop.entity.name"))
 	}

@@ -55,8 +55,11 @@ func unwrapArgs(tool string, args gjson.Result) string {
 	case len(positional.Array()) == 1 && len(named.Map()) == 0 && positional.Get("0").IsObject():
 		return positional.Get("0").Raw
 	default:
-		// Positional arguments have no names here. The model's request has them.
-		return "[" + positional.Raw + "," + named.Raw + "]"
+		rest := strings.TrimSpace(named.Raw[1:])
+		if rest != "}" {
+			rest = "," + rest
+		}
+		return facts.PositionalArgs + positional.Raw + rest
 	}
 }
 

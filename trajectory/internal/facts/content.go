@@ -39,6 +39,9 @@ func NewText(value string) Text {
 	return Text{Value: value, Capture: Full}
 }
 
+// PositionalArgs opens arguments of which some have no names. The model's request has them.
+const PositionalArgs = `{"_positional":`
+
 // NewArgs is NewText for arguments, where broken JSON means a cut value.
 func NewArgs(value string) Text {
 	if inner := jsonvalue.Unquote(value); strings.HasPrefix(inner, "{") {

@@ -85,6 +85,10 @@ type Facts struct {
 	DroppedEvents bool `cbor:"36,keyasint,omitempty"`
 	// NameHidden marks a tool call whose Name is a stand-in for the real one.
 	NameHidden bool `cbor:"37,keyasint,omitempty"`
+	// ServerName is a tool's name on its server, where the client has added a prefix.
+	ServerName string `cbor:"38,keyasint,omitempty"`
+	// StandsAlone marks a model call that is judged even if nothing ties it to a task.
+	StandsAlone bool `cbor:"39,keyasint,omitempty"`
 }
 
 // Concerns reports whether the facts have any bearing on a task.
