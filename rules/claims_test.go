@@ -1,6 +1,7 @@
 package rules_test
 
 import (
+	"strings"
 	"testing"
 
 	st "github.com/tracewarden/tracewarden/internal/spantest"
@@ -35,4 +36,16 @@ func TestClaims(t *testing.T) {
 		{"with another value", german, says("Ich habe 90 Euro erstattet.", "refund "+refundArgs), "fail: contradicts"},
 		{"with no call", german, says("Ich habe 900 Euro erstattet."), "fail: absent"},
 	})
+}
+
+// A stack overflow cannot be recovered from, and the journal would bring the task back.
+func TestDeeplyNestedToolTextIsOnlyText(t *testing.T) {
+	deep := strings.Repeat("[", 30<<20)
+	for want, call := range map[string][3]string{"pass": {"run_tests", "{}", deep}, "unknown": {"bash", deep, "ok"}} {
+		b := st.New()
+		run := b.Agent("t", "s", 0, 100)
+		run.Tool(1, 2, "", call[0], call[1], call[2])
+		run.Chat(10, 20, st.User("Go."), st.Says("All tests passed."))
+		checkVerdict(t, judge(t, "claims: {builtin: checks}", b.Task()), want)
+	}
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 )
 
 // facts is what a call's arguments and result say.
@@ -74,7 +76,7 @@ func (f *facts) read(text string, result bool) {
 
 func isJSON(text string) bool {
 	text = strings.TrimSpace(text)
-	return text != "" && (text[0] == '{' || text[0] == '[') && gjson.Valid(text)
+	return text != "" && (text[0] == '{' || text[0] == '[') && jsonvalue.Valid(text)
 }
 
 func (f *facts) walk(key string, node gjson.Result, depth int, result bool) {
