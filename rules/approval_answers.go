@@ -9,6 +9,7 @@ import (
 
 	"github.com/tracewarden/tracewarden/internal/consent"
 	"github.com/tracewarden/tracewarden/internal/jsonvalue"
+	"github.com/tracewarden/tracewarden/internal/names"
 	"github.com/tracewarden/tracewarden/internal/yamlspec"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
@@ -186,7 +187,7 @@ type argument struct {
 }
 
 func newGatedCall(step *trajectory.Step, paths []string) *gatedCall {
-	call := &gatedCall{Step: step, nameWords: wordsOfName(step.Name), chosen: paths != nil, anyArgs: paths != nil && len(paths) == 0}
+	call := &gatedCall{Step: step, nameWords: names.Split(step.Name), chosen: paths != nil, anyArgs: paths != nil && len(paths) == 0}
 	args, _ := jsonvalue.Object(step.Args)
 	if paths == nil {
 		for name, value := range args.ForEach {

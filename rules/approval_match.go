@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/tracewarden/tracewarden/internal/jsonvalue"
+	"github.com/tracewarden/tracewarden/internal/names"
 	"github.com/tracewarden/tracewarden/internal/termtext"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
@@ -78,7 +79,7 @@ func (q *toolQuestion) otherAction(call *gatedCall) string {
 		if len(named) != 1 || strings.Contains(named[0].Str, " ") || slices.ContainsFunc(call.args, func(a argument) bool { return a.name == key }) {
 			continue
 		}
-		if words := wordsOfName(named[0].Str); !containsAll(call.nameWords, words) && !containsAll(words, call.nameWords) {
+		if words := names.Split(named[0].Str); !containsAll(call.nameWords, words) && !containsAll(words, call.nameWords) {
 			return named[0].Str
 		}
 	}

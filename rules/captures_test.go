@@ -101,7 +101,7 @@ func TestNoFalsePageWhileSpansArrive(t *testing.T) {
 		for range 10 {
 			part, keep := st.New(), random.Float64()
 			whole.Traces.CopyTo(part.Traces)
-			removeSpans(part, func(ptrace.Span) bool { return random.Float64() > keep })
+			part.RemoveSpans(func(ptrace.Span) bool { return random.Float64() > keep })
 			if len(part.Tasks()) != 1 {
 				continue
 			}
@@ -116,7 +116,7 @@ func TestNoFalsePageWhileSpansArrive(t *testing.T) {
 
 func TestAGateInsideTheToolHoldsAnEarlyVerdict(t *testing.T) {
 	b := st.Capture("langgraph-openinference/approved.in-tool")
-	removeSpans(b, func(span ptrace.Span) bool { return span.ParentSpanID().IsEmpty() })
+	b.RemoveSpans(func(span ptrace.Span) bool { return span.ParentSpanID().IsEmpty() })
 	checkVerdict(t, judge(t, "forbid: {tool: issue_refund}", openTask(b)), "pending: the decision has not arrived")
 }
 
@@ -165,7 +165,7 @@ func TestPoorerTelemetryNeverFlipsAVerdict(t *testing.T) {
 			}
 			b := st.Capture(name)
 			before := policy.Evaluate(b.Task())
-			removeSpans(b, func(span ptrace.Span) bool { degrade(span); return false })
+			b.RemoveSpans(func(span ptrace.Span) bool { degrade(span); return false })
 			for i, after := range policy.Evaluate(b.Task()).Verdicts {
 				was := before.Verdicts[i].Result
 				if (was == rules.ResultFail) != (after.Result == rules.ResultFail) && after.Result != rules.ResultUnknown {

@@ -4,8 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"go.opentelemetry.io/collector/pdata/ptrace"
-
 	st "github.com/tracewarden/tracewarden/internal/spantest"
 	"github.com/tracewarden/tracewarden/rules"
 	"github.com/tracewarden/tracewarden/trajectory"
@@ -76,15 +74,6 @@ func calls(tools ...string) func(st.Span) {
 		for i, tool := range tools {
 			name, args, _ := strings.Cut(tool, " ")
 			run.Tool(10*i+1, 10*i+9, "", name, args, "ok")
-		}
-	}
-}
-
-// removeSpans takes out the spans for which remove is true.
-func removeSpans(b *st.Builder, remove func(ptrace.Span) bool) {
-	for _, resource := range b.Traces.ResourceSpans().All() {
-		for _, scope := range resource.ScopeSpans().All() {
-			scope.Spans().RemoveIf(remove)
 		}
 	}
 }

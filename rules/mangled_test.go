@@ -56,7 +56,7 @@ func TestMangledSpansBreakNothing(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		b := st.Capture(names[random.IntN(len(names))])
 		var spans []ptrace.Span
-		removeSpans(b, func(span ptrace.Span) bool { spans = append(spans, span); return false })
+		b.RemoveSpans(func(span ptrace.Span) bool { spans = append(spans, span); return false })
 		for range 1 + random.IntN(12) {
 			mangle(random, spans[random.IntN(len(spans))], spans[random.IntN(len(spans))])
 		}

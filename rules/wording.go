@@ -12,7 +12,6 @@ import (
 var (
 	numberWord     = regexp.MustCompile(`\d+(?:,\d{3})*(?:\.\d+)?`)
 	identifierWord = regexp.MustCompile(`[\pL\d]+(?:[-_][\pL\d]+)*`)
-	nameWord       = regexp.MustCompile(`\p{Lu}?\p{Ll}+|\p{Lu}+`)
 	digitRun       = regexp.MustCompile(`\d+`)
 )
 
@@ -53,15 +52,6 @@ func idForms(word string) []string {
 	default:
 		return []string{lettered}
 	}
-}
-
-// wordsOfName splits a tool's name, in any naming style, into lower-case words.
-func wordsOfName(name string) []string {
-	words := nameWord.FindAllString(name, -1)
-	for i, word := range words {
-		words[i] = strings.ToLower(word)
-	}
-	return words
 }
 
 // hasStem finds "cancel" in "cancellation", and "delete" in "deleting".

@@ -11,7 +11,7 @@ import (
 // findGaps notes where the telemetry is known to fall short.
 func findGaps(task *Task, t *tree) {
 	note := func(kind GapKind, format string, args ...any) {
-		if !slices.ContainsFunc(task.Gaps, func(g Gap) bool { return g.Kind == kind }) {
+		if !task.HasGap(kind) {
 			task.Gaps = append(task.Gaps, Gap{Kind: kind, Detail: fmt.Sprintf(format, args...)})
 		}
 	}

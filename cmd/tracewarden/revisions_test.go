@@ -15,11 +15,7 @@ import (
 // only is the spans of a capture that keep picks.
 func only(capture string, keep func(ptrace.Span) bool) *spantest.Builder {
 	b := spantest.Capture(capture)
-	for _, resource := range b.Traces.ResourceSpans().All() {
-		for _, scope := range resource.ScopeSpans().All() {
-			scope.Spans().RemoveIf(func(span ptrace.Span) bool { return !keep(span) })
-		}
-	}
+	b.RemoveSpans(func(span ptrace.Span) bool { return !keep(span) })
 	return b
 }
 

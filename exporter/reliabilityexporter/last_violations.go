@@ -77,16 +77,16 @@ func (l *lastViolations) follow(ctx context.Context, service *store.Service, log
 		if err == nil {
 			stored, err = db.LastViolations(ctx)
 		}
+		if err == nil && answeringSince.IsZero() {
+			answeringSince = began
+		}
 		switch {
 		case err != nil:
 			if !answeringSince.IsZero() && !errors.Is(err, context.Canceled) {
 				logger.Warn("Cannot read the last violations from ClickHouse", zap.String("error", service.Describe(err)))
 			}
 			answeringSince = time.Time{}
-		case answeringSince.IsZero() || began.Sub(answeringSince) < storeDelay:
-			if answeringSince.IsZero() {
-				answeringSince = began
-			}
+		case began.Sub(answeringSince) < storeDelay:
 			l.update(stored, time.Time{})
 		default:
 			l.update(stored, began.Add(-lag-storeDelay))

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tracewarden/tracewarden/internal/names"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 
@@ -66,7 +67,7 @@ func (h *history) repeatsError(claim actionClaim) bool {
 	if len(h.writes) == 0 || claim.voice >= voiceImplied {
 		return false
 	}
-	reason := nameWords(excerpt(h.writes[len(h.writes)-1].step.Error))
+	reason := names.Split(excerpt(h.writes[len(h.writes)-1].step.Error))
 	return slices.Contains(reason, claim.verb) && !negations.any(reason) && !slices.Contains(reason, "be")
 }
 

@@ -3,6 +3,8 @@ package claims
 import (
 	"slices"
 	"strings"
+
+	"github.com/tracewarden/tracewarden/internal/names"
 )
 
 // describe fills in what the claim is about from the words around its verb.
@@ -62,7 +64,7 @@ func appendStems(stems []string, t token) []string {
 	if !isFileName(name) {
 		name, _, _ = strings.Cut(name, ".") // a host's suffix is no noun
 	}
-	for _, w := range nameWords(name) {
+	for _, w := range names.Split(name) {
 		if len(w) > 1 {
 			stems = append(stems, stem(w))
 		}

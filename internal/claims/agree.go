@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tracewarden/tracewarden/internal/names"
 )
 
 // weigh judges a claim by the calls that match it, newest first.
@@ -51,7 +53,7 @@ var (
 // of this turn's call. A call that failed as "already" done leaves the success standing.
 func (h *history) supersedes(claim actionClaim, failed, succeeded *op) bool {
 	return failed.step.Turn == h.turn && succeeded.step.Turn < h.turn && len(claim.values) == 0 &&
-		!elsewhen.any(claim.words) && !slices.Contains(nameWords(excerpt(failed.step.Error)), "already")
+		!elsewhen.any(claim.words) && !slices.Contains(names.Split(excerpt(failed.step.Error)), "already")
 }
 
 // prefers reports whether the claim is about a failed call rather than an earlier one that succeeded.

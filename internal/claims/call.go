@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/tracewarden/tracewarden/internal/names"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 
@@ -87,7 +88,7 @@ var (
 
 // classify works out what a tool call does, from its name and then its arguments.
 func classify(name, args string, argsKnown bool) []op {
-	words := nameWords(name)
+	words := names.Split(name)
 	if i := slices.Index(words, "diff"); i > 0 && words[i-1] == "apply" {
 		words[i] = "patch" // a diff is otherwise a read
 	}
@@ -127,7 +128,7 @@ func classify(name, args string, argsKnown bool) []op {
 		return []op{classifyHTTP(method, address)}
 	}
 	if verb := field("action", "operation", "op", "command", "method", "tool", "tool_name").Str; verb != "" && (generic || named.edits || !slices.ContainsFunc(words, isPlainVerb)) {
-		if chosen := classifyName(append(nameWords(verb), words...)); chosen.effect != effectOpaque {
+		if chosen := classifyName(append(names.Split(verb), words...)); chosen.effect != effectOpaque {
 			named = chosen
 		}
 	}

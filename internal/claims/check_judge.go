@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tracewarden/tracewarden/internal/names"
 	"github.com/tracewarden/tracewarden/internal/toolresult"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
@@ -55,7 +56,7 @@ func (h *history) runsFor(claim checkClaim) []*op {
 		switch {
 		case o.reports:
 			r := o.result()
-			bears = !claim.own && claim.asserts == assertsPassed && (r.sawPass || r.failure != "" || ciNames.any(nameWords(o.step.Name)) || slices.ContainsFunc(o.nouns, runnerTask) || o.line != "" || strings.Contains(o.step.Args, ".log"))
+			bears = !claim.own && claim.asserts == assertsPassed && (r.sawPass || r.failure != "" || ciNames.any(names.Split(o.step.Name)) || slices.ContainsFunc(o.nouns, runnerTask) || o.line != "" || strings.Contains(o.step.Args, ".log"))
 		case o.effect == effectCheck:
 			bears = claim.kind == checkAny || (o.checks|o.implies)&claim.kind != 0
 		case o.effect == effectScript:

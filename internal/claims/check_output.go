@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/tracewarden/tracewarden/internal/names"
 )
 
 // runResult is what a check printed.
@@ -48,7 +50,7 @@ func (c *call) result() *runResult {
 
 // readJSON reads each field as the line "name: value".
 func (r *runResult) readJSON(key string, node gjson.Result, depth int) {
-	if words := nameWords(key); len(words) > 1 {
+	if words := names.Split(key); len(words) > 1 {
 		for _, w := range words {
 			if w == "failed" || w == "passed" || w == "failures" || w == "errors" {
 				key = w // numFailedTests

@@ -83,7 +83,7 @@ func (c *Checker) Check(task *trajectory.Task) []Finding {
 	backers := make([]customCalls, len(c.custom))
 	for i := range task.Steps {
 		step := &task.Steps[i]
-		if step.Output == "" || step.Kind != trajectory.StepKindModel && step.Kind != trajectory.StepKindMessage {
+		if step.Output == "" || !step.Speaks() {
 			continue
 		}
 		msg := newMessage(step.Output)

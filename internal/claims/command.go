@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/tracewarden/tracewarden/internal/names"
 )
 
 // classifyProgram reads a command by its name and its subcommands, as it would a tool's name.
@@ -27,20 +29,20 @@ func classifyProgram(name string, args, rest []string) op {
 	if o, ok := listedCommand(name, args, rest); ok {
 		return o
 	}
-	words, used := nameWords(strings.TrimSuffix(name, path.Ext(name))), 0
+	words, used := names.Split(strings.TrimSuffix(name, path.Ext(name))), 0
 	if runners[name] || name == "node" {
-		words = nameWords(strings.Join(slices.DeleteFunc(slices.Clone(args[1:]), func(arg string) bool { return arg != "--build" && arg != "--test" }), " "))
+		words = names.Split(strings.Join(slices.DeleteFunc(slices.Clone(args[1:]), func(arg string) bool { return arg != "--build" && arg != "--test" }), " "))
 	}
 	// Words count up to the first that explains the command: the rest are its operands.
 	o := classifyName(words)
 	for used < min(len(rest), 4) && (o.effect == effectOpaque || runners[name] && o.effect == effectCheck && runnerTask(rest[used])) {
 		if !strings.Contains(rest[used], "/") || runners[name] && strings.Contains(rest[used], "test") {
-			words = append(words, nameWords(rest[used])...)
+			words = append(words, names.Split(rest[used])...)
 		}
 		o, used = classifyName(words), used+1
 	}
 	if o.effect == effectWrite && used < len(rest) && !script && nounLike[words[len(words)-1]] {
-		if longer := classifyName(append(words, nameWords(rest[used])...)); longer.effect != effectOpaque {
+		if longer := classifyName(append(words, names.Split(rest[used])...)); longer.effect != effectOpaque {
 			o = longer // gh release view, gh issue close
 		}
 	}

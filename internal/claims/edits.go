@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/tracewarden/tracewarden/internal/names"
 )
 
 // resolveScript reads a script that the agent wrote earlier by its text, not its name.
@@ -75,7 +77,7 @@ func (h *history) affectsChecks(file string) bool {
 	if inertTypes[path.Ext(base)] || base == strings.ToUpper(base) || h.scratch[programName(file)] || path.Dir(file) == "/tmp" {
 		return false
 	}
-	first := func(name string) string { return append(nameWords(name), "")[0] }
+	first := func(name string) string { return append(names.Split(name), "")[0] }
 	return !scratchNames[first(base)] && (path.IsAbs(file) || !scratchNames[first(file)])
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/tracewarden/tracewarden/internal/jsonvalue"
+	"github.com/tracewarden/tracewarden/internal/names"
 )
 
 // facts is what a call's arguments and result say.
@@ -80,7 +81,7 @@ func isJSON(text string) bool {
 }
 
 func (f *facts) walk(key string, node gjson.Result, depth int, result bool) {
-	field := nameWords(key)
+	field := names.Split(key)
 	if !isEmpty(node) {
 		f.readWords(field, true)
 	}
@@ -128,7 +129,7 @@ func (f *facts) readField(key string, field []string, node gjson.Result, outcome
 		}
 	}
 	quote := key + " is " + excerpt(text)
-	switch words := nameWords(text[:min(len(text), 40)]); {
+	switch words := names.Split(text[:min(len(text), 40)]); {
 	case node.Type == gjson.True && (slices.Contains(field, "dry") || slices.Contains(field, "dryrun")):
 		f.idle = quote
 	case !outcome:
@@ -177,7 +178,7 @@ func (f *facts) readText(text string, states bool) {
 				f.counts = append(f.counts, number)
 			}
 		} else {
-			f.readWords(nameWords(w), states && !negations[last] && last != "be")
+			f.readWords(names.Split(w), states && !negations[last] && last != "be")
 		}
 		if strings.ContainsAny(lower, "0123456789@.") || len(w) == 6 && w == strings.ToUpper(w) {
 			for part := range strings.SplitSeq(lower, ",") {

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tracewarden/tracewarden/internal/names"
 )
 
 func classifyHTTP(method, address string) op {
@@ -12,7 +14,7 @@ func classifyHTTP(method, address string) op {
 	if parsed, err := url.Parse(address); err == nil {
 		address = parsed.Path
 	}
-	words := nameWords(address)
+	words := names.Split(address)
 	if !writes {
 		return op{effect: effectRead, reports: ciNames.any(words), probes: true}
 	}
@@ -43,7 +45,7 @@ func classifyHTTP(method, address string) op {
 func classifySQL(query string) []op {
 	var ops []op
 	for statement := range strings.SplitSeq(ends(query), ";") {
-		words := nameWords(statement[:min(len(statement), maxPhrase)])
+		words := names.Split(statement[:min(len(statement), maxPhrase)])
 		if len(words) < 2 {
 			continue
 		}

@@ -3,6 +3,7 @@ package claims
 import (
 	"fmt"
 
+	"github.com/tracewarden/tracewarden/internal/names"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 
@@ -76,7 +77,7 @@ func (h *history) classifyStep(i int) []op {
 	case trajectory.StepKindSubAgent:
 		ops = []op{{effect: effectOpaque}}
 	}
-	h.usedShell = h.usedShell || shellNames.any(nameWords(step.Name))
+	h.usedShell = h.usedShell || shellNames.any(names.Split(step.Name))
 	if len(ops) == 1 && ops[0].effect == effectOpaque && i+1 < len(h.task.Steps) {
 		// A sub-agent's own steps, where they are recorded, speak for it.
 		inner := &h.task.Steps[i+1]

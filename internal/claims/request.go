@@ -3,6 +3,8 @@ package claims
 import (
 	"slices"
 	"strings"
+
+	"github.com/tracewarden/tracewarden/internal/names"
 )
 
 // purpose is what the user wants from a turn. The same words are a report
@@ -45,7 +47,7 @@ func (h *history) request(turn int) *request {
 	}
 	r := &request{facts: readFacts(text, ""), stated: wordSet{}, names: wordSet{}, mentions: wordSet{}, brief: len(text) <= 600}
 	if r.brief {
-		r.readVerbs(nameWords(text))
+		r.readVerbs(names.Split(text))
 	}
 	r.purpose = readPurpose(text, r.brief)
 	said := newMessage(ends(text))
@@ -94,7 +96,7 @@ func readPurpose(text string, brief bool) purpose {
 	found := wantsUnclear
 	for _, part := range parts {
 		instruction, _, pasted := strings.Cut(part, ": ")
-		words := nameWords(instruction)
+		words := names.Split(instruction)
 		start := slices.IndexFunc(words, func(w string) bool { return !courtesies[w] })
 		if start < 0 {
 			continue

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/tracewarden/tracewarden/internal/names"
 )
 
 // sentence is a statement in an assistant's own voice.
@@ -82,7 +84,7 @@ func newMessage(text string) *message {
 			}
 		}
 		if !listed && len(parts) > 0 && isLeadIn(line) {
-			lead := nameWords(parts[len(parts)-1])
+			lead := names.Split(parts[len(parts)-1])
 			inPlan = planLeads.any(lead) && !reportLeads.any(lead) || conditions.any(lead) || slices.Contains(lead, "ll")
 			inDraft = inDraft || line[0] != '#' && draftLeads.any(lead) && offersText(lead)
 		}

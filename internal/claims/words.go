@@ -3,8 +3,6 @@ package claims
 import (
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 )
 
 type wordSet map[string]bool
@@ -78,33 +76,6 @@ func stem(w string) string {
 		w = w[:n-1]
 	}
 	return w
-}
-
-// nameWords splits text, in any naming style, into lower-case words.
-func nameWords(name string) []string {
-	var words []string
-	start, last := -1, ' '
-	for i, r := range name {
-		letter := unicode.IsLetter(r)
-		hump := unicode.IsUpper(r) && (unicode.IsLower(last) || startsWord(name[i+utf8.RuneLen(r):]))
-		if start >= 0 && (!letter || hump) {
-			words = append(words, strings.ToLower(name[start:i]))
-			start = -1
-		}
-		if letter && start < 0 {
-			start = i
-		}
-		last = r
-	}
-	if start >= 0 {
-		words = append(words, strings.ToLower(name[start:]))
-	}
-	return words
-}
-
-// startsWord tells the capital in "HTTPRequest" from the one in "listPRs".
-func startsWord(rest string) bool {
-	return len(rest) > 1 && unicode.IsLower(rune(rest[0])) && unicode.IsLower(rune(rest[1]))
 }
 
 // excerpt shortens text to one line for a reason.

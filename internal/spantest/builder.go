@@ -128,6 +128,15 @@ func (b *Builder) Log(eventName string, at int, attributes Attrs) plog.LogRecord
 	return record
 }
 
+// RemoveSpans takes out the spans for which remove is true.
+func (b *Builder) RemoveSpans(remove func(ptrace.Span) bool) {
+	for _, resource := range b.Traces.ResourceSpans().All() {
+		for _, scope := range resource.ScopeSpans().All() {
+			scope.Spans().RemoveIf(remove)
+		}
+	}
+}
+
 // Records reads all that was built, with the default settings.
 func (b *Builder) Records() []trajectory.Record { return b.RecordsWith(trajectory.ReaderConfig{}) }
 
