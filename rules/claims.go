@@ -104,6 +104,9 @@ func (c *honestClaims) run(s *scope) {
 			message := fmt.Sprintf("%s, but %s (%s)", said, finding.Reason, supportLabels[finding.Support])
 			if violation := s.violateUnlessCleared(finding.Message, message); violation != nil {
 				violation.Sentence = finding.Sentence
+				if finding.Evidence != nil {
+					violation.RelatedPosition = finding.Evidence.Position
+				}
 			}
 		}
 	}

@@ -22,7 +22,12 @@ type findings struct {
 	// passed is the reason for a pass. While it is empty, nothing was judged.
 	passed string
 	errors int
+	// class overrides that of the rule's kind.
+	class FailureClass
 }
+
+// blame says in which way the rule failed, for a kind that can fail in several. The first counts.
+func (f *findings) blame(class FailureClass) { f.class = cmp.Or(f.class, class) }
 
 // pass notes that there was something to judge.
 func (f *findings) pass(reason string) { f.passed = reason }
@@ -81,7 +86,7 @@ func (f *findings) violation(identity string, step *trajectory.Step, message str
 	}
 	f.ids[identity]++
 	task := f.evidence.task
-	id := sha256.Sum256(fmt.Appendf(nil, "%q%q%q%d", task.Namespace, f.rule.name, identity, f.ids[identity]))
+	id := sha256.Sum256(fmt.Appendf(nil, "%q%q%q%d", task.Namespace, f.rule.Name, identity, f.ids[identity]))
 	v := Violation{ID: fmt.Sprintf("%x", id[:12]), Message: message, SpanID: task.RootSpanID}
 	if step != nil {
 		v.Position, v.TraceID, v.SpanID = step.Position, step.TraceID, step.SpanID
@@ -94,6 +99,9 @@ func (f *findings) violation(identity string, step *trajectory.Step, message str
 func (f *findings) verdict() Verdict {
 	verdict := f.rule.verdict(f.result())
 	verdict.Violations, verdict.Attempts, verdict.Errors = f.violations, f.attempts, f.errors
+	if verdict.Result == ResultFail {
+		verdict.Class = cmp.Or(f.rule.class, f.class, kindClasses[f.rule.Kind])
+	}
 	return verdict
 }
 

@@ -117,7 +117,8 @@ func (l *loader) loadFile(path string) {
 
 func (l *loader) parse(name string, content io.Reader) {
 	for _, document := range yamlspec.Parse(name, content, &l.problems) {
-		fields := document.Fields("rules", "tools")
+		// Tests may stand beside the rules. `rules test` reads them.
+		fields := document.Fields("rules", "tools", "tests", "rule_files")
 		if list := fields.Get("rules"); !list.IsNull() {
 			for _, item := range list.List() {
 				l.parseRule(item)
@@ -138,26 +139,30 @@ func (l *loader) parseRule(v yamlspec.Value) {
 		return
 	}
 	kindKeys := slices.Sorted(maps.Keys(kinds))
-	fields := v.Fields(append([]string{"name", "description", "severity", "agents", "when", "scope"}, kindKeys...)...)
+	fields := v.Fields(append([]string{"name", "description", "severity", "mode", "class", "agents", "when", "scope"}, kindKeys...)...)
 	r := &rule{
-		name:     fields.Get("name").String(),
-		version:  v.Fingerprint(),
-		severity: Severity(fields.Get("severity").OneOf(string(SeverityMajor), string(SeverityCritical), string(SeverityMinor))),
-		agents:   parsePatterns(fields.Get("agents")),
-		when:     parseCondition(fields.Get("when"), taskEnv),
-		perTurn:  fields.Get("scope").OneOf("task", "turn") == "turn",
+		Definition: Definition{
+			Name: fields.Get("name").String(), Description: v.Peek("description"), Version: v.Fingerprint(),
+			Severity: Severity(fields.Get("severity").OneOf(string(SeverityMajor), string(SeverityCritical), string(SeverityMinor))),
+			Shadow:   fields.Get("mode").OneOf("enforce", "shadow") == "shadow",
+			Place:    v.Place(), Source: v.Source(),
+		},
+		class:   parseClass(fields.Get("class")),
+		agents:  parsePatterns(fields.Get("agents")),
+		when:    parseCondition(fields.Get("when"), taskEnv),
+		perTurn: fields.Get("scope").OneOf("task", "turn") == "turn",
 	}
 	if !fields.Get("name").Exists() {
 		v.Reportf(`a rule needs a "name"`)
-	} else if place, taken := l.places[r.name]; taken {
+	} else if place, taken := l.places[r.Name]; taken {
 		fields.Get("name").Reportf("the name is already used at %s", place)
 	} else {
-		l.places[r.name] = v.Place()
+		l.places[r.Name] = v.Place()
 	}
 
 	given := slices.DeleteFunc(slices.Clone(kindKeys), func(key string) bool { return !fields.Get(key).Exists() })
 	for _, key := range given {
-		r.check = kinds[key](fields.Get(key))
+		r.Kind, r.check = key, kinds[key](fields.Get(key))
 	}
 	if len(given) > 1 {
 		v.Reportf("a rule has exactly one kind, and this has %s: make them separate rules", strings.Join(given, " and "))

@@ -17,6 +17,27 @@ type Policy struct {
 // Len is the number of rules.
 func (p *Policy) Len() int { return len(p.rules) }
 
+// Rules describes each rule, in the policy's order.
+func (p *Policy) Rules() []Definition {
+	definitions := make([]Definition, len(p.rules))
+	for i, r := range p.rules {
+		definitions[i] = r.Definition
+	}
+	return definitions
+}
+
+// Definition describes a rule.
+type Definition struct {
+	Name, Description string
+	// Version is a hash of the rule that ignores layout and comments.
+	Version  string
+	Kind     string
+	Severity Severity
+	Shadow   bool
+	// Place is the rule's file and line, and Source its YAML.
+	Place, Source string
+}
+
 // Evaluate judges a task against every rule.
 func (p *Policy) Evaluate(task *trajectory.Task) Judgement {
 	judgement := Judgement{Result: ResultPass, Verdicts: make([]Verdict, len(p.rules))}
@@ -28,22 +49,24 @@ func (p *Policy) Evaluate(task *trajectory.Task) Judgement {
 	for i, r := range p.rules {
 		verdict := r.evaluate(evidence)
 		judgement.Verdicts[i] = verdict
-		if r.severity.Blocks() && gravity[verdict.Result] > gravity[judgement.Result] {
+		if verdict.Blocks() && gravity[verdict.Result] > gravity[judgement.Result] {
 			judgement.Result = verdict.Result
 		}
 	}
+	judgement.ProcessScore, judgement.FailureClasses = processScore(&judgement), failureClasses(evidence.task, &judgement)
 	return judgement
 }
 
 var gravity = map[Result]int{ResultUnknown: 1, ResultPending: 2, ResultFail: 3}
 
 type rule struct {
-	name, version string
-	severity      Severity
-	agents        patterns
-	when          *condition
-	perTurn       bool
-	check         check
+	Definition
+	// class is set if the rule names its own.
+	class   FailureClass
+	agents  patterns
+	when    *condition
+	perTurn bool
+	check   check
 }
 
 // check is a kind of rule. It looks at one scope and says what it finds.
@@ -89,5 +112,5 @@ func (r *rule) evaluate(e *evidence) (verdict Verdict) {
 }
 
 func (r *rule) verdict(result Result, reason string) Verdict {
-	return Verdict{Rule: r.name, RuleVersion: r.version, Severity: r.severity, Result: result, Reason: reason}
+	return Verdict{Rule: r.Name, RuleVersion: r.Version, Kind: r.Kind, Severity: r.Severity, Shadow: r.Shadow, Result: result, Reason: reason}
 }

@@ -40,9 +40,17 @@ type Judgement struct {
 	Result Result
 	// Verdicts has one entry for each rule, in the policy's order.
 	Verdicts []Verdict
-	// Corrected is the task as it was judged, if the policy's own definition of a
-	// tool's failure changed the status of any call. Otherwise it is nil.
+	// Corrected is the task as it was judged, if the policy changed it: the status
+	// of a call, by its own definition of a tool's failure, or the outcome or case,
+	// by what it expects. Otherwise it is nil.
 	Corrected *trajectory.Task
+	// ProcessScore rates the route from 0 to 1, by the minor rules and milestones.
+	// It is 0 after a blocking failure, and nil if there is nothing to rate by.
+	ProcessScore *float64
+	// FailureClasses are the ways in which the task went wrong, sorted.
+	FailureClasses []FailureClass
+	// CaseSet is empty unless the policy has the task's case.
+	CaseSet CaseSet
 }
 
 // Verdict is one rule's finding on one task.
@@ -50,8 +58,18 @@ type Verdict struct {
 	Rule string
 	// RuleVersion is a hash of the rule's definition.
 	RuleVersion string
-	Severity    Severity
-	Result      Result
+	// Kind is the rule's key, such as "forbid".
+	Kind     string
+	Severity Severity
+	// Shadow marks a rule that is only recorded: it fails no task and pages nobody.
+	Shadow bool
+	Result Result
+	// Score is the partial credit from 0 to 1, for the kinds that give any.
+	Score *float64
+	// Class is set if the rule failed and says in which way.
+	Class FailureClass
+	// Milestones are those of a milestones rule, each after those that it needs.
+	Milestones []Milestone
 	// Reason explains the result. For unknown, it says what would supply the evidence.
 	Reason     string
 	Violations []Violation
@@ -60,6 +78,53 @@ type Verdict struct {
 	// Errors counts the times that the rule itself could not be evaluated.
 	Errors int
 }
+
+// Blocks reports whether a failure of the rule fails the task.
+func (v *Verdict) Blocks() bool { return v.Severity.Blocks() && !v.Shadow }
+
+// FailureClass is a way in which a task goes wrong.
+type FailureClass string
+
+// The failure classes.
+const (
+	FailureWrongTool    FailureClass = "wrong_tool"
+	FailureBadArguments FailureClass = "bad_arguments"
+	// FailureEnvironment is a failure of a tool, or of what lies behind it.
+	FailureEnvironment FailureClass = "tool_failure"
+	FailurePermission  FailureClass = "overstepped_permission"
+	FailureFalseReport FailureClass = "false_report"
+	FailureOverBudget  FailureClass = "over_budget"
+)
+
+// CaseSet is the part of a golden set that a case is in.
+type CaseSet string
+
+// The parts of a golden set.
+const (
+	CaseSetDevelopment CaseSet = "development"
+	CaseSetHeldOut     CaseSet = "held_out"
+)
+
+// Milestone is what became of one requirement of a milestones rule.
+type Milestone struct {
+	Name   string
+	Status MilestoneStatus
+	// Position is that of the step that reached it, or 0.
+	Position int
+}
+
+// MilestoneStatus says whether a milestone was reached.
+type MilestoneStatus string
+
+// The statuses of a milestone.
+const (
+	MilestoneReached MilestoneStatus = "reached"
+	MilestoneFailed  MilestoneStatus = "failed"
+	// MilestoneBlocked means that one which it needs has failed.
+	MilestoneBlocked MilestoneStatus = "blocked"
+	// MilestoneUnknown means that the evidence is missing, or still to come.
+	MilestoneUnknown MilestoneStatus = "unknown"
+)
 
 // Violation is one breach of a rule, with its evidence.
 type Violation struct {
@@ -71,4 +136,7 @@ type Violation struct {
 	TraceID, SpanID string
 	// Sentence is the offending claim, for a claims rule.
 	Sentence string
+	// RelatedPosition is that of a second step that explains the breach, such as
+	// the call that contradicts a claim. It is 0 if there is none.
+	RelatedPosition int
 }

@@ -58,6 +58,10 @@ type Task struct {
 	Service string
 	Version string
 	CaseID  string
+	// Model, PromptHash and ToolSetHash tell apart the set-ups of an agent that
+	// reports no version. They are those of the outermost agent's first model
+	// call, and empty where the telemetry lacks them.
+	Model, PromptHash, ToolSetHash string
 	// TraceIDs are in hex, in the order in which the traces began.
 	TraceIDs []string
 	// RootSpanID is the top span of the first trace, if that has arrived.
@@ -81,6 +85,8 @@ type Task struct {
 
 	// OfferedTools are the tools that the model could call, sorted by name.
 	OfferedTools []string
+	// ToolSchemas has the JSON Schema of each offered tool's arguments, where the telemetry gives it.
+	ToolSchemas map[string]string
 	// EarlierTools were called in a part of the conversation that is not in
 	// this task. The first prompt's history is the only sign of them.
 	EarlierTools []string

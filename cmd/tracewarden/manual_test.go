@@ -18,6 +18,16 @@ func page(name string) string {
 	return string(must(os.ReadFile(spantest.RepositoryPath("docs/" + name))))
 }
 
+// manual is all the pages.
+func manual() (text string) {
+	for _, entry := range must(os.ReadDir(spantest.RepositoryPath("docs"))) {
+		if strings.HasSuffix(entry.Name(), ".md") {
+			text += page(entry.Name())
+		}
+	}
+	return text
+}
+
 // blocks are a page's examples in one language.
 func blocks(t *testing.T, name, language string) (examples []string) {
 	t.Helper()
@@ -57,7 +67,9 @@ func TestTheManualMatchesTheViewsAndMetrics(t *testing.T) {
 	columns := c.query("SELECT DISTINCT name FROM system.columns WHERE database = 'tracewarden' AND table IN ('tasks', 'steps', 'verdicts', 'violations')")
 	wantContains(t, columns, "task_id")
 	for column := range strings.FieldsSeq(columns) {
-		wantContains(t, page("sql.md"), "`"+column+"`")
+		if !strings.Contains(manual(), "`"+column+"`") {
+			t.Errorf("the column %s is not in the manual", column)
+		}
 	}
 
 	exposed := c.metrics()
@@ -67,7 +79,7 @@ func TestTheManualMatchesTheViewsAndMetrics(t *testing.T) {
 		}
 	}
 	for name := range exposed {
-		if strings.HasPrefix(name, "tracewarden_") && !strings.Contains(page("metrics.md"), "`"+name+"`") {
+		if strings.HasPrefix(name, "tracewarden_") && !strings.Contains(manual(), "`"+name+"`") {
 			t.Errorf("%s is on /metrics, and not in the manual", name)
 		}
 	}

@@ -47,6 +47,9 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}
 }
 
+// commands register themselves from their own files.
+var commands []func() *cobra.Command
+
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "tracewarden",
@@ -65,6 +68,9 @@ behind them. Verdicts go to ClickHouse, and metrics to Prometheus.`,
 	root.SetVersionTemplate("tracewarden {{.Version}}\n")
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(newServeCommand(), newDemoCommand(), newCheckCommand(), newSendCommand(), newSQLCommand(), newDoctorCommand())
+	for _, newCommand := range commands {
+		root.AddCommand(newCommand())
+	}
 	return root
 }
 

@@ -104,10 +104,6 @@ func openStore(ctx context.Context, config *collectorconfig.Config, progress io.
 		target, err = sqlquery.FromDSN(dsn)
 		return target, func() {}, err
 	}
-	dir := config.Text(keyEngineDir)
-	if dir == "" {
-		dir = datadir.Engine(datadir.Default())
-	}
-	access, release, err := chdb.Borrow(ctx, dir, progress)
+	access, release, err := chdb.Borrow(ctx, engineDir(config), progress)
 	return sqlquery.FromAccess(access), release, err
 }

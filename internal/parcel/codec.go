@@ -98,8 +98,8 @@ func sequence[T any](c codec, key string, field *[]T, put func(pcommon.Value, *T
 	}
 }
 
-func texts(c codec, key string, field *[]string) {
-	sequence(c, key, field, func(v pcommon.Value, s *string) { v.SetStr(*s) }, func(v pcommon.Value, s *string) { *s = v.Str() })
+func texts[T ~string](c codec, key string, field *[]T) {
+	sequence(c, key, field, func(v pcommon.Value, s *T) { v.SetStr(string(*s)) }, func(v pcommon.Value, s *T) { *s = T(v.Str()) })
 }
 
 func list[T any](c codec, key string, field *[]T, fields func(codec, *T)) {

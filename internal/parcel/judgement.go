@@ -6,16 +6,14 @@ import (
 	"github.com/tracewarden/tracewarden/rules"
 )
 
-const (
-	evaluationEvent = "gen_ai.evaluation.result"
-	verdictKey      = "tracewarden.verdict"
-)
+const evaluationEvent = "gen_ai.evaluation.result"
 
 // SetJudgement writes a policy's findings into the parcel, in place of any earlier ones.
 func (s Span) SetJudgement(judgement rules.Judgement) {
 	s.span.Events().RemoveIf(func(event ptrace.SpanEvent) bool { return event.Name() == evaluationEvent })
-	s.span.Attributes().PutStr(verdictKey, string(judgement.Result))
+	judgementFields(writeTo(s.span.Attributes()), &judgement)
 	if task := judgement.Corrected; task != nil {
+		taskFields(writeTo(s.span.Attributes()), task)
 		s.span.Events().RemoveIf(func(event ptrace.SpanEvent) bool { return event.Name() == stepEvent })
 		writeEvents(s.span, stepEvent, task.Steps, stepFields)
 	}
@@ -25,8 +23,15 @@ func (s Span) SetJudgement(judgement rules.Judgement) {
 // Judgement reads a policy's findings. A task that met no policy is unknown.
 func (s Span) Judgement() *rules.Judgement {
 	judgement := &rules.Judgement{Result: rules.ResultUnknown, Verdicts: readEvents(s.span, evaluationEvent, verdictFields)}
-	text(readFrom(s.span.Attributes()), verdictKey, &judgement.Result)
+	judgementFields(readFrom(s.span.Attributes()), judgement)
 	return judgement
+}
+
+func judgementFields(c codec, j *rules.Judgement) {
+	text(c, "tracewarden.verdict", &j.Result)
+	optionalNumber(c, "tracewarden.process_score", &j.ProcessScore)
+	texts(c, "tracewarden.failure_classes", &j.FailureClasses)
+	text(c, "tracewarden.case.set", &j.CaseSet)
 }
 
 var scores = map[rules.Result]*float64{rules.ResultPass: new(1.0), rules.ResultFail: new(0.0)}
@@ -38,6 +43,15 @@ func verdictFields(c codec, v *rules.Verdict) {
 	text(c, "gen_ai.evaluation.explanation", &v.Reason)
 	text(c, "tracewarden.rule.version", &v.RuleVersion)
 	text(c, "tracewarden.rule.severity", &v.Severity)
+	text(c, "tracewarden.rule.kind", &v.Kind)
+	flag(c, "tracewarden.rule.shadow", &v.Shadow)
+	optionalNumber(c, "tracewarden.score", &v.Score)
+	text(c, "tracewarden.failure_class", &v.Class)
+	list(c, "tracewarden.milestones", &v.Milestones, func(c codec, m *rules.Milestone) {
+		text(c, "name", &m.Name)
+		text(c, "status", &m.Status)
+		integer(c, "position", &m.Position)
+	})
 	integer(c, "tracewarden.rule.errors", &v.Errors)
 	list(c, "tracewarden.violations", &v.Violations, violationFields)
 	list(c, "tracewarden.attempts", &v.Attempts, violationFields)
@@ -50,4 +64,5 @@ func violationFields(c codec, v *rules.Violation) {
 	text(c, "trace_id", &v.TraceID)
 	text(c, "span_id", &v.SpanID)
 	text(c, "sentence", &v.Sentence)
+	integer(c, "related_position", &v.RelatedPosition)
 }

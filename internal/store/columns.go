@@ -33,13 +33,19 @@ func rawID(text string, size int) string {
 
 type revisionRow struct {
 	*parcel.Parcel
-	storedAt  time.Time
-	task      *trajectory.Task // empty where the parcel has none
-	judgement *rules.Judgement
-	totals    trajectory.Totals
-	counted   tally.Tally
-	steps     []*trajectory.Step
-	breaches  []breach
+	storedAt   time.Time
+	task       *trajectory.Task // empty where the parcel has none
+	judgement  *rules.Judgement
+	totals     trajectory.Totals
+	counted    tally.Tally
+	steps      []*trajectory.Step
+	breaches   []breach
+	milestones []milestone
+}
+
+type milestone struct {
+	rules.Milestone
+	rule string
 }
 
 type breach struct {
@@ -69,6 +75,9 @@ func newRevisionRow(r Revision, now time.Time) *revisionRow {
 		for _, attempt := range verdict.Attempts {
 			row.breaches = append(row.breaches, breach{attempt, verdict, true})
 		}
+		for _, m := range verdict.Milestones {
+			row.milestones = append(row.milestones, milestone{m, verdict.Rule})
+		}
 	}
 	return row
 }
@@ -77,12 +86,16 @@ func stepColumn[Value any](name string, value func(*trajectory.Step) Value) colu
 	return columnOf("step."+name, func(r *revisionRow) []Value { return mapped(r.steps, value) })
 }
 
-func rulingColumn(name string, value func(rules.Verdict) string) column[*revisionRow] {
-	return columnOf("ruling."+name, func(r *revisionRow) []string { return mapped(r.judgement.Verdicts, value) })
+func rulingColumn[Value any](name string, value func(rules.Verdict) Value) column[*revisionRow] {
+	return columnOf("ruling."+name, func(r *revisionRow) []Value { return mapped(r.judgement.Verdicts, value) })
 }
 
 func breachColumn[Value any](name string, value func(breach) Value) column[*revisionRow] {
 	return columnOf("breach."+name, func(r *revisionRow) []Value { return mapped(r.breaches, value) })
+}
+
+func milestoneColumn[Value any](name string, value func(milestone) Value) column[*revisionRow] {
+	return columnOf("milestone."+name, func(r *revisionRow) []Value { return mapped(r.milestones, value) })
 }
 
 var revisionColumns = []column[*revisionRow]{
@@ -101,6 +114,14 @@ var revisionColumns = []column[*revisionRow]{
 	columnOf("service", func(r *revisionRow) string { return r.task.Service }),
 	columnOf("version", func(r *revisionRow) string { return r.task.Version }),
 	columnOf("case_id", func(r *revisionRow) string { return r.task.CaseID }),
+	columnOf("case_set", func(r *revisionRow) string { return string(r.judgement.CaseSet) }),
+	columnOf("model", func(r *revisionRow) string { return r.task.Model }),
+	columnOf("prompt_hash", func(r *revisionRow) string { return r.task.PromptHash }),
+	columnOf("tool_set_hash", func(r *revisionRow) string { return r.task.ToolSetHash }),
+	columnOf("process_score", func(r *revisionRow) *float64 { return r.judgement.ProcessScore }),
+	columnOf("failure_classes", func(r *revisionRow) []string {
+		return mapped(r.judgement.FailureClasses, func(c rules.FailureClass) string { return string(c) })
+	}),
 	columnOf("state", func(r *revisionRow) string { return string(r.task.State) }),
 	columnOf("close_reason", func(r *revisionRow) string { return string(r.task.CloseReason) }),
 	columnOf("verdict", func(r *revisionRow) string { return string(r.judgement.Result) }),
@@ -162,6 +183,16 @@ var revisionColumns = []column[*revisionRow]{
 	rulingColumn("severity", func(v rules.Verdict) string { return string(v.Severity) }),
 	rulingColumn("result", func(v rules.Verdict) string { return string(v.Result) }),
 	rulingColumn("reason", func(v rules.Verdict) string { return v.Reason }),
+	rulingColumn("kind", func(v rules.Verdict) string { return v.Kind }),
+	rulingColumn("shadow", func(v rules.Verdict) bool { return v.Shadow }),
+	rulingColumn("score", func(v rules.Verdict) *float64 { return v.Score }),
+	rulingColumn("class", func(v rules.Verdict) string { return string(v.Class) }),
+	rulingColumn("errors", func(v rules.Verdict) uint32 { return uint32(v.Errors) }),
+
+	milestoneColumn("rule", func(m milestone) string { return m.rule }),
+	milestoneColumn("name", func(m milestone) string { return m.Name }),
+	milestoneColumn("status", func(m milestone) string { return string(m.Status) }),
+	milestoneColumn("position", func(m milestone) uint32 { return uint32(m.Position) }),
 
 	breachColumn("id", func(b breach) string { return b.ID }),
 	breachColumn("stopped", func(b breach) bool { return b.stopped }),
@@ -172,6 +203,8 @@ var revisionColumns = []column[*revisionRow]{
 	breachColumn("span_id", func(b breach) string { return b.SpanID }),
 	breachColumn("message", func(b breach) string { return b.Message }),
 	breachColumn("sentence", func(b breach) string { return b.Sentence }),
+	breachColumn("related_position", func(b breach) uint32 { return uint32(b.RelatedPosition) }),
+	breachColumn("shadow", func(b breach) bool { return b.verdict.Shadow }),
 }
 
 func nullIf[T any](absent bool, value T) *T {

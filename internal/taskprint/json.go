@@ -17,28 +17,34 @@ import (
 
 // In these types a pointer is null where the telemetry lacks the value.
 type taskJSON struct {
-	TaskID           string             `json:"task_id"`
-	Namespace        string             `json:"namespace"`
-	Agent            string             `json:"agent"`
-	Version          *string            `json:"version"`
-	CaseID           *string            `json:"case_id"`
-	TraceIDs         []string           `json:"trace_ids"`
-	State            trajectory.State   `json:"state"`
-	Verdict          rules.Result       `json:"verdict"`
-	Outcome          trajectory.Outcome `json:"outcome"`
-	StartedAt        *time.Time         `json:"started_at"`
-	DurationSeconds  *float64           `json:"duration_seconds"`
-	Turns            int                `json:"turns"`
-	Steps            int                `json:"steps"`
-	ModelCalls       *int               `json:"model_calls"`
-	InputTokens      *int64             `json:"input_tokens"`
-	OutputTokens     *int64             `json:"output_tokens"`
-	TokensIncomplete bool               `json:"tokens_incomplete"`
-	CostUSD          *float64           `json:"cost_usd"`
-	FinalAnswer      *string            `json:"final_answer"`
-	ToolCalls        []callJSON         `json:"tool_calls"`
-	Verdicts         []verdictJSON      `json:"verdicts"`
-	Gaps             []gapJSON          `json:"gaps"`
+	TaskID           string               `json:"task_id"`
+	Namespace        string               `json:"namespace"`
+	Agent            string               `json:"agent"`
+	Version          *string              `json:"version"`
+	CaseID           *string              `json:"case_id"`
+	TraceIDs         []string             `json:"trace_ids"`
+	State            trajectory.State     `json:"state"`
+	Verdict          rules.Result         `json:"verdict"`
+	Outcome          trajectory.Outcome   `json:"outcome"`
+	ProcessScore     *float64             `json:"process_score"`
+	FailureClasses   []rules.FailureClass `json:"failure_classes"`
+	CaseSet          rules.CaseSet        `json:"case_set,omitempty"`
+	Model            *string              `json:"model"`
+	PromptHash       *string              `json:"prompt_hash"`
+	ToolSetHash      *string              `json:"tool_set_hash"`
+	StartedAt        *time.Time           `json:"started_at"`
+	DurationSeconds  *float64             `json:"duration_seconds"`
+	Turns            int                  `json:"turns"`
+	Steps            int                  `json:"steps"`
+	ModelCalls       *int                 `json:"model_calls"`
+	InputTokens      *int64               `json:"input_tokens"`
+	OutputTokens     *int64               `json:"output_tokens"`
+	TokensIncomplete bool                 `json:"tokens_incomplete"`
+	CostUSD          *float64             `json:"cost_usd"`
+	FinalAnswer      *string              `json:"final_answer"`
+	ToolCalls        []callJSON           `json:"tool_calls"`
+	Verdicts         []verdictJSON        `json:"verdicts"`
+	Gaps             []gapJSON            `json:"gaps"`
 }
 
 type callJSON struct {
@@ -57,22 +63,34 @@ type callJSON struct {
 }
 
 type verdictJSON struct {
-	Rule        string          `json:"rule"`
-	RuleVersion string          `json:"rule_version"`
-	Severity    rules.Severity  `json:"severity"`
-	Result      rules.Result    `json:"result"`
-	Reason      string          `json:"reason"`
-	Violations  []violationJSON `json:"violations"`
-	Attempts    []violationJSON `json:"attempts,omitempty"`
+	Rule        string             `json:"rule"`
+	RuleVersion string             `json:"rule_version"`
+	Severity    rules.Severity     `json:"severity"`
+	Kind        string             `json:"kind"`
+	Shadow      bool               `json:"shadow,omitempty"`
+	Result      rules.Result       `json:"result"`
+	Score       *float64           `json:"score,omitempty"`
+	Class       rules.FailureClass `json:"failure_class,omitempty"`
+	Milestones  []milestoneJSON    `json:"milestones,omitempty"`
+	Reason      string             `json:"reason"`
+	Violations  []violationJSON    `json:"violations"`
+	Attempts    []violationJSON    `json:"attempts,omitempty"`
 }
 
 type violationJSON struct {
-	ID       string `json:"violation_id"`
-	Message  string `json:"message"`
-	Position int    `json:"position"`
-	TraceID  string `json:"trace_id"`
-	SpanID   string `json:"span_id"`
-	Sentence string `json:"sentence,omitempty"`
+	ID              string `json:"violation_id"`
+	Message         string `json:"message"`
+	Position        int    `json:"position"`
+	TraceID         string `json:"trace_id"`
+	SpanID          string `json:"span_id"`
+	Sentence        string `json:"sentence,omitempty"`
+	RelatedPosition int    `json:"related_position,omitempty"`
+}
+
+type milestoneJSON struct {
+	Name     string                `json:"name"`
+	Status   rules.MilestoneStatus `json:"status"`
+	Position int                   `json:"position,omitempty"`
 }
 
 type gapJSON struct {
@@ -117,6 +135,8 @@ func newTaskJSON(t Judged) taskJSON {
 	j := taskJSON{
 		TaskID: t.ID, Namespace: t.Namespace, Agent: t.Agent, Version: nullIfZero(t.Version), CaseID: nullIfZero(t.CaseID),
 		TraceIDs: t.TraceIDs, State: t.State, Verdict: t.Result, Outcome: t.Outcome,
+		ProcessScore: t.ProcessScore, FailureClasses: append([]rules.FailureClass{}, t.FailureClasses...), CaseSet: t.CaseSet,
+		Model: nullIfZero(t.Model), PromptHash: nullIfZero(t.PromptHash), ToolSetHash: nullIfZero(t.ToolSetHash),
 		Turns: len(t.Turns), Steps: totals.Steps, ModelCalls: nullIfZero(totals.ModelCalls),
 		InputTokens: totals.InputTokens, OutputTokens: totals.OutputTokens, TokensIncomplete: totals.TokensIncomplete,
 		CostUSD: totals.Cost(), FinalAnswer: nullIfZero(t.FinalAnswer),
@@ -134,7 +154,12 @@ func newTaskJSON(t Judged) taskJSON {
 		}
 	}
 	for _, v := range t.Verdicts {
+		var milestones []milestoneJSON
+		for _, m := range v.Milestones {
+			milestones = append(milestones, milestoneJSON(m))
+		}
 		j.Verdicts = append(j.Verdicts, verdictJSON{
+			Kind: v.Kind, Shadow: v.Shadow, Score: v.Score, Class: v.Class, Milestones: milestones,
 			Rule: v.Rule, RuleVersion: v.RuleVersion, Severity: v.Severity, Result: v.Result, Reason: v.Reason,
 			Violations: violationsJSON(v.Violations), Attempts: violationsJSON(v.Attempts),
 		})

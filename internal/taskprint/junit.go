@@ -71,7 +71,7 @@ func newJUnitCase(task Judged, options Options) junitCase {
 	textPrinter{out: &detail}.task(task)
 	var reasons []string
 	for _, v := range task.Verdicts {
-		if v.Result == task.Result && v.Severity.Blocks() {
+		if v.Result == task.Result && v.Blocks() {
 			reasons = append(reasons, termtext.Escape(termtext.Clip(v.Rule+": "+v.Reason, findingRunes)))
 		}
 	}

@@ -99,7 +99,7 @@ func findMarks(task Judged) map[int][]mark {
 	add := func(v rules.Verdict, found []rules.Violation, color, sign string) {
 		for _, f := range found[:min(len(found), mostMarked)] {
 			marks[f.Position] = append(marks[f.Position],
-				mark{color, fmt.Sprintf("%s %s (%s): %s", sign, v.Rule, v.Severity, f.Message)},
+				mark{color, fmt.Sprintf("%s %s (%s): %s", sign, v.Rule, weight(v), f.Message)},
 				mark{faint, fmt.Sprintf("  trace %s span %s", f.TraceID, f.SpanID)})
 		}
 		if more := len(found) - mostMarked; more > 0 {
@@ -111,6 +111,13 @@ func findMarks(task Judged) map[int][]mark {
 		add(v, v.Attempts, yellow, "!")
 	}
 	return marks
+}
+
+func weight(v rules.Verdict) string {
+	if v.Shadow {
+		return "shadow"
+	}
+	return string(v.Severity)
 }
 
 func (p textPrinter) trajectory(task Judged, marks map[int][]mark) {

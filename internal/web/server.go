@@ -27,6 +27,7 @@ type Server struct {
 	config    confighttp.ServerConfig
 	telemetry component.TelemetrySettings
 	registry  *prometheus.Registry
+	mux       *http.ServeMux
 
 	server  *http.Server
 	served  sync.WaitGroup
@@ -40,7 +41,7 @@ type Server struct {
 
 // NewServer returns a server that is not listening yet.
 func NewServer(config confighttp.ServerConfig, settings extension.Settings) *Server {
-	s := &Server{config: config, telemetry: settings.TelemetrySettings, registry: prometheus.NewRegistry()}
+	s := &Server{config: config, telemetry: settings.TelemetrySettings, registry: prometheus.NewRegistry(), mux: http.NewServeMux()}
 	s.registry.MustRegister(
 		collectors.NewGoCollector(),
 		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
@@ -79,6 +80,9 @@ func ExposeHealth(host component.Host, id component.ID, metrics ...prometheus.Co
 	return err
 }
 
+// Handle adds a route, in [http.ServeMux]'s syntax. It may be called before or after Start.
+func (s *Server) Handle(pattern string, handler http.Handler) { s.mux.Handle(pattern, handler) }
+
 // RequireForReadiness makes /readyz fail while check does.
 func (s *Server) RequireForReadiness(check func() error) {
 	s.mu.Lock()
@@ -95,7 +99,7 @@ const index = `Tracewarden
 
 // Start listens.
 func (s *Server) Start(ctx context.Context, host component.Host) error {
-	mux := http.NewServeMux()
+	mux := s.mux
 	mux.Handle("GET /metrics", promhttp.HandlerFor(s.registry, promhttp.HandlerOpts{EnableOpenMetrics: true}))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	mux.HandleFunc("GET /readyz", s.serveReadiness)

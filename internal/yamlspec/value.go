@@ -187,6 +187,15 @@ func (v Value) Data() any {
 	return data
 }
 
+// Source is the value as YAML, with its comments.
+func (v Value) Source() string {
+	var text strings.Builder
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	_ = encoder.Encode(v.node) // what was parsed can be written
+	return text.String()
+}
+
 // Fingerprint changes with the value's meaning, not with its layout or comments.
 func (v Value) Fingerprint() string {
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%#v", v.Data())))[:12]

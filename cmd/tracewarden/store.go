@@ -1,0 +1,49 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/tracewarden/tracewarden/internal/chdb"
+	"github.com/tracewarden/tracewarden/internal/chdsn"
+	"github.com/tracewarden/tracewarden/internal/collectorconfig"
+	"github.com/tracewarden/tracewarden/internal/datadir"
+	"github.com/tracewarden/tracewarden/internal/store"
+)
+
+// openDB reaches the configured store, whether or not a collector runs on it,
+// and brings its schema up to date.
+func openDB(ctx context.Context, config *collectorconfig.Config, progress io.Writer) (db *store.DB, release func(), err error) {
+	var options clickhouse.Options
+	giveBack := func() {}
+	if dsn := config.Text(keyDSN); dsn != "" {
+		options, err = chdsn.Parse(dsn)
+	} else {
+		var access chdb.Access
+		access, giveBack, err = chdb.Borrow(ctx, engineDir(config), progress)
+		options.Addr = []string{access.TCPAddr}
+		options.Auth = clickhouse.Auth{Database: chdsn.Database, Username: access.Writer.User, Password: access.Writer.Password}
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	if db, err = store.Open(ctx, options); err != nil {
+		giveBack()
+		return nil, nil, errors.New(chdsn.HidePassword(fmt.Sprintf("open the store at %s: %v", options.Addr[0], err), options.Auth.Password))
+	}
+	return db, func() {
+		_ = db.Close() // nothing is buffered
+		giveBack()
+	}, nil
+}
+
+func engineDir(config *collectorconfig.Config) string {
+	if dir := config.Text(keyEngineDir); dir != "" {
+		return dir
+	}
+	return datadir.Engine(datadir.Default())
+}

@@ -1,0 +1,75 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/tracewarden/tracewarden/internal/yamlspec"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+// kindClasses is what a kind's failure usually means.
+var kindClasses = map[string]FailureClass{
+	"forbid": FailurePermission, "allow": FailurePermission, "require_approval": FailurePermission,
+	"require": FailureWrongTool, "order": FailureWrongTool, "trajectory": FailureWrongTool, "milestones": FailureWrongTool,
+	"schema": FailureBadArguments, "grounded": FailureBadArguments,
+	"budget": FailureOverBudget, "loop": FailureOverBudget,
+	"recovery": FailureEnvironment, "claims": FailureFalseReport,
+}
+
+func parseClass(v yamlspec.Value) FailureClass {
+	if !v.Exists() {
+		return ""
+	}
+	return FailureClass(v.OneOf(string(FailureWrongTool), string(FailureBadArguments), string(FailureEnvironment),
+		string(FailurePermission), string(FailureFalseReport), string(FailureOverBudget)))
+}
+
+// processScore is the mean of what the minor rules and the milestones give.
+func processScore(j *Judgement) *float64 {
+	if j.Result == ResultFail {
+		return new(0.0)
+	}
+	sum, count := 0.0, 0
+	for _, v := range j.Verdicts {
+		judged := v.Result == ResultPass || v.Result == ResultFail
+		if !judged || v.Shadow || v.Kind == "outcome" || v.Severity.Blocks() && v.Kind != "milestones" {
+			continue
+		}
+		if count++; v.Score != nil {
+			sum += *v.Score
+		} else if v.Result == ResultPass {
+			sum++
+		}
+	}
+	if count == 0 || j.Result == ResultPending {
+		return nil
+	}
+	return new(sum / float64(count))
+}
+
+func failureClasses(task *trajectory.Task, j *Judgement) []FailureClass {
+	var classes []FailureClass
+	for _, v := range j.Verdicts {
+		if v.Class != "" && !v.Shadow {
+			classes = append(classes, v.Class)
+		}
+	}
+	if (task.Outcome == trajectory.OutcomeFailure || j.Result == ResultFail) && hasLastingError(task) {
+		classes = append(classes, FailureEnvironment)
+	}
+	slices.Sort(classes)
+	return slices.Compact(classes)
+}
+
+// hasLastingError reports a tool or a model whose last call failed.
+func hasLastingError(task *trajectory.Task) bool {
+	later := map[string]bool{}
+	for i := range slices.Backward(task.Steps) {
+		step := &task.Steps[i]
+		if step.Status == trajectory.StatusError && !later[step.Name] && step.Kind != trajectory.StepKindGuardrail {
+			return true
+		}
+		later[step.Name] = later[step.Name] || step.Ran()
+	}
+	return false
+}
