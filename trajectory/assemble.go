@@ -55,6 +55,7 @@ func Resolve(key Key, traces []*Trace, arriving func(*Trace) bool) *Task {
 
 	task := &Task{Key: key}
 	describeTask(task, tree)
+	describeSetup(task, tree)
 	layOutSteps(task, tree, calls)
 	timeTask(task, tree)
 	findGaps(task, tree)

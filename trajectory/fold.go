@@ -170,6 +170,7 @@ func argsDiffer(a, b facts.Text) bool { return namedArgs(a) && namedArgs(b) && !
 func mergeModel(keep, drop *node) {
 	drop.folded = true
 	keep.Usage.Fill(drop.Usage)
+	keep.Setup.Fill(drop.Setup)
 	facts.Fill(&keep.ResponseID, drop.ResponseID)
 	keep.WantsTools = keep.WantsTools || drop.WantsTools
 	if drop.Prompt.Capture > keep.Prompt.Capture {

@@ -26,7 +26,8 @@ func findGaps(task *Task, t *tree) {
 		if n.Dropped && n.Kind != facts.KindOther {
 			note(GapDroppedAttributes, "span %s lost attributes or events: %s", n.spanID(), task.Advice(NeedRoom))
 		}
-		if !n.Dropped && !n.folded && slices.Contains([]facts.Capture{n.Prompt.Capture, n.Reply.Text.Capture, n.Args.Capture, n.Output.Capture}, facts.Truncated) {
+		captures := []facts.Capture{n.Prompt.Capture, n.Reply.Text.Capture, n.Args.Capture, n.Output.Capture}
+		if !n.Dropped && (n.Setup.Cut || !n.folded && slices.Contains(captures, facts.Truncated)) {
 			note(GapTruncatedContent, "a value of span %s is cut short: %s", n.spanID(), task.Advice(NeedRoom))
 		}
 		if n.DroppedEvents {

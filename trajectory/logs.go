@@ -56,11 +56,13 @@ func joinContent(t *tree) {
 func absorbContent(model *node, logs []*node, order messageOrder) {
 	var messages []*node
 	for _, n := range logs {
-		if n.Message != nil {
-			messages = append(messages, n)
-		} else {
+		switch {
+		case n.Message == nil:
 			mergeModel(model, n)
-			model.Offered = append(model.Offered, n.Offered...)
+		case chat.Role(n.Message.Role) == chat.RoleSystem:
+			model.Setup.Fill(n.Setup)
+		default:
+			messages = append(messages, n)
 		}
 	}
 	if len(messages) > 0 && model.Prompt.Capture != facts.Full {

@@ -15,6 +15,8 @@ type List struct {
 	Capture facts.Capture
 	Len     int
 	At      func(i int) Message
+	// Request is the JSON object that held the messages, if there was one.
+	Request gjson.Result
 }
 
 // ListOf wraps messages that are already parsed.
@@ -50,8 +52,12 @@ func ParseList(text facts.Text, role Role) List {
 	if !looksLikeJSON(value) || jsonvalue.TooDeep(value) {
 		return List{}
 	}
-	items := findMessages(gjson.Parse(value), containers[role])
+	whole := gjson.Parse(value)
+	items := findMessages(whole, containers[role])
 	list := List{Capture: facts.Full, Len: len(items), At: func(i int) Message { return ParseMessage(items[i], role) }}
+	if whole.IsObject() {
+		list.Request = whole
+	}
 	switch {
 	case !gjson.Valid(value):
 		list.Capture = facts.Truncated
@@ -96,22 +102,4 @@ func findMessages(value gjson.Result, keys []string) []gjson.Result {
 		return findMessages(inner, keys)
 	}
 	return nil
-}
-
-// ToolNames reads the names out of a list of tool definitions.
-func ToolNames(definitions gjson.Result) []string {
-	var names []string
-	for _, tool := range definitions.Array() {
-		if tool.Type == gjson.String && strings.HasPrefix(tool.Str, "{") {
-			tool = gjson.Parse(tool.Str)
-		}
-		if group := jsonvalue.First(tool, "functionDeclarations", "function_declarations"); group.Exists() {
-			for _, declaration := range group.Array() {
-				names = append(names, declaration.Get("name").Str)
-			}
-		} else if name := jsonvalue.First(tool, "name", "function.name", "toolSpec.name", "@this").Str; name != "" {
-			names = append(names, name)
-		}
-	}
-	return names
 }

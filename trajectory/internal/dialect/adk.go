@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/tracewarden/tracewarden/internal/jsonvalue"
-	"github.com/tracewarden/tracewarden/trajectory/internal/chat"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
 
@@ -45,7 +44,6 @@ func readADK(s *Span) {
 	case s.Title == "call_llm":
 		s.Classify(facts.KindModel)
 		s.SetContent(adkContent(s.Text(adk+"llm_request")), adkContent(s.Text(adk+"llm_response")))
-		s.Offer(chat.ToolNames(s.JSON(adk + "llm_request").Get("config.tools"))...)
 		s.Facts.Usage = adkUsage(s)
 	}
 }

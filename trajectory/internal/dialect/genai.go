@@ -113,8 +113,9 @@ func readGenAIContent(s *Span) {
 }
 
 func readGenAIMessages(s *Span, a Attributes) {
+	s.instructFrom(a, "gen_ai.system_instructions")
 	s.SetContent(a.Text("gen_ai.input.messages", "gen_ai.prompt"), a.Text("gen_ai.output.messages", "gen_ai.completion"))
-	s.Offer(chat.ToolNames(a.JSON("gen_ai.tool.definitions"))...)
+	s.Offer(a.Str("gen_ai.tool.definitions"))
 }
 
 var messageEvents = map[string]chat.Role{

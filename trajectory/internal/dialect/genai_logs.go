@@ -39,8 +39,11 @@ func readGenAILog(s *Span) {
 	// With capture off, the events still come, with only ids and names in them.
 	hidden := m.Text == "" && len(m.Calls)+len(m.Results) == 0
 	switch {
-	case m.Role == chat.RoleSystem:
+	case m.Role == chat.RoleSystem && hidden:
 		return
+	case m.Role == chat.RoleSystem:
+		f.Message = &facts.Message{Role: uint8(m.Role)}
+		s.Instruct(func() string { return m.Text })
 	case s.Title == "gen_ai.choice":
 		s.SetReply(chat.ListOf([]chat.Message{m}))
 		s.Finish(s.Str("finish_reason"))

@@ -79,7 +79,7 @@ func (s *Span) withoutToolDefinitions(m chat.Message) chat.Message {
 	if len(m.Results) == 1 && m.Results[0].Call.ID == "" {
 		tool, _ := jsonvalue.Object(m.Results[0].Output.Value)
 		if jsonvalue.First(tool, "function.name", "parameters", "input_schema").Exists() {
-			s.Offer(chat.ToolNames(tool)...)
+			s.Offer(tool.Raw)
 			return chat.Message{}
 		}
 	}

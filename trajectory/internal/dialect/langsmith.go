@@ -4,7 +4,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/tracewarden/tracewarden/internal/jsonvalue"
-	"github.com/tracewarden/tracewarden/trajectory/internal/chat"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
 
@@ -53,7 +52,6 @@ func readLangSmith(s *Span) {
 	case facts.KindModel:
 		response := s.JSON("gen_ai.completion")
 		f.Usage.Fill(providerUsage(jsonvalue.First(response, "usage_metadata", "generations.0.0.message.kwargs.usage_metadata", "usage")))
-		s.Offer(chat.ToolNames(s.JSON("gen_ai.prompt").Get("tools"))...)
 	case facts.KindTool, facts.KindRetrieval:
 		facts.Fill(&f.Name, s.Str("langsmith.trace.name"))
 		// LangChain records a dict of arguments as its repr.

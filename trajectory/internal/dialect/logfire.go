@@ -55,7 +55,7 @@ func readLogfire(s *Span) {
 	facts.Fill(&f.Name, request.Get("model").Str)
 	f.Usage.Fill(genAIUsage(s.Attributes))
 	f.Usage.Fill(providerUsage(response.Get("usage")))
-	s.Offer(chat.ToolNames(request.Get("tools"))...)
+	s.Offer(request.Get("tools").Raw)
 	s.SetContent(requestText, responseText)
 	readListedEvents(s)
 }

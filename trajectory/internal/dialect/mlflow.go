@@ -6,7 +6,6 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/tracewarden/tracewarden/internal/jsonvalue"
-	"github.com/tracewarden/tracewarden/trajectory/internal/chat"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
 
@@ -62,7 +61,7 @@ func readMLflow(s *Span) {
 		facts.Fill(&f.ResponseID, s.JSON("mlflow.spanOutputs").Get("id").Str)
 		f.Usage.Fill(providerUsage(s.JSON("mlflow.chat.tokenUsage")))
 		facts.Fill(&f.Usage.CostUSD, parseFigure(s.JSON("mlflow.llm.cost").Get("total_cost").Raw))
-		s.Offer(chat.ToolNames(s.JSON("mlflow.chat.tools"))...)
+		s.Offer(s.Str("mlflow.chat.tools"))
 	}
 	s.SetContent(input, output)
 }

@@ -106,7 +106,8 @@ func readOpenAIAgentsLogfire(s *Span) {
 	case facts.KindModel:
 		f.ResponseID = s.Str("response_id")
 		f.Usage = providerUsage(response.Get("usage"))
-		s.Offer(chat.ToolNames(response.Get("tools"))...)
+		s.Offer(response.Get("tools").Raw)
+		s.Instruct(func() string { return response.Get("instructions").Str })
 	case facts.KindHandoff:
 		f.Name = s.Str("to_agent")
 	case facts.KindTool, facts.KindGuardrail:

@@ -95,7 +95,10 @@ func readOpenInferenceModel(s *Span, input, output facts.Text) {
 	response := s.JSON("output.value")
 	facts.Fill(&f.ResponseID, jsonvalue.First(response, "id", "0.id", "generations.0.0.message.kwargs.id").Str)
 	for _, tool := range s.Indexed("llm.tools") {
-		s.Offer(chat.ToolNames(tool.JSON("tool.json_schema"))...)
+		s.Offer(tool.Str("tool.json_schema"))
+	}
+	if len(s.tools) == 0 || f.Dropped {
+		s.Offer(s.JSON("llm.invocation_parameters").Get("tools").Raw)
 	}
 
 	s.SetPrompt(chat.ParseList(input, chat.RoleUser))
@@ -104,6 +107,9 @@ func readOpenInferenceModel(s *Span, input, output facts.Text) {
 	}
 	if f.Prompt.Capture != facts.Full && input.Capture != facts.Redacted {
 		s.SetPrompt(s.flattenedMessages("llm.input_messages", openInferenceMessage))
+	}
+	if input.Capture != facts.Redacted {
+		s.Instruct(func() string { return s.flattenedMessages("llm.input_messages", openInferenceMessage).Instructions() })
 	}
 	s.SetReply(chat.ParseList(output, chat.RoleAssistant))
 	if f.Reply.Text.Capture == facts.Full && f.Reply.Text.Value == "" && len(f.Reply.Calls) == 0 {

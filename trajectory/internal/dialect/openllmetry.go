@@ -1,6 +1,8 @@
 package dialect
 
 import (
+	"encoding/json"
+
 	"github.com/tracewarden/tracewarden/trajectory/internal/chat"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
@@ -67,7 +69,10 @@ func readOpenLLMetry(s *Span) {
 		s.SetReply(s.flattenedMessages("gen_ai.completion", openLLMetryMessage))
 		s.Finish(s.Str("gen_ai.completion.0.finish_reason"))
 		for _, function := range s.Indexed("llm.request.functions") {
-			s.Offer(function.Str("name"))
+			definition, _ := json.Marshal(map[string]string{ // strings always marshal
+				"name": function.Str("name"), "description": function.Str("description"), "parameters": function.Str("parameters", "input_schema", "arguments"),
+			})
+			s.Offer(string(definition))
 		}
 	}
 }

@@ -76,11 +76,12 @@ func readPydanticTool(s *Span) {
 // readPydanticModel takes a call of an output tool for what it is: a structured answer.
 func readPydanticModel(s *Span) {
 	parameters := s.JSON("model_request_parameters")
-	outputTools := chat.ToolNames(parameters.Get("output_tools"))
-	s.Offer(chat.ToolNames(parameters.Get("function_tools"))...)
+	outputTools := chat.Tools(parameters.Get("output_tools").Raw)
+	s.Offer(parameters.Get("function_tools").Raw)
 	// The default name also finds the output tools of an earlier run in the history.
 	isOutput := func(call facts.Call) bool {
-		return slices.Contains(outputTools, call.Name) || strings.HasPrefix(call.Name, "final_result") && !slices.Contains(s.Facts.Offered, call.Name)
+		return slices.ContainsFunc(outputTools, func(tool chat.Tool) bool { return tool.Name == call.Name }) ||
+			strings.HasPrefix(call.Name, "final_result") && !s.offers(call.Name)
 	}
 	s.Rewrite = func(m chat.Message) chat.Message {
 		if i := slices.IndexFunc(m.Calls, isOutput); i >= 0 {

@@ -106,10 +106,10 @@ func (r *Reader) read(s *Span) {
 		concludeTool(s)
 	}
 	r.price(s)
+	f.Setup.NoModel = f.Kind == facts.KindModel && f.Name == ""
 	facts.Fill(&f.Name, s.Title)
 	f.Error = clip(withoutStack(f.Error))
-	slices.Sort(f.Offered)
-	f.Offered = slices.Compact(f.Offered)
+	concludeSetup(s)
 	keepAttributes(s)
 }
 

@@ -35,7 +35,7 @@ func readSmolagents(s *Span) {
 	switch s.Str("openinference.span.kind") {
 	case "AGENT":
 		s.Facts.Agent = strings.TrimSuffix(s.Title, ".run")
-		s.Offer(chat.ToolNames(s.JSON("smolagents.tools_names"))...)
+		s.Offer(s.Str("smolagents.tools_names"))
 	case "LLM":
 		s.Rewrite = readSmolagentsMessage
 		// The framework's own span holds its messages as Python's repr, and again flattened.

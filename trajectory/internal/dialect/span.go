@@ -28,6 +28,9 @@ type Span struct {
 	classified bool
 	// finished stops a finish reason from overruling the reply.
 	finished bool
+	// tools and instructions are boiled down once every dialect has had its say.
+	tools        []chat.Tool
+	instructions []func() string
 }
 
 // Event is a span event or a log record.
@@ -57,6 +60,9 @@ func (s *Span) ClassifyAs(kinds map[string]facts.Kind, word string) facts.Kind {
 
 // SetPrompt takes the messages unless a fuller copy was already read.
 func (s *Span) SetPrompt(messages chat.List) {
+	if messages.Len > 0 {
+		s.Instruct(messages.Instructions)
+	}
 	if messages.Capture > s.Facts.Prompt.Capture {
 		prompt, decisions := messages.Map(s.Rewrite).Prompt()
 		s.Facts.Prompt = prompt
@@ -86,7 +92,11 @@ func (s *Span) SetContent(input, output facts.Text) {
 			input = firstArgument(input)
 		}
 		if s.Facts.Prompt.Capture != facts.Full {
-			s.SetPrompt(chat.ParseListOrText(input, chat.RoleUser))
+			prompt := chat.ParseListOrText(input, chat.RoleUser)
+			s.SetPrompt(prompt)
+			if s.Facts.Kind == facts.KindModel {
+				s.Offer(jsonvalue.First(prompt.Request, "tools", "config.tools").Raw)
+			}
 		}
 		s.SetReply(chat.ParseListOrText(output, chat.RoleAssistant))
 	case facts.KindOther, facts.KindEmbedding:
@@ -116,11 +126,6 @@ func firstArgument(input facts.Text) facts.Text {
 
 // isRoot reports whether the span is the first of its trace.
 func (s *Span) isRoot() bool { return s.Facts.Parent == [8]byte{} }
-
-// Offer notes tools that the model could call.
-func (s *Span) Offer(names ...string) {
-	s.Facts.Offered = append(s.Facts.Offered, names...)
-}
 
 // Decide notes decisions, once each.
 func (s *Span) Decide(decisions ...facts.Decision) {

@@ -41,7 +41,8 @@ func readStrands(s *Span) {
 	case "invoke_graph", "invoke_swarm":
 		s.Classify(facts.KindAgent)
 	case "invoke_agent":
-		s.Offer(chat.ToolNames(s.JSON("gen_ai.agent.tools"))...)
+		s.instructFrom(s.Attributes, "system_prompt")
+		s.Offer(s.Str("gen_ai.agent.tools"))
 		for _, event := range s.Events {
 			interrupted = interrupted || event.Str("finish_reason") == "interrupt" ||
 				event.JSON("gen_ai.output.messages").Get("0.finish_reason").Str == "interrupt"

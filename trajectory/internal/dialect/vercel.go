@@ -65,7 +65,7 @@ func readVercel(s *Span) {
 		s.Classify(facts.KindModel)
 		f.Name, f.ResponseID = s.Str("ai.response.model", "ai.model.id"), s.Str("ai.response.id")
 		s.Finish(s.Str("ai.response.finishReason"))
-		s.Offer(chat.ToolNames(s.JSON("ai.prompt.tools"))...)
+		s.Offer(s.Str("ai.prompt.tools"))
 		readVercelExchange(s)
 	case strings.HasPrefix(operation, "ai.generate") || strings.HasPrefix(operation, "ai.stream"):
 		s.Classify(facts.KindAgent)

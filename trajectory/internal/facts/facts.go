@@ -89,6 +89,8 @@ type Facts struct {
 	ServerName string `cbor:"38,keyasint,omitempty"`
 	// StandsAlone marks a model call that is judged even if nothing ties it to a task.
 	StandsAlone bool `cbor:"39,keyasint,omitempty"`
+
+	Setup Setup `cbor:"40,keyasint,omitzero"`
 }
 
 // Concerns reports whether the facts have any bearing on a task.

@@ -1,0 +1,33 @@
+package facts
+
+// Setup is what a model call or an agent's run was given to work with.
+type Setup struct {
+	// Prompt and Tools hash the system prompt and the tools' definitions. 0 is not known.
+	Prompt uint64 `cbor:"1,keyasint,omitempty"`
+	Tools  uint64 `cbor:"2,keyasint,omitempty"`
+	// Schemas are those of the tools' arguments, by the tool's name.
+	Schemas map[string]string `cbor:"3,keyasint,omitempty"`
+	// Cut marks a list of tools that was cut short.
+	Cut bool `cbor:"4,keyasint,omitempty"`
+	// NoModel marks a model call whose Name is only the span's.
+	NoModel bool `cbor:"5,keyasint,omitempty"`
+}
+
+// AddSchema notes a tool's schema, if there is one.
+func (s *Setup) AddSchema(tool, schema string) {
+	if schema == "" {
+		return
+	}
+	if s.Schemas == nil {
+		s.Schemas = map[string]string{}
+	}
+	s.Schemas[tool] = schema
+}
+
+// Fill takes from other the hashes that s lacks.
+func (s *Setup) Fill(other Setup) {
+	Fill(&s.Prompt, other.Prompt)
+	if !other.Cut && (s.Cut || s.Tools == 0) && other.Tools != 0 {
+		s.Tools, s.Cut = other.Tools, false
+	}
+}

@@ -1,0 +1,78 @@
+package trajectory
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
+)
+
+// describeSetup fills in what the outermost agent's first model call was given.
+func describeSetup(task *Task, t *tree) {
+	task.ToolSchemas = toolSchemas(t)
+	var first *node
+	// A call that failed names the model as it was asked for, not as it answered.
+	rank := func(n *node) int { return 2*trueFirst(n.agent == task.Agent, true) + trueFirst(!n.Failed, true) }
+	for _, n := range t.nodes {
+		if n.is(facts.KindModel) && !n.delegated && (first == nil || rank(n) < rank(first)) {
+			first = n
+		}
+	}
+	if first == nil {
+		return
+	}
+	if !first.Setup.NoModel {
+		task.Model = first.Name
+	}
+	// Some frameworks record the set-up only on the run around the call.
+	var setup facts.Setup
+	for n := first; n != nil && (n == first || n.agent == first.agent); n = n.around {
+		setup.Fill(n.Setup)
+	}
+	task.PromptHash, task.ToolSetHash = shortHash(setup.Prompt), shortHash(setup.Tools)
+}
+
+func shortHash(hash uint64) string {
+	if hash == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%08x", hash>>32)
+}
+
+// maxSchemaVariants is how many different schemas one tool's name may have in a task.
+const maxSchemaVariants = 16
+
+// toolSchemas gives a name that agents define differently a schema that any of theirs satisfies.
+func toolSchemas(t *tree) map[string]string {
+	variants := map[string][]string{}
+	for _, n := range t.nodes {
+		for name, schema := range n.Setup.Schemas {
+			if known := variants[name]; len(known) <= maxSchemaVariants && !slices.Contains(known, schema) {
+				variants[name] = append(known, schema)
+			}
+		}
+	}
+	if len(variants) == 0 {
+		return nil
+	}
+	schemas := make(map[string]string, len(variants))
+	for name, known := range variants {
+		if len(known) == 1 {
+			schemas[name] = known[0]
+		} else if len(known) <= maxSchemaVariants {
+			schemas[name] = anyOf(known)
+		}
+	}
+	return schemas
+}
+
+func anyOf(schemas []string) string {
+	for i, schema := range schemas {
+		// With an id of its own, a schema's references still lead into it.
+		if members, ok := strings.CutPrefix(schema, "{"); ok && strings.Contains(schema, `"$ref"`) {
+			schemas[i] = fmt.Sprintf(`{"$id":"urn:variant:%d",%s`, i, members)
+		}
+	}
+	return `{"anyOf":[` + strings.Join(schemas, ",") + `]}`
+}
