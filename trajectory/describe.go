@@ -56,10 +56,12 @@ func (t *Task) adoptAttributes(n *node) {
 	}
 }
 
-// adoptReports takes the agent's last word on each matter.
+// adoptReports takes the last word on each matter: a grader's, else the agent's.
 func adoptReports(task *Task, t *tree) {
 	reports := slices.DeleteFunc(slices.Clone(t.nodes), func(n *node) bool { return n.Report == facts.Report{} })
-	slices.SortStableFunc(reports, func(a, b *node) int { return cmp.Compare(a.End, b.End) })
+	slices.SortStableFunc(reports, func(a, b *node) int {
+		return cmp.Or(trueFirst(!a.Report.Graded, !b.Report.Graded), cmp.Compare(a.End, b.End))
+	})
 	for _, n := range reports {
 		task.CaseID = cmp.Or(n.Report.CaseID, task.CaseID)
 		task.Outcome = cmp.Or(Outcome(n.Report.Outcome), task.Outcome)

@@ -31,6 +31,9 @@ type ReaderConfig struct {
 	// NamespaceAttributes are the resource attributes that make up a namespace.
 	// Nil means service.namespace and the deployment environment.
 	NamespaceAttributes []string `mapstructure:"namespace_attributes"`
+	// OutcomeEvaluations are the names, or globs, of the gen_ai.evaluation.result
+	// events that give a task's outcome. Nil means outcome, task_success and the like.
+	OutcomeEvaluations []string `mapstructure:"outcome_evaluations"`
 	// Mappings describe in-house telemetry. They win over the built-in dialects.
 	Mappings []Mapping `mapstructure:"mappings"`
 	// Prices are by model name or glob. They win over the shipped ones.
@@ -88,6 +91,7 @@ func NewReader(config ReaderConfig) (*Reader, error) {
 		JudgeLoneModelCalls: config.JudgeLoneModelCalls,
 		VersionAttributes:   config.VersionAttributes,
 		NamespaceAttributes: config.NamespaceAttributes,
+		OutcomeEvaluations:  config.OutcomeEvaluations,
 		Mappings:            mappings,
 		Prices:              table,
 	}}, nil

@@ -48,6 +48,7 @@ type header struct {
 	ends           bool
 	// answers: it holds words of the agent.
 	answers bool
+	grade   bool
 }
 
 func newRecord(f *facts.Facts) Record {
@@ -79,6 +80,7 @@ func recordOf(data []byte, f *facts.Facts) Record {
 		namespace: f.Namespace, taskID: f.TaskID, kind: f.Kind, log: f.Log, entry: f.Entry,
 		concerns: f.Concerns(), acts: isAgentActivity(f), ends: f.Report.Ends,
 		answers: f.Kind == facts.KindAnswer || f.Reply.Text.Value != "" && len(f.Reply.Calls) == 0,
+		grade:   f.Report.Graded && f.Kind == facts.KindOther && (f.Log || f.Name == "gen_ai.evaluation.result"),
 	}}
 }
 
@@ -143,6 +145,10 @@ func (r Record) IsLog() bool { return r.log }
 // IsLoneModelCall reports a model call with no parent span, session or agent,
 // which by itself makes no task.
 func (r Record) IsLoneModelCall() bool { return r.kind == facts.KindModel && !r.acts }
+
+// IsGrade reports a record that is only a grader's word on a task. It is no
+// sign that the agent is still at work.
+func (r Record) IsGrade() bool { return r.grade }
 
 // NamedTask is the task that the record itself names, if any. Another record
 // of its trace may overrule it: see [Trace.Task].

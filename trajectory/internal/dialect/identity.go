@@ -15,6 +15,7 @@ type Settings struct {
 	IgnoreSessions      bool
 	VersionAttributes   []string
 	NamespaceAttributes []string // nil: the default
+	OutcomeEvaluations  []string // nil: the default
 	Mappings            []Mapping
 	Prices              *prices.Table
 }
@@ -73,6 +74,9 @@ func (s *Span) Session(id string) {
 }
 
 func (c *Settings) namespace(resource Attributes) string {
+	if resource.Has("tracewarden.namespace") {
+		return clip(resource.Str("tracewarden.namespace"))
+	}
 	parts := []string{resource.Str("service.namespace"), resource.Str("deployment.environment.name", "deployment.environment")}
 	if c.NamespaceAttributes != nil {
 		parts = nil

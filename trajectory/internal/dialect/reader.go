@@ -97,6 +97,7 @@ func (r *Reader) read(s *Span) {
 	}
 	readMappings(s, r.settings.Mappings, false)
 	readOwnAttributes(s)
+	r.settings.readEvaluations(s)
 	r.settings.identify(s)
 	f.Namespace, f.Service = r.namespace, r.resource.Str("service.name")
 	if errorType := s.Str("error.type"); errorType != "" {

@@ -118,6 +118,8 @@ type Report struct {
 	CostUSD  *float64 `cbor:"5,keyasint,omitempty"`
 	// Untimed marks times that only give the order, as in a chat transcript.
 	Untimed bool `cbor:"6,keyasint,omitempty"`
+	// Graded marks a grader's word, which outranks the agent's own.
+	Graded bool `cbor:"7,keyasint,omitempty"`
 }
 
 // Usage is what a model call consumed. Nil is not reported.
