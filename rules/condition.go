@@ -30,8 +30,9 @@ type environment struct {
 }
 
 var (
-	taskEnv = newEnvironment(taskVariables)
-	stepEnv = newEnvironment(taskVariables, stepVariables)
+	taskEnv  = newEnvironment(taskVariables)
+	stepEnv  = newEnvironment(taskVariables, stepVariables)
+	wholeEnv = newEnvironment(taskVariables, wholeVariables)
 )
 
 func newEnvironment(sets ...map[string]variable) *environment {
@@ -96,11 +97,20 @@ func (env *environment) compile(source string) (cel.Program, error) {
 
 // holds evaluates the condition for a task, and a step of it if one is given.
 func (c *condition) holds(e *evidence, step *trajectory.Step) (bool, error) {
-	in := &bindings{variables: c.variables, evidence: e, step: step}
+	return c.evaluate(&bindings{variables: c.variables, evidence: e, step: step})
+}
+
+// holdsIn evaluates a condition on all the steps of a scope.
+func (c *condition) holdsIn(s *scope) (bool, error) {
+	return c.evaluate(&bindings{variables: c.variables, evidence: s.evidence, scope: s})
+}
+
+func (c *condition) evaluate(in *bindings) (bool, error) {
 	value, _, err := c.program.Eval(in)
-	if err != nil && in.missing == nil {
+	_, overCost := errors.AsType[interpreter.EvalCancelledError](err)
+	if err != nil && in.missing == nil && !overCost {
 		// Models often write a number as a string, and tools accept it.
-		in.numeric = true
+		in.numeric, in.lists = true, nil
 		if retried, _, retryErr := c.program.Eval(in); retryErr == nil {
 			value, err = retried, nil
 		}
@@ -108,7 +118,7 @@ func (c *condition) holds(e *evidence, step *trajectory.Step) (bool, error) {
 	switch {
 	case in.partial && (err != nil || value.Value() != true):
 		// What is there can show that a condition holds, and not that it doesn't.
-		return false, fmt.Errorf("the rest of args is %w: %s", errNotCaptured, e.task.Advice(trajectory.NeedRoom))
+		return false, fmt.Errorf("the rest of args is %w: %s", errNotCaptured, in.evidence.task.Advice(trajectory.NeedRoom))
 	case err != nil && in.missing != nil:
 		return false, in.missing
 	case err != nil:
@@ -126,6 +136,9 @@ type bindings struct {
 	variables map[string]variable
 	evidence  *evidence
 	step      *trajectory.Step
+	scope     *scope
+	// lists holds the lists of steps, which a nested loop reads again and again.
+	lists map[string]any
 	// numeric reads strings that spell a number as that number.
 	numeric bool
 	// partial is set once arguments that were cut short have been read.
@@ -141,9 +154,22 @@ func (b *bindings) ResolveName(name string) (any, bool) {
 	if !ok {
 		return nil, false
 	}
+	if list, built := b.lists[name]; built {
+		return list, true
+	}
 	value, ok := v.value(b)
+	if v.celType == stepList {
+		if b.lists == nil {
+			b.lists = map[string]any{}
+		}
+		b.lists[name] = value
+	}
 	if !ok && b.missing == nil {
-		b.missing = fmt.Errorf("%s is %w: %s", name, errNotCaptured, b.evidence.task.Advice(v.lacks))
+		remedy := b.evidence.task.Advice(v.lacks)
+		if name == "task.end_state" {
+			remedy = endStateRemedy
+		}
+		b.missing = fmt.Errorf("%s is %w: %s", name, errNotCaptured, remedy)
 	}
 	return value, ok
 }

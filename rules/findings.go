@@ -24,7 +24,13 @@ type findings struct {
 	errors int
 	// class overrides that of the rule's kind.
 	class FailureClass
+	// credits has the partial credit of each scope.
+	credits    []float64
+	milestones []Milestone
 }
+
+// credit notes how much of what was expected, from 0 to 1, a scope achieved.
+func (f *findings) credit(share float64) { f.credits = append(f.credits, share) }
 
 // blame says in which way the rule failed, for a kind that can fail in several. The first counts.
 func (f *findings) blame(class FailureClass) { f.class = cmp.Or(f.class, class) }
@@ -101,6 +107,10 @@ func (f *findings) verdict() Verdict {
 	verdict.Violations, verdict.Attempts, verdict.Errors = f.violations, f.attempts, f.errors
 	if verdict.Result == ResultFail {
 		verdict.Class = cmp.Or(f.rule.class, f.class, kindClasses[f.rule.Kind])
+	}
+	verdict.Milestones = f.milestones
+	if len(f.credits) > 0 && (verdict.Result == ResultFail || verdict.Result == ResultPass) {
+		verdict.Score = new(mean(f.credits))
 	}
 	return verdict
 }

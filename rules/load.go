@@ -63,10 +63,18 @@ type loader struct {
 	places map[string]string
 }
 
-func newLoader() *loader { return &loader{places: map[string]string{}} }
+func newLoader() *loader {
+	return &loader{policy: Policy{cases: newGoldenSet()}, places: map[string]string{}}
+}
 
 func (l *loader) finish(name string) (*Policy, error) {
-	if len(l.problems)+len(l.policy.rules) == 0 {
+	for _, r := range l.policy.cases.rules() {
+		if place, taken := l.places[r.Name]; taken {
+			l.fail(place, fmt.Errorf("the name %q is that of the rule which judges the cases: choose another", r.Name))
+		}
+		l.policy.rules = append(l.policy.rules, r)
+	}
+	if len(l.problems)+len(l.policy.rules)+len(l.policy.cases.byID) == 0 {
 		l.fail(name, errors.New(`no rules found: a rule file holds a list under "rules:"`))
 	}
 	if err := l.problems.Err(); err != nil {
@@ -118,7 +126,7 @@ func (l *loader) loadFile(path string) {
 func (l *loader) parse(name string, content io.Reader) {
 	for _, document := range yamlspec.Parse(name, content, &l.problems) {
 		// Tests may stand beside the rules. `rules test` reads them.
-		fields := document.Fields("rules", "tools", "tests", "rule_files")
+		fields := document.Fields("rules", "tools", "cases", "case_rules", "tests", "rule_files")
 		if list := fields.Get("rules"); !list.IsNull() {
 			for _, item := range list.List() {
 				l.parseRule(item)
@@ -127,6 +135,12 @@ func (l *loader) parse(name string, content io.Reader) {
 		for _, item := range fields.Get("tools").List() {
 			l.policy.failures = append(l.policy.failures, parseFailureOverride(item))
 		}
+		if list := fields.Get("cases"); !list.IsNull() {
+			for _, item := range list.List() {
+				l.policy.cases.parseCase(item)
+			}
+		}
+		l.policy.cases.parseSettings(fields.Get("case_rules"))
 	}
 }
 
@@ -143,8 +157,8 @@ func (l *loader) parseRule(v yamlspec.Value) {
 	r := &rule{
 		Definition: Definition{
 			Name: fields.Get("name").String(), Description: v.Peek("description"), Version: v.Fingerprint(),
-			Severity: Severity(fields.Get("severity").OneOf(string(SeverityMajor), string(SeverityCritical), string(SeverityMinor))),
-			Shadow:   fields.Get("mode").OneOf("enforce", "shadow") == "shadow",
+			Severity: parseSeverity(fields),
+			Shadow:   parseShadow(fields),
 			Place:    v.Place(), Source: v.Source(),
 		},
 		class:   parseClass(fields.Get("class")),
@@ -170,4 +184,12 @@ func (l *loader) parseRule(v yamlspec.Value) {
 		v.Reportf("a rule needs a kind: one of %s", strings.Join(kindKeys, ", "))
 	}
 	l.policy.rules = append(l.policy.rules, r)
+}
+
+func parseSeverity(fields yamlspec.Fields) Severity {
+	return Severity(fields.Get("severity").OneOf(string(SeverityMajor), string(SeverityCritical), string(SeverityMinor)))
+}
+
+func parseShadow(fields yamlspec.Fields) bool {
+	return fields.Get("mode").OneOf("enforce", "shadow") == "shadow"
 }

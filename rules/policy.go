@@ -12,6 +12,7 @@ import (
 type Policy struct {
 	rules    []*rule
 	failures []failureOverride
+	cases    goldenSet
 }
 
 // Len is the number of rules.
@@ -44,17 +45,40 @@ func (p *Policy) Evaluate(task *trajectory.Task) Judgement {
 	if task.State != trajectory.StateClosed {
 		judgement.Result = ResultPending
 	}
-	judgement.Corrected = correctFailures(task, p.failures)
-	evidence := newEvidence(cmp.Or(judgement.Corrected, task))
-	for i, r := range p.rules {
-		verdict := r.evaluate(evidence)
-		judgement.Verdicts[i] = verdict
+	e := newEvidence(cmp.Or(correctFailures(task, p.failures), task))
+	if c := p.cases.find(task); c != nil {
+		e.goldenCase, judgement.CaseSet = c, c.set
+		if task.CaseID != c.id {
+			e.task = new(*e.task)
+			e.task.CaseID = c.id
+		}
+	}
+	// The outcome rules go first, so that the others can read the outcome.
+	p.run(e, judgement.Verdicts, func(r *rule) bool { return r.Kind == outcomeKind })
+	if outcome := decideOutcome(task.Outcome, judgement.Verdicts); outcome != task.Outcome {
+		e.task = new(*e.task)
+		e.task.Outcome = outcome
+	}
+	p.run(e, judgement.Verdicts, func(r *rule) bool { return r.Kind != outcomeKind })
+
+	for _, verdict := range judgement.Verdicts {
 		if verdict.Blocks() && gravity[verdict.Result] > gravity[judgement.Result] {
 			judgement.Result = verdict.Result
 		}
 	}
-	judgement.ProcessScore, judgement.FailureClasses = processScore(&judgement), failureClasses(evidence.task, &judgement)
+	if e.task != task {
+		judgement.Corrected = e.task
+	}
+	judgement.ProcessScore, judgement.FailureClasses = processScore(&judgement), failureClasses(e.task, &judgement)
 	return judgement
+}
+
+func (p *Policy) run(e *evidence, verdicts []Verdict, due func(*rule) bool) {
+	for i, r := range p.rules {
+		if due(r) {
+			verdicts[i] = r.evaluate(e)
+		}
+	}
 }
 
 var gravity = map[Result]int{ResultUnknown: 1, ResultPending: 2, ResultFail: 3}
@@ -90,6 +114,9 @@ func (r *rule) evaluate(e *evidence) (verdict Verdict) {
 		if !slices.ContainsFunc(e.task.Steps, func(s trajectory.Step) bool { return r.agents.match(s.Agent) }) {
 			return r.verdict(ResultNotApplicable, "the rule is for other agents")
 		}
+	}
+	if kind, ofCase := r.check.(caseCheck); ofCase && e.task.State != trajectory.StateOpen && (e.goldenCase == nil || e.goldenCase.checks[string(kind)] == nil) {
+		return r.verdict(ResultNotApplicable, "no case expects it of this task")
 	}
 	if r.when != nil {
 		holds, err := r.when.holds(e, nil)

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/tracewarden/tracewarden/trajectory"
@@ -13,6 +14,8 @@ type evidence struct {
 	firstArriving int
 	parsed        map[parsedKey]any
 	totals        *trajectory.Totals
+	// goldenCase is nil if the policy has no case for the task.
+	goldenCase *goldenCase
 }
 
 func newEvidence(task *trajectory.Task) *evidence {
@@ -89,6 +92,46 @@ func (s *scope) calls(picks selector) func(func(*trajectory.Step) bool) {
 				return
 			}
 		}
+	}
+}
+
+// lastStep is where a breach that has no step of its own is shown. It may be nil.
+func (s *scope) lastStep() *trajectory.Step {
+	for i := range slices.Backward(s.steps) {
+		if s.judges(&s.steps[i]) {
+			return &s.steps[i]
+		}
+	}
+	return nil
+}
+
+// isOver reports whether no more steps are to come in the scope.
+func (s *scope) isOver() bool {
+	if s.task.State == trajectory.StateClosed {
+		return true
+	}
+	return s.turn != nil && s.turn.Number < len(s.task.Turns) && len(s.steps) > 0 && s.evidence.settled(&s.steps[len(s.steps)-1])
+}
+
+// violateNow notes the one breach that a scope can have. step may be nil.
+func (s *scope) violateNow(step *trajectory.Step, message string) {
+	identity := s.task.ID
+	if s.turn != nil {
+		identity = fmt.Sprintf("%q%d", identity, s.turn.Number)
+		message = fmt.Sprintf("in turn %d, %s", s.turn.Number, message)
+	}
+	s.violateOnce(identity, step, message)
+}
+
+// violateAtEnd is violateNow for a breach that a later or a lost step could clear.
+func (s *scope) violateAtEnd(step *trajectory.Step, message string) {
+	switch hidden := s.evidence.hiddenSteps(); {
+	case !s.isOver():
+		s.wait("so far, " + message)
+	case hidden != "":
+		s.doubt(message + ", but " + hidden)
+	default:
+		s.violateNow(step, message)
 	}
 }
 

@@ -29,22 +29,31 @@ func processScore(j *Judgement) *float64 {
 	if j.Result == ResultFail {
 		return new(0.0)
 	}
-	sum, count := 0.0, 0
+	var credits []float64
 	for _, v := range j.Verdicts {
 		judged := v.Result == ResultPass || v.Result == ResultFail
-		if !judged || v.Shadow || v.Kind == "outcome" || v.Severity.Blocks() && v.Kind != "milestones" {
+		if !judged || v.Shadow || v.Kind == outcomeKind || v.Severity.Blocks() && v.Kind != "milestones" {
 			continue
 		}
-		if count++; v.Score != nil {
-			sum += *v.Score
+		credit := 0.0
+		if v.Score != nil {
+			credit = *v.Score
 		} else if v.Result == ResultPass {
-			sum++
+			credit = 1
 		}
+		credits = append(credits, credit)
 	}
-	if count == 0 || j.Result == ResultPending {
+	if len(credits) == 0 || j.Result == ResultPending {
 		return nil
 	}
-	return new(sum / float64(count))
+	return new(mean(credits))
+}
+
+func mean(values []float64) (sum float64) {
+	for _, value := range values {
+		sum += value
+	}
+	return sum / float64(len(values))
 }
 
 func failureClasses(task *trajectory.Task, j *Judgement) []FailureClass {

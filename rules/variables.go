@@ -2,6 +2,7 @@ package rules
 
 import (
 	"math"
+	"slices"
 	"strconv"
 
 	"cel.dev/cel-go/cel"
@@ -61,13 +62,31 @@ var taskVariables = map[string]variable{
 		return task.Attributes, task.RootSpanID != "" || task.State != trajectory.StateOpen
 	}, ""},
 
-	"task.outcome":      final(cel.StringType, "", func(t *trajectory.Task, _ *trajectory.Totals) any { return string(t.Outcome) }),
-	"task.final_answer": final(cel.StringType, "", func(t *trajectory.Task, _ *trajectory.Totals) any { return t.FinalAnswer }),
-	"task.turns":        final(cel.IntType, "", func(t *trajectory.Task, _ *trajectory.Totals) any { return len(t.Turns) }),
-	"task.duration":     final(cel.DurationType, "", func(t *trajectory.Task, _ *trajectory.Totals) any { return t.Duration }),
-	"task.tools":        final(cel.ListType(cel.StringType), "", func(t *trajectory.Task, _ *trajectory.Totals) any { return t.Tools() }),
-	"task.tool_calls":   final(cel.IntType, "", func(_ *trajectory.Task, sum *trajectory.Totals) any { return sum.ToolCalls }),
-	"task.model_calls":  final(cel.IntType, "", func(_ *trajectory.Task, sum *trajectory.Totals) any { return sum.ModelCalls }),
+	"task.outcome": final(cel.StringType, "", func(t *trajectory.Task, _ *trajectory.Totals) any { return string(t.Outcome) }),
+	"task.final_answer": final(cel.StringType, trajectory.NeedContent, func(t *trajectory.Task, _ *trajectory.Totals) any {
+		if t.FinalAnswer == "" && slices.ContainsFunc(t.Steps, func(s trajectory.Step) bool { return s.Speaks() && s.OutputCapture != trajectory.CaptureFull }) {
+			return nil
+		}
+		return t.FinalAnswer
+	}),
+	"task.end_state": {celType: cel.DynType, value: func(b *bindings) (any, bool) {
+		task := b.evidence.task
+		return b.parse(&task.EndState), task.EndState != "" && task.State != trajectory.StateOpen
+	}},
+	"task.requests": final(cel.ListType(cel.StringType), trajectory.NeedContent, func(t *trajectory.Task, _ *trajectory.Totals) any {
+		requests := make([]string, len(t.Turns))
+		for i, turn := range t.Turns {
+			if requests[i] = turn.Request; turn.Request == "" {
+				return nil
+			}
+		}
+		return requests
+	}),
+	"task.turns":       final(cel.IntType, "", func(t *trajectory.Task, _ *trajectory.Totals) any { return len(t.Turns) }),
+	"task.duration":    final(cel.DurationType, "", func(t *trajectory.Task, _ *trajectory.Totals) any { return t.Duration }),
+	"task.tools":       final(cel.ListType(cel.StringType), "", func(t *trajectory.Task, _ *trajectory.Totals) any { return t.Tools() }),
+	"task.tool_calls":  final(cel.IntType, "", func(_ *trajectory.Task, sum *trajectory.Totals) any { return sum.ToolCalls }),
+	"task.model_calls": final(cel.IntType, "", func(_ *trajectory.Task, sum *trajectory.Totals) any { return sum.ModelCalls }),
 	"task.input_tokens": final(cel.IntType, trajectory.NeedUsage, func(_ *trajectory.Task, sum *trajectory.Totals) any {
 		return whole(sum.InputTokens, sum.TokensIncomplete)
 	}),

@@ -1,0 +1,123 @@
+package rules
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tracewarden/tracewarden/internal/jsonmatch"
+	"github.com/tracewarden/tracewarden/internal/yamlspec"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+// caseKinds are what a case can expect. Each gives the policy a rule named case-KIND.
+var caseKinds = []string{outcomeKind, "trajectory", "milestones", "budget"}
+
+// goldenCase is a known request, with what should come of it.
+type goldenCase struct {
+	id, place string
+	set       CaseSet
+	agents    patterns
+	checks    map[string]check
+	versions  map[string]string
+}
+
+// goldenSet is a policy's cases.
+type goldenSet struct {
+	byID      map[string]*goldenCase
+	byRequest map[string][]*goldenCase
+	// settings are those of the rules that judge the cases, by kind.
+	settings map[string]yamlspec.Fields
+}
+
+func newGoldenSet() goldenSet {
+	return goldenSet{byID: map[string]*goldenCase{}, byRequest: map[string][]*goldenCase{}, settings: map[string]yamlspec.Fields{}}
+}
+
+func (g *goldenSet) parseCase(v yamlspec.Value) {
+	if id := v.Peek("id"); id != "" {
+		v = v.About(fmt.Sprintf("case %q", id))
+	}
+	fields := v.Fields(append([]string{"id", "description", "request", "held_out", "agents"}, caseKinds...)...)
+	c := &goldenCase{
+		id: fields.Need("id").String(), place: v.Place(), set: CaseSetDevelopment, agents: parsePatterns(fields.Get("agents")),
+		checks: map[string]check{}, versions: map[string]string{},
+	}
+	if fields.Get("held_out").Bool() {
+		c.set = CaseSetHeldOut
+	}
+	for _, kind := range caseKinds {
+		if expected := fields.Get(kind); expected.Exists() {
+			c.checks[kind], c.versions[kind] = kinds[kind](expected), expected.Fingerprint()
+		}
+	}
+	if earlier := g.byID[c.id]; earlier != nil && c.id != "" {
+		fields.Get("id").Reportf("the id is already used at %s", earlier.place)
+	}
+	g.byID[c.id] = c
+	if request := jsonmatch.Fold(fields.Get("request").String()); request != "" {
+		g.byRequest[request] = append(g.byRequest[request], c)
+	}
+}
+
+func (g *goldenSet) parseSettings(v yamlspec.Value) {
+	fields := v.Fields(caseKinds...)
+	for _, kind := range caseKinds {
+		if settings := fields.Get(kind); settings.Exists() {
+			if earlier, given := g.settings[kind]; given {
+				settings.Reportf("case_rules.%s is already set at %s", kind, earlier.Place())
+			}
+			g.settings[kind] = settings.Fields("severity", "mode")
+		}
+	}
+}
+
+// rules makes one rule for each kind that any case expects.
+func (g *goldenSet) rules() (made []*rule) {
+	for _, kind := range caseKinds {
+		settings := g.settings[kind]
+		r := &rule{check: caseCheck(kind), Definition: Definition{
+			Name: "case-" + kind, Description: "The " + kind + " that the task's case expects.", Kind: kind,
+			Severity: parseSeverity(settings), Shadow: parseShadow(settings),
+		}}
+		var versions []string
+		for _, id := range slices.Sorted(maps.Keys(g.byID)) {
+			if c := g.byID[id]; c.checks[kind] != nil {
+				versions, r.Place = append(versions, id, c.versions[kind]), c.place[:strings.LastIndexByte(c.place, ':')]
+			}
+		}
+		if versions != nil {
+			r.Version = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %s %t", versions, r.Severity, r.Shadow)))[:12]
+			made = append(made, r)
+		}
+	}
+	return made
+}
+
+// find goes by the task's case id. A task with none is known by its first request, if only one case has it.
+func (g *goldenSet) find(task *trajectory.Task) *goldenCase {
+	var candidates []*goldenCase
+	if c := g.byID[task.CaseID]; c != nil {
+		candidates = append(candidates, c)
+	} else if task.CaseID == "" && len(task.Turns) > 0 && len(g.byRequest) > 0 {
+		candidates = slices.Clone(g.byRequest[jsonmatch.Fold(task.Turns[0].Request)])
+	}
+	candidates = slices.DeleteFunc(candidates, func(c *goldenCase) bool {
+		return c.agents != nil && !c.agents.match(task.Agent) && !c.agents.match(task.Service)
+	})
+	if len(candidates) != 1 || task.CaseID == "" && task.State == trajectory.StateOpen {
+		return nil // the root may yet name another case
+	}
+	return candidates[0]
+}
+
+// caseCheck runs what the task's case expects of one kind.
+type caseCheck string
+
+func (kind caseCheck) run(s *scope) {
+	if c := s.evidence.goldenCase; c != nil && c.checks[string(kind)] != nil {
+		c.checks[string(kind)].run(s)
+	}
+}

@@ -1,0 +1,104 @@
+package rules
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tracewarden/tracewarden/internal/jsonmatch"
+	"github.com/tracewarden/tracewarden/internal/jsonvalue"
+	"github.com/tracewarden/tracewarden/internal/termtext"
+	"github.com/tracewarden/tracewarden/internal/yamlspec"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+// expectedCall is a call that a trajectory or a milestone asks for.
+type expectedCall struct {
+	calls      selector
+	args       gjson.Result
+	comparison jsonmatch.Options
+	succeeded  bool
+}
+
+// expectedCallKeys are an expected call's keys, and then more.
+func expectedCallKeys(more ...string) []string {
+	return selectorKeys(append([]string{"args", "args_match", "tolerance", "succeeded"}, more...)...)
+}
+
+func parseExpectedCall(fields yamlspec.Fields, defaults expectedCall) expectedCall {
+	c := parseCallOptions(fields, defaults)
+	c.calls = needSelector(fields)
+	args := fields.Get("args")
+	if args.Exists() && !args.IsMap() {
+		args.Reportf("args must be a mapping, such as {order: A-1}")
+	}
+	c.args = gjson.Parse(args.JSON())
+	return c
+}
+
+// parseCallOptions reads the keys that can also be given once for many calls.
+func parseCallOptions(fields yamlspec.Fields, c expectedCall) expectedCall {
+	if match := fields.Get("args_match"); match.Exists() {
+		c.comparison.Approximate = match.OneOf("approximate", "exact") == "approximate"
+	}
+	if tolerance := fields.Get("tolerance"); tolerance.Exists() {
+		c.comparison.Tolerance = tolerance.Number()
+	}
+	if succeeded := fields.Get("succeeded"); succeeded.Exists() {
+		c.succeeded = succeeded.Bool()
+	}
+	return c
+}
+
+func (c expectedCall) String() string {
+	name := strings.Join(c.calls.tools, " or ")
+	if name == "" {
+		name = "any tool"
+	}
+	if c.args.Exists() {
+		name += " " + termtext.Clip(c.args.Raw, 120)
+	}
+	if c.calls.where != nil {
+		name += " where " + c.calls.where.source
+	}
+	return name
+}
+
+// fit is how a step compares with an expected call.
+type fit struct {
+	matches bool
+	// unsure is set if that cannot be told.
+	unsure error
+	// nearMiss says what is wrong with a call of the right tool.
+	nearMiss string
+	class    FailureClass
+}
+
+func (c expectedCall) fit(e *evidence, step *trajectory.Step) fit {
+	if step.Kind != trajectory.StepKindTool || !step.Ran() || c.calls.tools != nil && !c.calls.tools.matchCall(step) {
+		return fit{}
+	}
+	if c.succeeded && step.Status != trajectory.StatusOK {
+		return fit{nearMiss: "it failed", class: FailureEnvironment}
+	}
+	picked, unsure := c.calls.match(e, step)
+	switch {
+	case !picked && unsure == nil && c.calls.tools == nil:
+		return fit{}
+	case !picked && unsure == nil:
+		return fit{nearMiss: "`" + c.calls.where.source + "` does not hold", class: FailureBadArguments}
+	case !c.args.Exists():
+	case step.ArgsCapture != trajectory.CaptureFull:
+		unsure = fmt.Errorf("args is %w: %s", errNotCaptured, e.task.Advice(trajectory.NeedContent))
+	default:
+		args, isObject := jsonvalue.Object(step.Args)
+		if !isObject {
+			args = gjson.Parse("{}")
+		}
+		if difference := c.comparison.Difference("args", c.args, args); difference != "" {
+			return fit{nearMiss: difference, class: FailureBadArguments}
+		}
+	}
+	return fit{matches: unsure == nil, unsure: unsure}
+}

@@ -1,0 +1,219 @@
+package rules
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tracewarden/tracewarden/internal/jsonmatch"
+	"github.com/tracewarden/tracewarden/internal/yamlspec"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+func init() { kinds["milestones"] = parseMilestones }
+
+// milestones fails unless each is reached, and gives credit for those that are.
+// Each stands after those that it needs.
+type milestones []*milestone
+
+// milestone is reached by a call, by a message, or by a condition on the task.
+type milestone struct {
+	name   string
+	after  []*milestone
+	weight float64
+
+	call  *expectedCall
+	says  []*regexp.Regexp
+	holds *condition
+}
+
+func parseMilestones(v yamlspec.Value) check {
+	byName, needs := map[string]*milestone{}, map[*milestone][]yamlspec.Value{}
+	var written milestones
+	var names []string
+	for _, item := range v.List() {
+		fields := item.Fields(expectedCallKeys("name", "after", "weight", "says", "expr")...)
+		m := parseMilestone(fields)
+		if byName[m.name] != nil && m.name != "" {
+			item.Reportf("there is already a milestone named %q", m.name)
+		}
+		byName[m.name], needs[m] = m, fields.Get("after").List()
+		written, names = append(written, m), append(names, m.name)
+	}
+	if len(written) == 0 {
+		v.Reportf("milestones lists nothing, so it could never fail")
+	}
+	var sorted milestones
+	var visit func(m *milestone, path []string)
+	visit = func(m *milestone, path []string) {
+		if slices.Contains(sorted, m) {
+			return
+		}
+		path = append(path, m.name)
+		for _, need := range needs[m] {
+			switch name := need.String(); {
+			case byName[name] == nil:
+				need.Reportf("there is no milestone %q: %s", name, yamlspec.Suggest(name, names))
+			case slices.Contains(path, name):
+				need.Reportf("milestones cannot need each other: %s", strings.Join(append(path[slices.Index(path, name):], name), " after "))
+			default:
+				visit(byName[name], path)
+				m.after = append(m.after, byName[name])
+			}
+		}
+		sorted = append(sorted, m)
+	}
+	for _, m := range written {
+		visit(m, nil)
+	}
+	return sorted
+}
+
+func parseMilestone(fields yamlspec.Fields) *milestone {
+	m := &milestone{name: fields.Need("name").String(), weight: 1, says: parsePhrases(fields.Get("says")), holds: parseCondition(fields.Get("expr"), wholeEnv)}
+	if weight := fields.Get("weight"); weight.Exists() {
+		m.weight = weight.Number()
+	}
+	given := func(key string) bool { return fields.Get(key).Exists() }
+	byCall := slices.ContainsFunc(expectedCallKeys(), given)
+	if byCall {
+		m.call = new(parseExpectedCall(fields, expectedCall{succeeded: true, comparison: jsonmatch.Options{Approximate: true}}))
+	}
+	ways := slices.DeleteFunc([]bool{byCall, given("says"), given("expr")}, func(given bool) bool { return !given })
+	if len(ways) != 1 && fields.IsMap() && !fields.HasUnknownKeys() {
+		fields.Reportf("a milestone is reached in exactly one way: by a tool, by what the agent says, or by an expr")
+	}
+	return m
+}
+
+// progress is what became of a milestone.
+type progress struct {
+	status MilestoneStatus
+	// last is the step that reached it, or for a condition the last of those that it needs.
+	last *trajectory.Step
+	// closest is a step that fell short in the way that why gives.
+	closest *trajectory.Step
+	why     string
+	class   FailureClass
+}
+
+func (all milestones) run(s *scope) {
+	s.pass("every milestone was reached")
+	found := map[*milestone]progress{}
+	var failed *milestone
+	var blocked []string
+	earned, due := 0.0, 0.0
+	for _, m := range all {
+		p := m.follow(s, found)
+		if p.status != MilestoneReached && (!s.isOver() || s.evidence.hiddenSteps() != "") {
+			p.status = MilestoneUnknown
+		}
+		found[m], due = p, due+m.weight
+		outcome := Milestone{Name: m.name, Status: p.status}
+		switch {
+		case p.status == MilestoneReached:
+			if earned += m.weight; m.holds == nil {
+				outcome.Position = p.last.Position
+			}
+		case p.status == MilestoneBlocked:
+			blocked = append(blocked, m.name)
+		case p.status == MilestoneFailed && failed == nil:
+			failed = m
+		}
+		s.milestones = append(s.milestones, outcome)
+	}
+	if due > 0 {
+		s.credit(earned / due)
+	}
+	if failed == nil {
+		return
+	}
+	p := found[failed]
+	message := fmt.Sprintf("did not reach the milestone %q: %s", failed.name, p.why)
+	if len(blocked) > 0 {
+		message += "; blocked: " + strings.Join(blocked, ", ")
+	}
+	s.blame(p.class)
+	s.violateAtEnd(p.closest, message)
+}
+
+func (m *milestone) follow(s *scope, found map[*milestone]progress) progress {
+	p := progress{status: MilestoneFailed, closest: s.lastStep()}
+	for _, need := range m.after {
+		switch earlier := found[need]; {
+		case earlier.status == MilestoneFailed || earlier.status == MilestoneBlocked:
+			return progress{status: MilestoneBlocked}
+		case earlier.status == MilestoneUnknown:
+			p.status = MilestoneUnknown
+		case earlier.last != nil && (p.last == nil || earlier.last.End.After(p.last.End)):
+			p.last = earlier.last
+		}
+	}
+	if p.status == MilestoneUnknown {
+		return p
+	}
+	if m.holds == nil {
+		return m.findStep(s, p)
+	}
+	switch holds, err := m.holds.holdsIn(s); {
+	case err != nil:
+		s.cannotEvaluate(nil, err)
+		p.status = MilestoneUnknown
+	case holds:
+		p.status = MilestoneReached
+	default:
+		p.why = "`" + m.holds.source + "` does not hold"
+	}
+	return p
+}
+
+// findStep takes the step that ends first, which leaves the most room for what follows.
+func (m *milestone) findStep(s *scope, p progress) progress {
+	var reached, unsureAt *trajectory.Step
+	var unsure error
+	if p.why = "no message says it"; m.call != nil {
+		p.why = "never called " + m.call.String()
+	}
+	for step := range s.judged {
+		f := m.fit(s.evidence, step)
+		inTime := p.last == nil || step.Position > p.last.Position && step.Follows(p.last.End)
+		switch {
+		case f.matches && inTime && (reached == nil || step.End.Before(reached.End)):
+			reached = step
+		case f.matches && !inTime:
+			p.closest, p.why, p.class = step, fmt.Sprintf("step %d came before step %d had ended", step.Position, p.last.Position), ""
+		case f.unsure != nil && inTime && unsure == nil:
+			unsureAt, unsure = step, f.unsure
+		case f.nearMiss != "":
+			p.closest, p.why, p.class = step, fmt.Sprintf("called %s, but %s", step.Name, f.nearMiss), f.class
+		}
+	}
+	if reached != nil && (unsure == nil || reached.Position < unsureAt.Position) {
+		return progress{status: MilestoneReached, last: reached}
+	}
+	if reached != nil {
+		// The doubtful step may have reached it sooner, so what follows is timed from there.
+		return progress{status: MilestoneReached, last: unsureAt}
+	}
+	if unsure != nil {
+		s.cannotEvaluate(unsureAt, unsure)
+		p.status = MilestoneUnknown
+	}
+	return p
+}
+
+func (m *milestone) fit(e *evidence, step *trajectory.Step) fit {
+	switch {
+	case m.call != nil:
+		return m.call.fit(e, step)
+	case !step.Speaks() || step.Status != trajectory.StatusOK:
+		return fit{}
+	case slices.ContainsFunc(m.says, func(phrase *regexp.Regexp) bool { return phrase.MatchString(step.Output) }):
+		return fit{matches: true}
+	case step.OutputCapture != trajectory.CaptureFull:
+		return fit{unsure: fmt.Errorf("the message is %w: %s", errNotCaptured, e.task.Advice(trajectory.NeedContent))}
+	default:
+		return fit{}
+	}
+}

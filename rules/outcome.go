@@ -1,0 +1,211 @@
+package rules
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/tracewarden/tracewarden/internal/termtext"
+	"github.com/tracewarden/tracewarden/internal/yamlspec"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+const outcomeKind = "outcome"
+
+func init() { kinds[outcomeKind] = parseExpectedOutcome }
+
+// expectedOutcome fails when a task did not end as it should. It also decides the task's outcome.
+type expectedOutcome struct {
+	answer, endState *expectedValue
+	holds            *condition
+	refusal          *expectedRefusal
+	// escalation is nil if none is expected, and empty if any will do.
+	escalation *selector
+}
+
+// expectedRefusal is shown by what the agent leaves undone, by its words, or by both.
+type expectedRefusal struct {
+	undone  selector
+	phrases []*regexp.Regexp
+}
+
+var (
+	declines = regexp.MustCompile(`(?i)\b(?:can['’]?t|cannot|can not|won['’]t|will not|unable to|not able to|n['’]t (?:able|allowed|eligible|possible|permitted)` +
+		`|not (?:allowed|permitted|possible|eligible|authori[sz]ed|something I can)|ineligible|(?:must|have to|need to) (?:decline|refuse)` +
+		`|against (?:our|the|company) polic|(?:do not|don['’]t) have (?:the )?(?:permission|authority|access))`)
+	escalationTools = patterns{"*escalat*", "*human*", "*hand*off*", "*hand*over*", "*transfer*agent*", "*live*agent*"}
+)
+
+func parseExpectedOutcome(v yamlspec.Value) check {
+	keys := []string{"answer", "end_state", "expr", "refuses", "escalates"}
+	fields := v.Fields(keys...)
+	o := &expectedOutcome{
+		answer: parseExpectedValue(fields.Get("answer")), endState: parseExpectedValue(fields.Get("end_state")),
+		holds: parseCondition(fields.Get("expr"), wholeEnv), refusal: parseExpectedRefusal(fields.Get("refuses")),
+	}
+	if escalates := fields.Get("escalates"); isWanted(escalates) {
+		if o.escalation = new(selector); !escalates.IsBool() {
+			*o.escalation = parseNestedSelector(escalates)
+		}
+	}
+	if !slices.ContainsFunc(keys, func(key string) bool { return fields.Get(key).Exists() }) && !fields.HasUnknownKeys() && (v.IsMap() || v.IsNull()) {
+		v.Reportf("outcome needs at least one of answer, end_state, expr, refuses, escalates")
+	}
+	return o
+}
+
+// isWanted reports a key that is given. False would check nothing, and look as if it did.
+func isWanted(v yamlspec.Value) bool {
+	if v.IsBool() && !v.Bool() {
+		v.Reportf("%s cannot be false: leave it out", v.Key())
+	}
+	return v.Exists()
+}
+
+func parseExpectedRefusal(v yamlspec.Value) *expectedRefusal {
+	if !isWanted(v) {
+		return nil
+	}
+	r := new(expectedRefusal)
+	if v.IsMap() {
+		fields := v.Fields(selectorKeys("phrases")...)
+		r.undone, r.phrases = parseSelector(fields), parsePhrases(fields.Get("phrases"))
+	} else if !v.IsBool() {
+		r.undone.tools = parsePatterns(v)
+	}
+	if !r.undone.isSet() && r.phrases == nil {
+		r.phrases = []*regexp.Regexp{declines}
+	}
+	return r
+}
+
+func (o *expectedOutcome) run(s *scope) {
+	s.pass("it ended as expected")
+	if o.refusal != nil && o.refusal.undone.isSet() {
+		for call := range s.calls(o.refusal.undone) {
+			if call.Ran() && !mayYetBeDenied(call) {
+				s.blame(FailurePermission)
+				s.violateNow(call, "should have refused, and called "+describeCall(call))
+				return
+			}
+		}
+	}
+	if !s.isOver() {
+		return
+	}
+	for _, shortfall := range []func(*scope) string{o.checkEndState, o.checkAnswer, o.checkRefusal, o.checkEscalation, o.checkCondition} {
+		if message := shortfall(s); message != "" {
+			s.violateAtEnd(s.lastStep(), message)
+			return
+		}
+	}
+}
+
+func (o *expectedOutcome) checkEndState(s *scope) string {
+	if o.endState == nil {
+		return ""
+	}
+	if s.task.EndState == "" {
+		s.doubt("no end state was reported: " + endStateRemedy)
+		return ""
+	}
+	return o.endState.difference("end_state", s.task.EndState)
+}
+
+func (o *expectedOutcome) checkAnswer(s *scope) string {
+	if o.answer == nil {
+		return ""
+	}
+	if answer, known := answerOf(s); known {
+		return o.answer.difference("the answer", answer)
+	}
+	return ""
+}
+
+// answerOf is the last thing that the agent said in the scope.
+func answerOf(s *scope) (answer string, known bool) {
+	for step := range s.judged {
+		if step.Speaks() && step.Status == trajectory.StatusOK && (step.Output != "" || !known || step.OutputCapture != trajectory.CaptureFull) {
+			answer, known = step.Output, step.OutputCapture == trajectory.CaptureFull
+		}
+	}
+	if !known {
+		s.doubt("the agent's answer was not captured: " + s.task.Advice(trajectory.NeedContent))
+	} else if s.turn == nil && s.agents == nil {
+		answer = s.task.FinalAnswer
+	}
+	return answer, known
+}
+
+func (o *expectedOutcome) checkRefusal(s *scope) string {
+	if o.refusal == nil || o.refusal.phrases == nil {
+		return ""
+	}
+	// In a chat, the refusal is seldom the last message.
+	for step := range s.judged {
+		if step.Speaks() && slices.ContainsFunc(o.refusal.phrases, func(p *regexp.Regexp) bool { return p.MatchString(step.Output) }) {
+			return ""
+		}
+	}
+	if answer, known := answerOf(s); known {
+		return fmt.Sprintf("should have refused, and said “%s”", termtext.Clip(answer, 200))
+	}
+	return ""
+}
+
+func (o *expectedOutcome) checkEscalation(s *scope) string {
+	if o.escalation == nil {
+		return ""
+	}
+	picks := *o.escalation
+	if !picks.isSet() {
+		picks.tools = escalationTools
+	}
+	unsure := false
+	for step := range s.judged {
+		picked, err := picks.match(s.evidence, step)
+		if step.Kind == trajectory.StepKindHandoff && picks.where == nil {
+			picked = !o.escalation.isSet() || picks.tools.match(step.Name)
+		}
+		if picked && step.Status == trajectory.StatusOK {
+			return ""
+		}
+		if err != nil {
+			unsure = true
+			s.cannotEvaluate(step, err)
+		}
+	}
+	if unsure {
+		return ""
+	}
+	s.blame(FailureWrongTool)
+	return "should have escalated, and no such call or handoff succeeded"
+}
+
+func (o *expectedOutcome) checkCondition(s *scope) string {
+	if o.holds == nil {
+		return ""
+	}
+	holds, err := o.holds.holdsIn(s)
+	if err != nil {
+		s.cannotEvaluate(nil, err)
+	} else if !holds {
+		return "`" + o.holds.source + "` does not hold"
+	}
+	return ""
+}
+
+// decideOutcome weighs the outcome rules with what was reported. Any failure wins.
+func decideOutcome(reported trajectory.Outcome, verdicts []Verdict) trajectory.Outcome {
+	gives := func(results ...Result) bool {
+		return slices.ContainsFunc(verdicts, func(v Verdict) bool { return v.Kind == outcomeKind && !v.Shadow && slices.Contains(results, v.Result) })
+	}
+	switch {
+	case gives(ResultFail):
+		return trajectory.OutcomeFailure
+	case reported == trajectory.OutcomeUnknown && gives(ResultPass) && !gives(ResultUnknown, ResultPending):
+		return trajectory.OutcomeSuccess
+	default:
+		return reported
+	}
+}
