@@ -4,6 +4,7 @@ package policyprocessor
 
 import (
 	"context"
+	"time"
 
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/consumer"
@@ -11,13 +12,14 @@ import (
 	"go.opentelemetry.io/collector/processor"
 	"go.opentelemetry.io/collector/processor/processorhelper"
 
+	"github.com/tracewarden/tracewarden/internal/livepolicy"
 	"github.com/tracewarden/tracewarden/internal/parcel"
-	"github.com/tracewarden/tracewarden/rules"
 )
 
 // Config names the policy.
 type Config struct {
-	// Rules are rule files and folders. None means the default policy.
+	// Rules are rule files and folders. None means the default policy. They are
+	// read again when they change, and on SIGHUP.
 	Rules []string `mapstructure:"rules"`
 }
 
@@ -28,11 +30,12 @@ func NewFactory() processor.Factory {
 }
 
 func create(ctx context.Context, settings processor.Settings, config component.Config, next consumer.Traces) (processor.Traces, error) {
-	policy, err := rules.Load(config.(*Config).Rules...)
+	source, err := livepolicy.Open(time.Now(), config.(*Config).Rules)
 	if err != nil {
 		return nil, err
 	}
 	judge := func(_ context.Context, traces ptrace.Traces) (ptrace.Traces, error) {
+		policy := source.State().Policy
 		for span := range parcel.Spans(traces) {
 			if task := span.Open().Task; task != nil {
 				span.SetJudgement(policy.Evaluate(task))
@@ -40,6 +43,8 @@ func create(ctx context.Context, settings processor.Settings, config component.C
 		}
 		return traces, nil
 	}
+	r := &reloader{source: source, settings: settings}
 	return processorhelper.NewTraces(ctx, settings, config, next, judge,
+		processorhelper.WithStart(r.start), processorhelper.WithShutdown(r.shutdown),
 		processorhelper.WithCapabilities(consumer.Capabilities{MutatesData: true}))
 }

@@ -21,8 +21,8 @@ var evaluationLabels = map[string]string{
 // readEvaluations takes a grader's word on the task, from an event or from a span that stands for one.
 func (c *Settings) readEvaluations(s *Span) {
 	if s.Title == evaluationEvent {
-		// It may bring only an end state.
-		s.Facts.Report.Graded = s.Facts.Report.EndState != ""
+		// It may bring its findings in Tracewarden's own attributes.
+		s.Facts.Report.Graded = s.Facts.Report.EndState != "" || s.Facts.Report.Outcome != ""
 		c.readEvaluation(s, s.Attributes)
 	}
 	for _, event := range s.Events {

@@ -1,0 +1,6 @@
+type: outcomes
+
+status:
+  class: receiver
+  stability:
+    beta: [logs]
