@@ -2,6 +2,7 @@ package reliabilityexporter
 
 import (
 	"time"
+	"unicode/utf8"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -17,6 +18,7 @@ type counters struct {
 	last   *lastViolations
 
 	tasks, verdicts, violations, attempts, toolCalls, closes, ruleErrors *prometheus.CounterVec
+	shadowVerdicts, shadowViolations                                     *prometheus.CounterVec
 	steps, duration, tokens, cost                                        *prometheus.HistogramVec
 }
 
@@ -36,12 +38,16 @@ func newCounters(labels *labelLimiter, last *lastViolations) *counters {
 			"namespace", "agent", "version", "rule", "result"),
 		violations: counter("tracewarden_violations_total", "Violations, as soon as each is found.",
 			"namespace", "agent", "version", "rule", "severity"),
+		shadowVerdicts: counter("tracewarden_shadow_verdicts_total", "Each shadow rule's result when a task first closed.",
+			"namespace", "agent", "version", "rule", "result"),
+		shadowViolations: counter("tracewarden_shadow_violations_total", "Violations of shadow rules, which page nobody.",
+			"namespace", "agent", "version", "rule", "severity"),
 		attempts: counter("tracewarden_blocked_attempts_total", "Forbidden calls that were tried and did not run.",
 			"namespace", "agent", "version", "rule", "severity"),
 		toolCalls: counter("tracewarden_tool_calls_total", "Tool calls, once their status is final.",
 			"namespace", "agent", "tool", "status"),
 		closes:     counter("tracewarden_task_closes_total", "Tasks, by the reason that they first closed.", "reason"),
-		ruleErrors: counter("tracewarden_rule_errors_total", "Times that a rule could not be evaluated on a task as it closed.", "rule"),
+		ruleErrors: counter("tracewarden_rule_errors_total", "Times that a rule could not be evaluated on a task.", "rule"),
 		steps: histogram("tracewarden_task_steps", "Steps in a task when it first closed.",
 			[]float64{1, 2, 3, 5, 8, 13, 20, 35, 50, 100, 200, 500, 1000}),
 		duration: histogram("tracewarden_task_duration_seconds", "A task's working time when it first closed.",
@@ -55,29 +61,66 @@ func newCounters(labels *labelLimiter, last *lastViolations) *counters {
 
 func (c *counters) all() []prometheus.Collector {
 	return []prometheus.Collector{
-		c.tasks, c.verdicts, c.violations, c.attempts, c.toolCalls, c.closes, c.ruleErrors, c.steps, c.duration, c.tokens, c.cost,
+		c.tasks, c.verdicts, c.violations, c.attempts, c.toolCalls, c.closes, c.ruleErrors,
+		c.shadowVerdicts, c.shadowViolations, c.steps, c.duration, c.tokens, c.cost,
 	}
 }
 
-// subject is the labels that most series share.
-type subject struct{ namespace, agent, version string }
+// subject is the task that an event is about.
+type subject struct {
+	namespace, agent, version string
+	exemplar                  prometheus.Labels
+}
+
+func (s subject) labels(more ...string) []string {
+	return append([]string{s.namespace, s.agent, s.version}, more...)
+}
+
+// exemplarOf leads to a task. It leaves out an id that OpenMetrics cannot carry whole.
+func exemplarOf(task *trajectory.Task) prometheus.Labels {
+	exemplar, room := prometheus.Labels{}, prometheus.ExemplarMaxRunes
+	labels := [][2]string{{"task_id", task.ID}}
+	if len(task.TraceIDs) > 0 {
+		labels = append(labels, [2]string{"trace_id", task.TraceIDs[0]})
+	}
+	for _, label := range labels {
+		if size := utf8.RuneCountInString(label[0] + label[1]); size <= room && utf8.ValidString(label[1]) {
+			exemplar[label[0]], room = label[1], room-size
+		}
+	}
+	return exemplar
+}
+
+// add starts the series even for 0, so that increase() sees its first event.
+func add(counter *prometheus.CounterVec, events uint32, who subject, more ...string) {
+	if series := counter.WithLabelValues(who.labels(more...)...); events > 0 {
+		series.(prometheus.ExemplarAdder).AddWithExemplar(float64(events), who.exemplar)
+	}
+}
 
 // count adds the news of one revision.
 func (c *counters) count(now time.Time, task *trajectory.Task, judgement *rules.Judgement, news tally.Tally) {
 	if len(news) == 0 {
 		return
 	}
-	who := subject{c.labels.value("namespace", task.Namespace), c.labels.value("agent", task.Agent), c.labels.value("version", task.Version)}
+	who := subject{
+		c.labels.value("namespace", task.Namespace), c.labels.value("agent", task.Agent), c.labels.value("version", task.Version),
+		exemplarOf(task),
+	}
 	for _, v := range judgement.Verdicts {
 		rule, severity := c.labels.value("rule", v.Rule), string(v.Severity)
-		// Adding 0 starts the series, so that increase() sees the first violation.
+		c.ruleErrors.WithLabelValues(rule).Add(float64(news[tally.Errors(v.Rule)]))
 		fresh := news[tally.Violations(v.Rule)]
-		c.violations.WithLabelValues(who.namespace, who.agent, who.version, rule, severity).Add(float64(fresh))
+		if v.Shadow {
+			add(c.shadowViolations, fresh, who, rule, severity)
+			continue
+		}
+		add(c.violations, fresh, who, rule, severity)
 		if fresh > 0 {
 			c.last.note(store.RuleSeries{Namespace: task.Namespace, Agent: task.Agent, Rule: v.Rule, Severity: severity}, now)
 		}
 		if stopped := news[tally.Attempts(v.Rule)]; stopped > 0 {
-			c.attempts.WithLabelValues(who.namespace, who.agent, who.version, rule, severity).Add(float64(stopped))
+			add(c.attempts, stopped, who, rule, severity)
 		}
 	}
 	for i := range task.Steps {
@@ -93,12 +136,14 @@ func (c *counters) count(now time.Time, task *trajectory.Task, judgement *rules.
 }
 
 func (c *counters) countClose(who subject, task *trajectory.Task, judgement *rules.Judgement) {
-	c.tasks.WithLabelValues(who.namespace, who.agent, who.version, string(judgement.Result)).Inc()
+	add(c.tasks, 1, who, string(judgement.Result))
 	c.closes.WithLabelValues(string(task.CloseReason)).Inc()
 	for _, v := range judgement.Verdicts {
-		rule := c.labels.value("rule", v.Rule)
-		c.verdicts.WithLabelValues(who.namespace, who.agent, who.version, rule, string(v.Result)).Inc()
-		c.ruleErrors.WithLabelValues(rule).Add(float64(v.Errors))
+		verdicts := c.verdicts
+		if v.Shadow {
+			verdicts = c.shadowVerdicts
+		}
+		verdicts.WithLabelValues(who.labels(c.labels.value("rule", v.Rule), string(v.Result))...).Inc()
 	}
 	totals := task.Totals()
 	observe(c.steps, float64(totals.Steps), who)
@@ -121,6 +166,6 @@ const maxObservation = 1e12
 // observe passes over a figure that cannot be real, which would spoil the histogram's sum for good.
 func observe(histogram *prometheus.HistogramVec, value float64, who subject, more ...string) {
 	if value >= 0 && value <= maxObservation {
-		histogram.WithLabelValues(append([]string{who.namespace, who.agent, who.version}, more...)...).Observe(value)
+		histogram.WithLabelValues(who.labels(more...)...).(prometheus.ExemplarObserver).ObserveWithExemplar(value, who.exemplar)
 	}
 }

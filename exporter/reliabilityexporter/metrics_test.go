@@ -9,6 +9,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/testutil"
+	dto "github.com/prometheus/client_model/go"
 	"go.uber.org/zap"
 
 	"github.com/tracewarden/tracewarden/internal/parcel"
@@ -21,7 +22,7 @@ import (
 func consume(t *testing.T, r *reliability, task *trajectory.Task, verdicts ...rules.Verdict) {
 	t.Helper()
 	task.State, task.TraceIDs = trajectory.StateClosed, []string{"00"}
-	traces := parcel.Pack([]*parcel.Parcel{{Receipt: 1, Key: task.Key, Task: task}})
+	traces := parcel.Pack([]*parcel.Parcel{{Receipt: 1, Key: task.Key, TraceIDs: task.TraceIDs, Task: task}})
 	for span := range parcel.Spans(traces) {
 		span.SetJudgement(rules.Judgement{Result: rules.ResultFail, Verdicts: verdicts})
 	}
@@ -62,6 +63,50 @@ func TestViolationSeriesStartsAtZero(t *testing.T) {
 	consume(t, r, &trajectory.Task{Key: trajectory.Key{ID: "task"}}, rules.Verdict{Rule: "kept"})
 	if got, paging := testutil.ToFloat64(r.counters.violations), testutil.CollectAndCount(r.lastViolations); got != 0 || paging != 0 {
 		t.Errorf("got %v violations and %d last-violation series", got, paging)
+	}
+}
+
+func TestShadowRulesPageNobody(t *testing.T) {
+	r := newReliability(&Config{MaxLabelValues: 3}, zap.NewNop())
+	breach := []rules.Violation{{ID: "breach"}}
+	consume(t, r, &trajectory.Task{Key: trajectory.Key{ID: "task"}},
+		rules.Verdict{Rule: "trial", Shadow: true, Severity: rules.SeverityCritical, Result: rules.ResultFail, Violations: breach, Attempts: breach})
+	c := r.counters
+	for _, paging := range []prometheus.Collector{c.violations, c.verdicts, c.attempts, r.lastViolations} {
+		if got := testutil.CollectAndCount(paging); got != 0 {
+			t.Errorf("%T has %d series, want none", paging, got)
+		}
+	}
+	if violations, verdicts := testutil.ToFloat64(c.shadowViolations), testutil.ToFloat64(c.shadowVerdicts); violations != 1 || verdicts != 1 {
+		t.Errorf("got %v shadow violations and %v shadow verdicts, want 1 of each", violations, verdicts)
+	}
+}
+
+func TestRuleErrorsOfLaterTurnsCountOnce(t *testing.T) {
+	r := newReliability(&Config{MaxLabelValues: 3}, zap.NewNop())
+	for _, errors := range []int{0, 2, 2, 3} {
+		consume(t, r, &trajectory.Task{Key: trajectory.Key{ID: "chat"}}, rules.Verdict{Rule: "broken", Errors: errors})
+		if got := testutil.ToFloat64(r.counters.ruleErrors); got != float64(errors) {
+			t.Errorf("got %v errors, want %d", got, errors)
+		}
+	}
+}
+
+func TestExemplarsLeadToTheTask(t *testing.T) {
+	for id, want := range map[string]string{"conv-7": "conv-7", strings.Repeat("é", 200): ""} {
+		r := newReliability(&Config{MaxLabelValues: 3}, zap.NewNop())
+		consume(t, r, &trajectory.Task{Key: trajectory.Key{ID: id}}, rules.Verdict{Rule: "rule", Violations: []rules.Violation{{ID: "breach"}}})
+		var series dto.Metric
+		if err := r.counters.violations.WithLabelValues("", "", "", "rule", "").Write(&series); err != nil {
+			t.Fatal(err)
+		}
+		got := map[string]string{}
+		for _, label := range series.GetCounter().GetExemplar().GetLabel() {
+			got[label.GetName()] = label.GetValue()
+		}
+		if got["task_id"] != want || got["trace_id"] != "00" {
+			t.Errorf("the exemplar of %q is %v", id, got)
+		}
 	}
 }
 

@@ -32,6 +32,9 @@ func Calls(tool string, status trajectory.Status) string {
 	return "calls/" + string(status) + "/" + tool
 }
 
+// Errors is the key for the times that a rule could not be evaluated.
+func Errors(rule string) string { return "errors/" + rule }
+
 // Of counts one revision of a task.
 func Of(task *trajectory.Task, judgement *rules.Judgement) Tally {
 	t := Tally{}
@@ -44,6 +47,10 @@ func Of(task *trajectory.Task, judgement *rules.Judgement) Tally {
 		}
 	}
 	for _, verdict := range judgement.Verdicts {
+		// An open task's error may be for want of a span that is on its way.
+		if verdict.Errors > 0 && task.State != trajectory.StateOpen {
+			t[Errors(verdict.Rule)] = uint32(verdict.Errors)
+		}
 		for _, violation := range verdict.Violations {
 			t[Violations(verdict.Rule)+violation.ID] = 1
 		}
