@@ -2,6 +2,7 @@ package trajectory
 
 import (
 	"crypto/sha256"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -13,8 +14,14 @@ import (
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
 
-// recordFormat is the first byte of an encoded record. The rest is CBOR.
-const recordFormat = 1
+// The first byte of an encoded record is its format.
+const (
+	// recordFormat is followed by CBOR.
+	recordFormat = 1
+	// bareFormat is followed by the digest that the record had with its content, then CBOR.
+	bareFormat = 0x81
+	bareHeader = 1 + 8
+)
 
 // Equal facts must encode to equal bytes, hence the sorted keys. Neither mode
 // can fail on these fixed options.
@@ -75,7 +82,11 @@ func encode(f *facts.Facts) []byte {
 }
 
 func recordOf(data []byte, f *facts.Facts) Record {
-	return Record{data: data, digest: xxhash.Sum64(data), header: header{
+	digest := xxhash.Sum64(data)
+	if data[0] == bareFormat {
+		digest = binary.BigEndian.Uint64(data[1:])
+	}
+	return Record{data: data, digest: digest, header: header{
 		trace: f.Trace, span: f.Span, parent: f.Parent, start: f.Start, end: f.End,
 		namespace: f.Namespace, taskID: f.TaskID, kind: f.Kind, log: f.Log, entry: f.Entry,
 		concerns: f.Concerns(), acts: isAgentActivity(f), ends: f.Report.Ends,
@@ -116,11 +127,14 @@ func decode(data []byte) (*facts.Facts, error) {
 	if len(data) == 0 {
 		return nil, errors.New("the record is empty")
 	}
-	if data[0] != recordFormat {
+	body := data[1:]
+	if data[0] == bareFormat {
+		body = data[min(bareHeader, len(data)):]
+	} else if data[0] != recordFormat {
 		return nil, fmt.Errorf("the record is in format %d, and this release reads format %d", data[0], recordFormat)
 	}
 	f := new(facts.Facts)
-	if err := recordDecoding.Unmarshal(data[1:], f); err != nil {
+	if err := recordDecoding.Unmarshal(body, f); err != nil {
 		return nil, fmt.Errorf("decode a record: %w", err)
 	}
 	return f, nil
