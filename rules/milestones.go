@@ -92,6 +92,8 @@ type progress struct {
 	status MilestoneStatus
 	// last is the step that reached it, or for a condition the last of those that it needs.
 	last *trajectory.Step
+	// doubt is set if a step before last may have reached it.
+	doubt error
 	// closest is a step that fell short in the way that why gives.
 	closest *trajectory.Step
 	why     string
@@ -147,7 +149,7 @@ func (m *milestone) follow(s *scope, found map[*milestone]progress) progress {
 		case earlier.status == MilestoneUnknown:
 			p.status = MilestoneUnknown
 		case earlier.last != nil && (p.last == nil || earlier.last.End.After(p.last.End)):
-			p.last = earlier.last
+			p.last, p.doubt = earlier.last, earlier.doubt
 		}
 	}
 	if p.status == MilestoneUnknown {
@@ -181,6 +183,8 @@ func (m *milestone) findStep(s *scope, p progress) progress {
 		switch {
 		case f.matches && inTime && (reached == nil || step.End.Before(reached.End)):
 			reached = step
+		case f.matches && !inTime && p.doubt != nil:
+			unsureAt, unsure = step, p.doubt
 		case f.matches && !inTime:
 			p.closest, p.why, p.class = step, fmt.Sprintf("step %d came before step %d had ended", step.Position, p.last.Position), ""
 		case f.unsure != nil && inTime && unsure == nil:
@@ -193,8 +197,7 @@ func (m *milestone) findStep(s *scope, p progress) progress {
 		return progress{status: MilestoneReached, last: reached}
 	}
 	if reached != nil {
-		// The doubtful step may have reached it sooner, so what follows is timed from there.
-		return progress{status: MilestoneReached, last: unsureAt}
+		return progress{status: MilestoneReached, last: reached, doubt: unsure}
 	}
 	if unsure != nil {
 		s.cannotEvaluate(unsureAt, unsure)

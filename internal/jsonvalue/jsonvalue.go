@@ -106,7 +106,7 @@ func canonical(value gjson.Result) string {
 		}
 		return "[" + strings.Join(members, ",") + "]"
 	case value.Type == gjson.String && strings.Contains(value.Raw, `\`):
-		return requote(value.Str)
+		return Quote(value.Str)
 	case value.Type == gjson.Number && strings.ContainsAny(value.Raw, ".eE"):
 		return strconv.FormatFloat(value.Num, 'f', -1, 64)
 	default:
@@ -114,7 +114,8 @@ func canonical(value gjson.Result) string {
 	}
 }
 
-func requote(s string) string {
+// Quote is a text as a JSON string.
+func Quote(s string) string {
 	var quoted strings.Builder
 	encoder := json.NewEncoder(&quoted)
 	encoder.SetEscapeHTML(false)

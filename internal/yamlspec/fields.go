@@ -30,6 +30,9 @@ func (v Value) Fields(allowed ...string) Fields {
 // HasUnknownKeys tells a caller not to report as missing what is only misspelt.
 func (f Fields) HasUnknownKeys() bool { return f.unknown }
 
+// Known lists the values under the allowed keys, in the order written.
+func (f Fields) Known() []Value { return f.entries }
+
 // Get is the value under a key. It may be absent.
 func (f Fields) Get(key string) Value {
 	if i := slices.IndexFunc(f.entries, func(v Value) bool { return v.key == key }); i >= 0 {

@@ -5,7 +5,22 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 )
+
+// Content is the value as an agent would have sent it: text as it stands, which
+// may be blank, and anything else as JSON.
+func (v Value) Content() string {
+	switch {
+	case v.IsNull():
+		return ""
+	case v.node.Kind == yaml.ScalarNode:
+		return v.node.Value
+	default:
+		return v.JSON()
+	}
+}
 
 // JSON is the value as JSON, or empty if it is absent. What JSON has no type
 // for, such as a date or a code with a leading zero, stays text as written.
@@ -16,7 +31,7 @@ func (v Value) JSON() string {
 		return ""
 	case v.IsMap():
 		for _, entry := range v.Entries() {
-			members = append(members, quote(entry.key)+":"+entry.JSON())
+			members = append(members, jsonvalue.Quote(entry.key)+":"+entry.JSON())
 		}
 		return "{" + strings.Join(members, ",") + "}"
 	case v.node.Kind == yaml.SequenceNode:
@@ -31,14 +46,6 @@ func (v Value) JSON() string {
 	case (v.node.ShortTag() == "!!int" || v.node.ShortTag() == "!!float") && json.Valid([]byte(v.node.Value)):
 		return v.node.Value
 	default:
-		return quote(v.node.Value)
+		return jsonvalue.Quote(v.node.Value)
 	}
-}
-
-func quote(text string) string {
-	var quoted strings.Builder
-	encoder := json.NewEncoder(&quoted)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // a string always encodes
-	return strings.TrimSpace(quoted.String())
 }
