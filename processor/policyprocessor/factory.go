@@ -13,6 +13,7 @@ import (
 	"go.opentelemetry.io/collector/processor/processorhelper"
 
 	"github.com/tracewarden/tracewarden/internal/livepolicy"
+	"github.com/tracewarden/tracewarden/internal/nocontent"
 	"github.com/tracewarden/tracewarden/internal/parcel"
 )
 
@@ -37,8 +38,8 @@ func create(ctx context.Context, settings processor.Settings, config component.C
 	judge := func(_ context.Context, traces ptrace.Traces) (ptrace.Traces, error) {
 		policy := source.State().Policy
 		for span := range parcel.Spans(traces) {
-			if task := span.Open().Task; task != nil {
-				span.SetJudgement(policy.Evaluate(task))
+			if p := span.Open(); p.Task != nil {
+				span.SetJudgement(nocontent.Reconcile(p, policy.Evaluate(p.Task)))
 			}
 		}
 		return traces, nil
