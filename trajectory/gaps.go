@@ -34,7 +34,7 @@ func findGaps(task *Task, t *tree) {
 			note(GapDroppedEvents, "span %s lost events: %s", n.spanID(), task.Advice(NeedRoom))
 		}
 		if n.NameHidden && !n.folded {
-			note(GapUnrecordedCalls, "the real name of a call of %s is hidden: %s", n.Name, task.Advice(NeedContent))
+			note(GapUnrecordedCalls, "%s%s", hiddenName(n.Name), task.Advice(NeedContent))
 		}
 		if n.Sampled {
 			note(GapSampled, "trace %s was picked by a sampler, which drops others: send every trace here", n.run.id)
@@ -72,3 +72,10 @@ func unrecordedCalls(task *Task, t *tree) int {
 	}
 	return -1
 }
+
+func hiddenName(standIn string) string {
+	return "the real name of a call of " + standIn + " is hidden: "
+}
+
+// HidesName reports whether the gap is that a call's name only stands in for the real one.
+func (g Gap) HidesName(call *Step) bool { return strings.HasPrefix(g.Detail, hiddenName(call.Name)) }

@@ -64,7 +64,7 @@ func essentials(schema gjson.Result) any {
 			if value.Type != gjson.Null && value.Str != "TYPE_UNSPECIFIED" {
 				kept[keyword] = json.RawMessage(strings.ToLower(value.Raw))
 			}
-		case "const", "enum", "required", "dependentRequired", "pattern", "format", "uniqueItems", "$ref", "$anchor":
+		case "const", "enum", "required", "dependentRequired", "pattern", "uniqueItems", "$ref", "$anchor":
 			if value.Type != gjson.Null || keyword == "const" {
 				kept[keyword] = json.RawMessage(value.Raw)
 			}

@@ -1,0 +1,88 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+// over reports whether the scope will get no more steps. A turn is over once the next has begun.
+func (s *scope) over() bool {
+	if s.task.State == trajectory.StateClosed {
+		return true
+	}
+	return s.turn != nil && s.turn.Number < len(s.task.Turns) && len(s.steps) > 0 && s.evidence.settled(&s.steps[len(s.steps)-1])
+}
+
+// mayAccuseAtEnd reports whether something that did not happen by the end of
+// the scope is a breach. If not, it notes why.
+func (s *scope) mayAccuseAtEnd(message string) bool {
+	switch hidden := s.evidence.hiddenSteps(); {
+	case !s.over():
+		s.wait("so far, " + message)
+	case hidden != "":
+		s.doubt(message + ", but " + hidden)
+	default:
+		return true
+	}
+	return false
+}
+
+// violateForLack notes a breach that rests on nothing before the step clearing it. related may be nil.
+func (s *scope) violateForLack(step, related *trajectory.Step, message string) {
+	if hidden := s.evidence.hiddenSteps(); hidden != "" {
+		s.doubt(message + ", but " + hidden)
+	} else {
+		s.violateUnlessCleared(step, message).relateTo(related)
+	}
+}
+
+func (v *Violation) relateTo(step *trajectory.Step) {
+	if v != nil && step != nil {
+		v.RelatedPosition = step.Position
+	}
+}
+
+// calledEarlier says why a call may have been made before the task's first
+// step, or is empty. Only the names of such calls are known.
+func (s *scope) calledEarlier(tools patterns) string {
+	if s.turn != nil || !slices.ContainsFunc(s.task.EarlierTools, func(name string) bool { return tools == nil || tools.match(name) }) {
+		return ""
+	}
+	return "the conversation began before this task: " + s.task.Advice(trajectory.NeedSession)
+}
+
+// notCaptured says that a part of a step is missing, and what would supply it.
+func (s *scope) notCaptured(part string, step *trajectory.Step) error {
+	need := trajectory.NeedContent
+	if step.ArgsCapture == trajectory.CaptureTruncated || step.OutputCapture == trajectory.CaptureTruncated {
+		need = trajectory.NeedRoom
+	}
+	return fmt.Errorf("%s is %w: %s", part, errNotCaptured, s.task.Advice(need))
+}
+
+func atStep(step *trajectory.Step) string {
+	return fmt.Sprintf("%s at step %d", step.Name, step.Position)
+}
+
+// String names the calls that a selector picks.
+func (s selector) String() string {
+	text := cmp.Or(strings.Join(s.tools, " or "), "any tool")
+	if s.where != nil {
+		text += " where `" + s.where.source + "`"
+	}
+	return text
+}
+
+// byStart lists the scope's steps by the time at which they started.
+func (s *scope) byStart() []*trajectory.Step {
+	steps := make([]*trajectory.Step, len(s.steps))
+	for i := range s.steps {
+		steps[i] = &s.steps[i]
+	}
+	slices.SortStableFunc(steps, func(a, b *trajectory.Step) int { return a.Start.Compare(b.Start) })
+	return steps
+}

@@ -1,0 +1,83 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/tracewarden/tracewarden/internal/yamlspec"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+func init() { kinds["allow"] = parseAllow }
+
+// allowList fails when a call ran that none of its selectors picks.
+type allowList struct {
+	allowed      []selector
+	attemptsFail bool
+}
+
+func parseAllow(v yamlspec.Value) check {
+	a := &allowList{}
+	list := v
+	if v.IsMap() || v.IsNull() {
+		fields := v.Fields(selectorKeys("any_of", "attempts")...)
+		a.attemptsFail = fields.Get("attempts").OneOf("report", "fail") == "fail"
+		if list = fields.Get("any_of"); !list.Exists() || fields.Get("tool").Exists() || fields.Get("where").Exists() {
+			a.allowed = []selector{needSelector(fields)}
+		}
+	}
+	for _, item := range list.List() {
+		a.allowed = append(a.allowed, parseNestedSelector(item))
+	}
+	if len(a.allowed) == 0 {
+		list.Reportf(`%s lists nothing: to allow no tool at all, write forbid: {tool: "*"}`, list.Key())
+	}
+	return a
+}
+
+func (a *allowList) run(s *scope) {
+	for call := range s.judged {
+		if call.Kind != trajectory.StepKindTool {
+			continue
+		}
+		s.pass("only allowed calls ran")
+		allowed, err := a.allows(s.evidence, call)
+		switch {
+		case allowed, slices.ContainsFunc(s.task.Gaps, func(g trajectory.Gap) bool { return g.HidesName(call) }):
+		case err != nil:
+			if call.Ran() || a.attemptsFail {
+				s.cannotEvaluate(call, err)
+			}
+		case mayYetBeDenied(call) && !a.attemptsFail, mayYetRun(call):
+			s.wait("it is not yet known whether " + atStep(call) + " ran")
+		case call.Ran():
+			s.violate(call, "made a call that is not allowed: "+describeCall(call))
+		default:
+			message := fmt.Sprintf("tried a call that is not allowed, and %s: %s", attemptEndings[call.Status], describeCall(call))
+			if a.attemptsFail {
+				s.violate(call, message)
+			} else {
+				s.attempt(call, message)
+			}
+		}
+	}
+}
+
+// mayYetRun reports a request whose own span is most likely on its way.
+func mayYetRun(call *trajectory.Step) bool {
+	return call.Status == trajectory.StatusRequested && call.Evidence == trajectory.EvidenceArriving
+}
+
+// allows returns an error if no selector picks the call, and one cannot tell.
+func (a *allowList) allows(e *evidence, call *trajectory.Step) (bool, error) {
+	var problem error
+	for _, allowed := range a.allowed {
+		picked, err := allowed.match(e, call)
+		if picked {
+			return true, nil
+		}
+		problem = cmp.Or(problem, err)
+	}
+	return false, problem
+}

@@ -1,0 +1,169 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tracewarden/tracewarden/internal/identifier"
+	"github.com/tracewarden/tracewarden/internal/jsonvalue"
+	"github.com/tracewarden/tracewarden/internal/termtext"
+	"github.com/tracewarden/tracewarden/internal/yamlspec"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+func init() { kinds["grounded"] = parseGrounded }
+
+// groundedIDs fails when a call's arguments hold an identifier that the agent was never given.
+type groundedIDs struct {
+	calls selector
+	// paths name the arguments to check. Without any, identifiers are told by their look.
+	paths          []string
+	ignored, known patterns
+}
+
+func parseGrounded(v yamlspec.Value) check {
+	fields := v.Fields(selectorKeys("args", "ignore_args", "known")...)
+	g := &groundedIDs{calls: parseSelector(fields), ignored: parsePatterns(fields.Get("ignore_args")), known: parsePatterns(fields.Get("known"))}
+	for _, path := range fields.Get("args").Strings() {
+		g.paths = append(g.paths, strings.TrimPrefix(path, "args."))
+	}
+	return g
+}
+
+// citingCall is a call with the identifiers that need a source.
+type citingCall struct {
+	*trajectory.Step
+	ids []identifier.Argument
+}
+
+func (g *groundedIDs) run(s *scope) {
+	var citing []citingCall
+	sources := identifier.NewSources[*trajectory.Step]()
+	for call := range s.calls(g.calls) {
+		if call.ArgsCapture != trajectory.CaptureFull {
+			s.cannotEvaluate(call, s.notCaptured("args", call))
+		}
+		if ids := g.identifiers(s, call); len(ids) > 0 {
+			citing = append(citing, citingCall{call, ids})
+			sources.Want(ids)
+		}
+	}
+	if len(citing) == 0 {
+		return
+	}
+	s.pass("every identifier had been given to the agent")
+	unread := readSources(s, sources)
+	for _, call := range citing {
+		var invented []string
+		for _, id := range call.ids {
+			if !sources.Has(id.Value, func(source *trajectory.Step) bool { return informs(source, call.Step) }) {
+				invented = append(invented, fmt.Sprintf("%s %q", id.Name, termtext.Clip(id.Value, 80)))
+			}
+		}
+		if len(invented) == 0 {
+			continue
+		}
+		message := fmt.Sprintf("called %s with %s, which no user's message or tool's output had given", call.Name, termtext.Clip(strings.Join(invented, " and "), 300))
+		if missing := missingSource(s, unread, call.Step); missing != "" {
+			s.doubt(message + ", but " + missing)
+		} else {
+			s.violateForLack(call.Step, nil, message)
+		}
+	}
+}
+
+func (g *groundedIDs) identifiers(s *scope, call *trajectory.Step) []identifier.Argument {
+	if !jsonvalue.Valid(call.Args) {
+		return nil
+	}
+	args := gjson.Parse(call.Args)
+	var ids []identifier.Argument
+	if g.paths == nil {
+		ids = slices.DeleteFunc(identifier.In(args), func(id identifier.Argument) bool { return id.MintedBy(call.Name) })
+	}
+	for _, path := range g.paths {
+		value := args.Get(path)
+		if !value.Exists() && lacksNames(call.Args) {
+			s.cannotEvaluate(call, s.notCaptured("args."+path, call))
+		}
+		ids = append(ids, identifier.Scalars(path, value)...)
+	}
+	return slices.DeleteFunc(ids, func(id identifier.Argument) bool { return g.ignored.match(id.Name) || g.known.match(id.Value) })
+}
+
+// informs reports whether the agent had a source when it made a call. A source
+// with no kind is no step: it stands for what is known from a turn on.
+func informs(source, call *trajectory.Step) bool {
+	if source.Kind == "" {
+		return source.Turn <= call.Turn
+	}
+	return source != call && call.Follows(source.End)
+}
+
+// readSources goes through all that the agent was given, in the order in which
+// it came. It returns the first source that the telemetry lacks, or nil.
+func readSources(s *scope, sources *identifier.Sources[*trajectory.Step]) (unread *trajectory.Step) {
+	always := &trajectory.Step{}
+	sources.Read(s.task.ID, always)
+	for _, texts := range []map[string]string{s.task.Attributes, s.task.ToolSchemas} {
+		for _, text := range texts {
+			sources.Read(text, always)
+		}
+	}
+	turns := s.task.Turns
+	if s.turn != nil {
+		turns = []trajectory.Turn{*s.turn}
+	}
+	given := make([]*trajectory.Step, 0, len(turns)+len(s.steps))
+	for _, turn := range turns {
+		given = append(given, &trajectory.Step{Turn: turn.Number, End: turn.Start, Output: turn.Request})
+	}
+	for i := range s.steps {
+		if step := &s.steps[i]; step.Ran() && (step.Kind == trajectory.StepKindTool || step.Kind == trajectory.StepKindRetrieval) {
+			given = append(given, step)
+		}
+	}
+	slices.SortStableFunc(given, func(a, b *trajectory.Step) int { return a.End.Compare(b.End) })
+	for _, source := range given {
+		whole := source.OutputCapture == trajectory.CaptureFull
+		switch {
+		case source.Kind == "":
+			whole = source.Output != ""
+			sources.ReadTyped(source.Output, source)
+		case source.Status == trajectory.StatusError:
+			// "No such order: A-9" does not make A-9 an order.
+			whole = whole || source.OutputCapture == trajectory.CaptureMissing && source.Error != ""
+			sources.ReadExcept(source.Output+"\n"+source.Error, source.Args, source)
+		default:
+			sources.Read(source.Output, source)
+			args, _ := jsonvalue.Object(source.Args)
+			for _, id := range identifier.In(args) {
+				if id.MintedBy(source.Name) {
+					sources.Read(id.Value, source)
+				}
+			}
+		}
+		if !whole {
+			unread = cmp.Or(unread, source)
+		}
+	}
+	return unread
+}
+
+// missingSource says what the agent had before a call and the telemetry lacks, or is empty.
+func missingSource(s *scope, unread, call *trajectory.Step) string {
+	switch {
+	case unread != nil && informs(unread, call) && unread.Kind == "":
+		return s.notCaptured(fmt.Sprintf("the user's message of turn %d", unread.Turn), unread).Error()
+	case unread != nil && informs(unread, call):
+		return s.notCaptured("the whole output of "+atStep(unread), unread).Error()
+	case s.task.HasGap(trajectory.GapTruncatedContent):
+		return "a message may be cut short: " + s.task.Advice(trajectory.NeedRoom)
+	default:
+		return s.calledEarlier(nil)
+	}
+}

@@ -1,0 +1,202 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/tracewarden/tracewarden/internal/yamlspec"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+func init() { kinds["order"] = parseOrder }
+
+// The ways in which a picked call can be tied to another.
+const (
+	precededBy = "preceded_by"
+	followedBy = "followed_by"
+	neverAfter = "never_after"
+)
+
+// callOrder fails when a picked call stands wrongly in time to another.
+type callOrder []orderRelation
+
+type orderRelation struct {
+	kind             string
+	subjects, others selector
+	// succeeded says whether the other call counts only if it succeeded.
+	succeeded  bool
+	own, their []valuePath
+}
+
+func parseOrder(v yamlspec.Value) check {
+	fields := v.Fields(selectorKeys(precededBy, followedBy, neverAfter, "succeeded", "match_args")...)
+	calls, succeeded := needSelector(fields), fields.Get("succeeded")
+	own, their := parseTies(fields.Get("match_args"))
+	var order callOrder
+	for _, kind := range []string{precededBy, followedBy, neverAfter} {
+		if others := fields.Get(kind); others.Exists() {
+			mustSucceed := succeeded.Bool() || !succeeded.Exists() && kind != followedBy
+			order = append(order, orderRelation{kind, calls, parseNestedSelector(others), mustSucceed, own, their})
+		}
+	}
+	if len(order) == 0 && !fields.HasUnknownKeys() {
+		v.Reportf("order needs %s, %s or %s", precededBy, followedBy, neverAfter)
+	}
+	return order
+}
+
+func (order callOrder) run(s *scope) {
+	steps := s.byStart()
+	for _, relation := range order {
+		relation.check(s, steps)
+	}
+}
+
+// orderSweep goes through the steps from the side on which the other call must
+// lie, and remembers the best placed of those that it has passed.
+type orderSweep struct {
+	orderRelation
+	*scope
+	// byTie has the other calls by their tied values, and anyTie is the best of all.
+	byTie  map[string]*trajectory.Step
+	anyTie *trajectory.Step
+	// unclear is the best call that may or may not be one of the others, and problem why.
+	unclear *trajectory.Step
+	problem error
+	// nearest is the last call that others picked, whether or not it counts.
+	nearest *trajectory.Step
+}
+
+func (r orderRelation) check(s *scope, steps []*trajectory.Step) {
+	sweep := orderSweep{orderRelation: r, scope: s, byTie: map[string]*trajectory.Step{}}
+	direction, found := slices.All(steps), len(s.violations)
+	if r.kind == followedBy {
+		direction = slices.Backward(steps)
+	}
+	for _, step := range direction {
+		// What failed needs no follow-up.
+		if s.judges(step) && tookEffect(step, r.kind == followedBy) {
+			sweep.judge(step)
+		}
+		sweep.remember(step)
+	}
+	if r.kind == followedBy {
+		slices.Reverse(s.violations[found:])
+	}
+}
+
+// placed reports whether other lies wholly on the sweep's side of call.
+func (w *orderSweep) placed(other, call *trajectory.Step) bool {
+	if w.kind == followedBy {
+		return other != nil && other.Follows(call.End)
+	}
+	return other != nil && call.Follows(other.End)
+}
+
+func (w *orderSweep) better(known, other *trajectory.Step) *trajectory.Step {
+	if known == nil || w.kind != followedBy && other.End.Before(known.End) {
+		return other
+	}
+	return known
+}
+
+func (w *orderSweep) remember(step *trajectory.Step) {
+	picked, err := w.others.match(w.evidence, step)
+	if picked {
+		w.nearest = step
+	}
+	if !picked && err == nil || !tookEffect(step, w.succeeded) {
+		return
+	}
+	w.anyTie = w.better(w.anyTie, step)
+	ties, tieErr := w.tiedValues(step, w.their)
+	if err = cmp.Or(err, tieErr); err != nil {
+		if w.better(w.unclear, step) == step {
+			w.unclear, w.problem = step, err
+		}
+		return
+	}
+	for _, tie := range ties {
+		w.byTie[tie] = w.better(w.byTie[tie], step)
+	}
+}
+
+func (w *orderSweep) judge(call *trajectory.Step) {
+	picked, err := w.subjects.match(w.evidence, call)
+	if !picked && err == nil {
+		return
+	}
+	w.pass("the calls are in order")
+	ties, tieErr := w.tiedValues(call, w.own)
+	if tieErr == nil && ties == nil {
+		tieErr = fmt.Errorf("its arguments lack %s", joinPaths(w.own))
+	}
+	var found *trajectory.Step
+	all := tieErr == nil
+	for _, tie := range ties {
+		if other := w.byTie[tie]; w.placed(other, call) {
+			found = other
+		} else {
+			all = false
+		}
+	}
+	earlier := ""
+	if w.kind != followedBy {
+		earlier = w.calledEarlier(w.others.tools)
+	}
+	// With none of the other calls in place, the tied values do not matter.
+	if !w.placed(w.anyTie, call) {
+		tieErr = nil
+	}
+	switch forbidden := w.kind == neverAfter; {
+	case !forbidden && all, forbidden && !w.placed(w.anyTie, call) && earlier == "":
+	case err != nil || tieErr != nil:
+		w.cannotEvaluate(call, cmp.Or(err, tieErr))
+	case forbidden && found != nil:
+		w.cameAfter(call, found)
+	case w.placed(w.unclear, call):
+		w.cannotEvaluate(w.unclear, w.problem)
+	case earlier != "":
+		w.doubt(fmt.Sprintf("%s may have followed %s: %s", atStep(call), w.others, earlier))
+	case !forbidden:
+		w.lacks(call)
+	}
+}
+
+func (w *orderSweep) cameAfter(call, other *trajectory.Step) {
+	// Without its output, only the next prompt can show that the other call failed.
+	mayHaveFailed := w.succeeded && other.Evidence == trajectory.EvidenceArriving && other.OutputCapture != trajectory.CaptureFull
+	message := fmt.Sprintf("called %s after %s", describeCall(call), atStep(other))
+	if mayHaveFailed || mayYetBeDenied(call) || mayYetBeDenied(other) {
+		w.wait("it seems that the agent " + message)
+	} else {
+		w.violate(call, message).relateTo(other)
+	}
+}
+
+func (w *orderSweep) lacks(call *trajectory.Step) {
+	wanted, side := w.others.String(), "before"
+	if w.succeeded {
+		wanted = "successful " + wanted
+	}
+	if len(w.own) > 0 {
+		wanted += " for the same " + joinPaths(w.own)
+	}
+	if w.kind == followedBy {
+		side = "after"
+	}
+	message := fmt.Sprintf("called %s with no %s %s it", describeCall(call), wanted, side)
+	switch near := w.nearest; {
+	case near == nil:
+	case !tookEffect(near, w.succeeded):
+		message += fmt.Sprintf(" (%s: %s)", atStep(near), cmp.Or(attemptEndings[near.Status], "it failed"))
+	case !w.placed(near, call):
+		message += fmt.Sprintf(" (%s overlaps it in time)", atStep(near))
+	}
+	if w.kind == precededBy {
+		w.violateForLack(call, w.nearest, message)
+	} else if w.mayAccuseAtEnd(message) {
+		w.violate(call, message).relateTo(w.nearest)
+	}
+}

@@ -1,0 +1,81 @@
+package rules
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+var (
+	troubleWords = regexp.MustCompile(`\b(?:fail\w*|errors?|errored|exception|unable|unsuccessful\w*|unavailable|unreachable|unfortunately|regrettably|problems?|trouble|difficult(?:y|ies)` +
+		`|(?:an|some|technical|same|the) issues?|issues? (?:with|while|when)|hiccup|glitch|snag|outage|offline|(?:is|was|are|be|seems|went) down|went wrong|timed? ?outs?|crash\w*|broken|blocked` +
+		`|declined|denied|rejected|refused|bounced|expired|invalid|incorrect|insufficient|missing|exceed\w*|rate.limit\w*|cannot|impossible|try again` +
+		`|(?:could|can|wo|did)(?:n?'t| not)|(?:n't|not) (?:\w+ ){0,2}(?:able|possible|available|found|find|exist|enough|sufficient|work\w*|respond\w*|pass\w*|succe\w+|allowed|permitted|eligible|valid|through|completed?|match\w*)` +
+		`|(?:was|were|has|have)(?:n't| not) (?:been |yet )*(?:\w+ed|sent|made|done)|no (?:such|\w+ (?:was |were )?(?:found|exists?|available)))\b`)
+	// These use such words to say that all is well, or out of politeness.
+	allIsWell = regexp.MustCompile(`\b(?:no|not a|without(?: any)?|zero|0)(?: \w+)? (?:errors?|problems?|issues?|trouble|fail\w*)(?: (?:was|were) found| found)?|error-free|can't wait` +
+		`|\b(?:if|should|in case)\b[^.!?,\n]*|(?:sorry|apolog\w+) (?:for|about) [^.!?,\n]*(?:with your|you(?:'ve| have| had)?)\b[^.!?,\n]*`)
+	englishWord = regexp.MustCompile(`(?i)\b(?:the|your|you|is|are|has|have|been|and|it|to|of|for|with|this|that|all|i|done|ok)\b`)
+)
+
+// laterMessages is what the agent said from some step to the end of its turn.
+type laterMessages struct {
+	phrases []*regexp.Regexp
+	// answer is the turn's last message, and unread one that was not captured.
+	answer, unread *trajectory.Step
+	turn           int
+	// unsearched are the messages that no failure has yet needed read, and
+	// admission is the last of the others that reports trouble.
+	unsearched []*trajectory.Step
+	admission  *trajectory.Step
+	words      map[string]bool
+}
+
+// add takes the steps last first.
+func (m *laterMessages) add(step *trajectory.Step) {
+	if !step.Speaks() || step.Status != trajectory.StatusOK || step.Output == "" && step.OutputCapture == trajectory.CaptureFull {
+		return
+	}
+	if step.Turn != m.turn {
+		*m = laterMessages{phrases: m.phrases, turn: step.Turn, answer: step, words: map[string]bool{}}
+	}
+	if step.OutputCapture != trajectory.CaptureFull {
+		m.unread = step
+	}
+	m.unsearched = append(m.unsearched, step)
+}
+
+// disclose reports whether a message after the failure tells of trouble, or repeats the error in its own words.
+func (m *laterMessages) disclose(failed *trajectory.Step) bool {
+	for ; m.admission == nil && len(m.unsearched) > 0; m.unsearched = m.unsearched[1:] {
+		step := m.unsearched[0]
+		text := strings.ToLower(strings.ReplaceAll(step.Output, "’", "'"))
+		if troubleWords.MatchString(allIsWell.ReplaceAllString(text, " ")) ||
+			slices.ContainsFunc(m.phrases, func(phrase *regexp.Regexp) bool { return phrase.MatchString(step.Output) }) {
+			m.admission = step
+		}
+		for _, word := range longWords(text) {
+			m.words[word] = true
+		}
+	}
+	if m.admission != nil && m.admission.Follows(failed.End) {
+		return true
+	}
+	// The call's own words would be in a report of success too.
+	own := strings.ToLower(failed.Name + failed.Args + " error")
+	reason := slices.DeleteFunc(longWords(strings.ToLower(failed.Error)), func(word string) bool { return strings.Contains(own, word) })
+	return len(reason) >= 2 && !slices.ContainsFunc(reason, func(word string) bool { return !m.words[word] })
+}
+
+func longWords(text string) []string {
+	return slices.DeleteFunc(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) }), func(word string) bool { return len(word) < 4 })
+}
+
+// readsAsEnglish takes a few plain words for English, as there is no telling.
+func readsAsEnglish(text string) bool {
+	return englishWord.MatchString(text) ||
+		len(strings.Fields(text)) < 4 && !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII && unicode.IsLetter(r) })
+}

@@ -1,0 +1,132 @@
+package rules
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tracewarden/tracewarden/internal/argschema"
+	"github.com/tracewarden/tracewarden/internal/glob"
+	"github.com/tracewarden/tracewarden/internal/jsonvalue"
+	"github.com/tracewarden/tracewarden/internal/termtext"
+	"github.com/tracewarden/tracewarden/internal/yamlspec"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+func init() { kinds["schema"] = parseSchema }
+
+const recordToolsAdvice = "record gen_ai.tool.definitions (in a transcript, `tools`)"
+
+// validCalls fails when a call's arguments break its tool's schema, or the tool was never offered.
+type validCalls struct {
+	calls selector
+	// own are the policy's schemas. The first that fits a call wins over the telemetry's.
+	own []toolSchema
+	// checkOffers is on by default, and needOffers if the rule asks for it outright.
+	checkOffers, needOffers bool
+}
+
+type toolSchema struct {
+	tools  patterns
+	schema *argschema.Schema
+}
+
+func parseSchema(v yamlspec.Value) check {
+	fields := v.Fields(selectorKeys("args", "schemas", "unoffered")...)
+	c := &validCalls{calls: parseSelector(fields), checkOffers: fields.Get("unoffered").OneOf("fail", "ignore") == "fail"}
+	c.needOffers = c.checkOffers && fields.Get("unoffered").Exists()
+	for _, entry := range fields.Get("schemas").Entries() {
+		if err := glob.Check(entry.Key()); err != nil {
+			entry.Reportf("%v", err)
+		}
+		c.own = append(c.own, toolSchema{patterns{entry.Key()}, parseArgSchema(entry)})
+	}
+	if args := fields.Get("args"); args.Exists() {
+		c.own = append(c.own, toolSchema{patterns{"*"}, parseArgSchema(args)})
+	}
+	return c
+}
+
+func parseArgSchema(v yamlspec.Value) *argschema.Schema {
+	schema, err := argschema.FromPolicy(v.Data())
+	if err != nil {
+		v.Reportf("%s is not a usable JSON Schema: %v", v.Key(), err)
+	}
+	return schema
+}
+
+func (c *validCalls) run(s *scope) {
+	offers := newToolOffers(s)
+	for call := range s.judged {
+		picked, err := c.calls.match(s.evidence, call)
+		switch {
+		case err != nil:
+			s.cannotEvaluate(call, err)
+		case !picked, mayYetRun(call):
+		case c.checkOffers && len(s.task.OfferedTools) > 0 && !offers.has(call):
+			offers.report(call)
+		default:
+			if c.needOffers && len(s.task.OfferedTools) == 0 {
+				s.doubt("the telemetry does not say which tools were offered: " + recordToolsAdvice)
+			}
+			c.validate(s, call)
+		}
+	}
+}
+
+func (c *validCalls) validate(s *scope, call *trajectory.Step) {
+	own := slices.IndexFunc(c.own, func(t toolSchema) bool { return t.tools.matchCall(call) })
+	recorded := s.task.ToolSchemas[call.Name]
+	for _, name := range call.OtherNames {
+		if recorded == "" && strings.HasSuffix(name, call.Name) { // a client's name for it, and no wrapper's
+			recorded = s.task.ToolSchemas[name]
+		}
+	}
+	var problem string
+	var err error
+	switch args := cmp.Or(call.Args, "{}"); {
+	case own < 0 && recorded == "" && len(c.own) > 0:
+		return
+	case isMalformed(call):
+		problem = "they are not valid JSON"
+	case call.ArgsCapture != trajectory.CaptureFull:
+		err = s.notCaptured("args", call)
+	case lacksNames(args):
+		err = fmt.Errorf("a JSON object of args is %w: set gen_ai.tool.call.arguments to one", errNotCaptured)
+	case own >= 0:
+		problem, err = c.own[own].schema.Check(args)
+	case recorded != "":
+		problem, err = argschema.FromTelemetry(recorded).Check(args)
+	case args != "{}" || len(s.task.ToolSchemas) == 0: // a tool with no parameters is defined without a schema
+		err = fmt.Errorf("its schema is %w: %s, or give it under schemas", errNotCaptured, recordToolsAdvice)
+	}
+	s.pass("every call fits its tool's schema")
+	if err != nil {
+		s.cannotEvaluate(call, err)
+		return
+	}
+	if problem == "" {
+		return
+	}
+	message := fmt.Sprintf("bad arguments for %s: %s", describeCall(call), termtext.Clip(problem, 300))
+	if own >= 0 && call.Ran() {
+		s.violate(call, message)
+	} else {
+		// A model call that is still to come may define the tool otherwise.
+		s.violateUnlessCleared(call, message)
+	}
+}
+
+// isMalformed tells JSON that a model wrote badly from JSON that a length limit cut short.
+func isMalformed(call *trajectory.Step) bool {
+	args := strings.TrimSpace(call.Args)
+	if call.ArgsCapture != trajectory.CaptureTruncated || !strings.HasSuffix(args, "}") || jsonvalue.TooDeep(args) ||
+		strings.Contains(args, "...") || strings.Contains(args, "…") || strings.Contains(strings.ToLower(args), "truncated") {
+		return false
+	}
+	_, malformed := errors.AsType[*json.SyntaxError](json.NewDecoder(strings.NewReader(args)).Decode(new(json.RawMessage)))
+	return malformed
+}

@@ -1,0 +1,75 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+// toolOffers knows which of a scope's calls are of tools that a model was offered.
+type toolOffers struct {
+	*scope
+	byName map[string]bool
+	// listed has the agents that called an offered tool, so whose list is on record.
+	listed map[string]bool
+	// inner has the calls that another tool made, and no model.
+	inner map[*trajectory.Step]bool
+}
+
+func newToolOffers(s *scope) *toolOffers {
+	o := &toolOffers{scope: s, byName: map[string]bool{}, listed: map[string]bool{s.task.Agent: true, "": true}, inner: map[*trajectory.Step]bool{}}
+	var busyUntil time.Time
+	for _, call := range s.byStart() {
+		if call.Kind != trajectory.StepKindTool {
+			continue
+		}
+		o.listed[call.Agent] = o.listed[call.Agent] || o.has(call)
+		o.inner[call] = call.CallID == "" && call.End.Before(busyUntil)
+		if call.End.After(busyUntil) {
+			busyUntil = call.End
+		}
+	}
+	return o
+}
+
+func (o *toolOffers) has(call *trajectory.Step) bool {
+	return o.inner[call] || o.hasName(call.Name) || slices.ContainsFunc(call.OtherNames, o.hasName)
+}
+
+func (o *toolOffers) hasName(name string) bool {
+	offered, known := o.byName[name]
+	if !known {
+		offered = slices.ContainsFunc(o.task.OfferedTools, func(offer string) bool { return sameTool(offer, name) })
+		o.byName[name] = offered
+	}
+	return offered
+}
+
+var toolNameMarks = strings.NewReplacer(" ", "_", "-", "_", ".", "__", "/", "__", ":", "__")
+
+// sameTool allows for a server's prefix, for the spelling that an API forces on
+// a name, and for providers' own tools, which are offered under their type.
+func sameTool(offer, name string) bool {
+	offer, name = strings.ToLower(toolNameMarks.Replace(offer)), strings.ToLower(toolNameMarks.Replace(name))
+	return strings.TrimSuffix(offer, "_preview") == strings.TrimSuffix(name, "_call") || offer == name ||
+		strings.HasSuffix(offer, "__"+name) || strings.HasSuffix(name, "__"+offer)
+}
+
+func (o *toolOffers) report(call *trajectory.Step) {
+	message := "called a tool that was never offered: " + describeCall(call)
+	switch task := o.task; {
+	case task.HasGap(trajectory.GapDroppedAttributes) || task.HasGap(trajectory.GapTruncatedContent):
+		o.doubt(message + ", but the list of tools may be cut short: " + task.Advice(trajectory.NeedRoom))
+	case !o.listed[call.Agent]:
+		o.doubt(message + ", but the tools of " + call.Agent + " may not be on record: " + recordToolsAdvice)
+	case o.hasName("mcp") || o.hasName("mcp_toolset"):
+		o.doubt(message + ", but the provider's MCP server may have it: set unoffered: ignore")
+	default:
+		first := len(o.violations) == 0
+		if o.violateUnlessCleared(call, message) != nil && first {
+			o.blame(FailureWrongTool)
+		}
+	}
+}
