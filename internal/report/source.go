@@ -1,0 +1,112 @@
+package report
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tracewarden/tracewarden/rules"
+)
+
+// Source hands take each task that the filter matches, in any order, with at
+// least the attributes that the named fields need. take must not keep the
+// Summary. The store's Summaries method is a Source.
+type Source func(ctx context.Context, filter Filter, fields []string, take func(*Summary)) error
+
+// Of is a Source of tasks in memory.
+func Of(tasks []Summary) Source {
+	return func(_ context.Context, filter Filter, _ []string, take func(*Summary)) error {
+		for i := range tasks {
+			if filter.matches(&tasks[i]) {
+				take(&tasks[i])
+			}
+		}
+		return nil
+	}
+}
+
+// WithoutRules is the same tasks, judged by their outcomes alone.
+func (source Source) WithoutRules() Source {
+	return func(ctx context.Context, filter Filter, fields []string, take func(*Summary)) error {
+		return source(ctx, filter, fields, func(judged *Summary) {
+			s := *judged
+			s.Verdict, s.Rulings, s.Milestones, s.FailureClasses, s.ProcessScore = rules.ResultUnknown, nil, nil, nil, nil
+			take(&s)
+		})
+	}
+}
+
+// Filter picks tasks. The zero value picks all.
+type Filter struct {
+	// A task must start at or after Since, and before Until. Zero means no
+	// bound. A task with no times is in no range.
+	Since, Until time.Time
+	// Where gives the values that fields must have. See [Summary.Field].
+	Where map[string]string
+}
+
+// HasRange reports whether the filter bounds time.
+func (f Filter) HasRange() bool { return !f.Since.IsZero() || !f.Until.IsZero() }
+
+// With returns the filter with one more condition.
+func (f Filter) With(field, value string) Filter {
+	where := map[string]string{}
+	maps.Copy(where, f.Where)
+	where[field] = value
+	f.Where = where
+	return f
+}
+
+func (f Filter) matches(s *Summary) bool {
+	if f.HasRange() && (s.Start.IsZero() || s.Start.Before(f.Since) || !f.Until.IsZero() && !s.Start.Before(f.Until)) {
+		return false
+	}
+	for field, value := range f.Where {
+		if s.Field(field) != value {
+			return false
+		}
+	}
+	return true
+}
+
+// ownFields are named as the columns of the tasks view are.
+var ownFields = map[string]func(*Summary) string{
+	"namespace":     func(s *Summary) string { return s.Namespace },
+	"agent":         func(s *Summary) string { return s.Agent },
+	"service":       func(s *Summary) string { return s.Service },
+	"version":       func(s *Summary) string { return s.Version },
+	"model":         func(s *Summary) string { return s.Model },
+	"prompt_hash":   func(s *Summary) string { return s.PromptHash },
+	"tool_set_hash": func(s *Summary) string { return s.ToolSetHash },
+	"case_id":       func(s *Summary) string { return s.CaseID },
+	"case_set":      func(s *Summary) string { return string(s.CaseSet) },
+}
+
+// OwnFields lists the fields that are not labels. Each is a column of the tasks view.
+func OwnFields() []string { return slices.Sorted(maps.Keys(ownFields)) }
+
+// LabelPrefix makes a label's name into an attribute's.
+const LabelPrefix = "tracewarden.label."
+
+// AttributeKeys are where a field that is not one of the [OwnFields] is looked
+// for, in order. "label." before a name reaches a label that an own field hides.
+func AttributeKeys(field string) (label, attribute string) {
+	return LabelPrefix + strings.TrimPrefix(field, "label."), field
+}
+
+// Field returns one of the [OwnFields], else the label or the attribute of that name.
+func (s *Summary) Field(name string) string {
+	if own := ownFields[name]; own != nil {
+		return own(s)
+	}
+	if len(s.Attributes) == 0 {
+		return ""
+	}
+	label, attribute := AttributeKeys(name)
+	if value := s.Attributes[label]; value != "" {
+		return value
+	}
+	return s.Attributes[attribute]
+}

@@ -1,0 +1,76 @@
+package store
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/tracewarden/tracewarden/internal/parcel"
+	"github.com/tracewarden/tracewarden/internal/report"
+	"github.com/tracewarden/tracewarden/internal/spantest"
+	"github.com/tracewarden/tracewarden/rules"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+const awkwardText = "it's \\n\t\"{db}\" {p0:String} ? $1 é"
+
+// variedRevisions are the captures, judged, and varied in all that a report reads.
+func variedRevisions(policy *rules.Policy) (revisions []Revision) {
+	for i, name := range spantest.CaptureNames() {
+		for j, task := range spantest.Capture(name).Tasks() {
+			task.ID, task.Version, task.Untimed = fmt.Sprint(name, j), fmt.Sprint("1.", i%2), i%11 == 0
+			task.Start = spantest.Epoch.Add(time.Duration(i) * time.Hour)
+			task.Outcome = []trajectory.Outcome{"success", "success", "failure", "unknown", "success"}[i%5]
+			task.CaseID = []string{"", "a", "b", "c", "d", "e", "f"}[i%7]
+			task.Attributes = []map[string]string{
+				{report.LabelPrefix + awkwardText: awkwardText, report.LabelPrefix + "attack": "none"},
+				{awkwardText: "attribute", "attack": "injection", "attack_success": fmt.Sprint(i%2 == 0)}, {},
+			}[i%3]
+			if i%4 != 0 {
+				task.ReportedCostUSD = new(float64(i) / 100)
+			}
+			judgement := policy.Evaluate(task)
+			judgement.CaseSet = map[string]rules.CaseSet{"a": rules.CaseSetHeldOut, "b": rules.CaseSetDevelopment}[task.CaseID]
+			milestones := []rules.Milestone{{Name: awkwardText, Status: rules.MilestoneReached}, {Name: "done", Status: rules.MilestoneFailed}}
+			judgement.Verdicts = append(judgement.Verdicts,
+				rules.Verdict{Rule: "trial", Shadow: true, Severity: rules.SeverityCritical, Result: rules.ResultFail, Milestones: milestones},
+				rules.Verdict{Rule: "route", Severity: rules.SeverityMinor, Result: rules.ResultFail, Milestones: milestones[:i%3]})
+			revisions = append(revisions, Revision{Parcel: &parcel.Parcel{Key: task.Key, Revision: 2, Task: task}, Judgement: &judgement})
+		}
+	}
+	return revisions
+}
+
+func TestTheStoreAndFilesGiveTheSameReport(t *testing.T) {
+	s := startServer(t)
+	db := s.open()
+	policy, err := rules.Load(spantest.RepositoryPath("testdata/captures/policy.yaml"))
+	s.check(err)
+	revisions := variedRevisions(policy)
+	summaries := mapped(revisions, func(r Revision) report.Summary { return report.Summarize(r.Task, r.Judgement) })
+	s.check(db.Insert(t.Context(), spantest.Epoch, revisions, nil))
+	superseded, retired := revisionOf(revisions[0].Key, 1), Revision{Parcel: &parcel.Parcel{Key: task, Revision: 1}}
+	s.check(db.Insert(t.Context(), spantest.Epoch, []Revision{superseded, retired}, nil))
+
+	for name, q := range map[string]report.Query{
+		"default":  {By: report.DefaultGrouping, Period: 24 * time.Hour},
+		"by label": {By: []string{awkwardText, "model"}},
+		"a range":  {Filter: report.Filter{Since: spantest.Epoch.Add(5 * time.Hour), Until: spantest.Epoch.Add(30 * time.Hour)}},
+		"until":    {Filter: report.Filter{Until: spantest.Epoch.Add(30 * time.Hour)}},
+		"a label":  {Filter: report.Filter{}.With(awkwardText, awkwardText).With("version", "1.0")},
+		"no label": {Filter: report.Filter{}.With("attack", "")},
+	} {
+		want, err := report.Build(t.Context(), report.Of(summaries), q)
+		s.check(err)
+		got, err := report.Build(t.Context(), db.Summaries, q)
+		s.check(err)
+		if filtered := q.HasRange() || q.Where != nil; want.Tasks == 0 || filtered == (want.Tasks == len(summaries)) {
+			t.Errorf("%s: picks %d of %d tasks", name, want.Tasks, len(summaries))
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%s: files (-) and the store (+) differ:\n%s", name, diff)
+		}
+	}
+}
