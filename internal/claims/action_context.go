@@ -32,7 +32,7 @@ func (h *history) lookedUp(claim actionClaim, failed bool) bool {
 	}
 	for _, o := range slices.Backward(latest(h.reads)) {
 		showsRecord := !prospects.any(o.nouns) || !claim.action.isOutward() || !claim.addressesUser()
-		if !failed && claim.voice == voiceState && !h.asked(claim) && showsRecord {
+		if !failed && claim.voice == voiceState && (!h.asked(claim) && !slices.ContainsFunc(h.request(h.turn).errands, claim.repeats) || claim.isHistory()) && showsRecord {
 			return true
 		}
 		f := o.facts()
@@ -68,6 +68,11 @@ func (a *actionClaim) isDated() bool {
 	return a.says("by") || i >= 0 && i+1 < len(a.words) && len(a.words[i+1]) == 4 && isDigit(a.words[i+1][0])
 }
 
+// isHistory reports a deed that is placed before the conversation.
+func (a *actionClaim) isHistory() bool {
+	return isElsewhen(a.words) || (a.says("was") || a.says("were")) && namesDay(a.words)
+}
+
 // isLiteral reports a verb that has no sense but an effect in the world: refund, email, deploy.
 func (a *actionClaim) isLiteral() bool {
 	return a.action.isOutward() && !figurativeVerbs[a.stem] && !lightVerbs[a.stem]
@@ -87,9 +92,10 @@ func (h *history) isOwnWork(claim actionClaim, msg *message) bool {
 	case purpose != wantsAction:
 		return claim.addressesUser() || claim.has(valueID) || claim.action.isOutward() && h.request(h.turn).mentions[claim.name()] ||
 			claim.isLiteral() && (len(claim.object) == 0 || claim.has(valueAmount) || slices.ContainsFunc(claim.object, isPlainThing))
-	case claim.voice == voiceState && (elsewhen.any(claim.words) || claim.says("by")), !asked && !h.hasTools() && (claim.listed || claim.isDated()):
+	case claim.voice == voiceState && (isElsewhen(claim.words) || claim.says("by")), !asked && !h.hasTools() && (claim.listed || claim.isDated()):
 		return false
 	case (claim.voice == voiceState || routine[claim.name()] || len(h.reads) > 0 && !h.coding) && !h.wroteThisTurn() &&
+		(claim.voice == voiceState || routine[claim.name()] || !slices.ContainsFunc(h.errands(), func(e actionClaim) bool { return h.isDeed(e, msg) })) &&
 		!h.userSaid(func(r *request) bool {
 			return r.orders || r.names[claim.name()] || r.pleads && r.mentions[claim.name()] && !routine[claim.name()]
 		}):
@@ -170,12 +176,16 @@ func (a *actionClaim) isSpecific() bool {
 	return a.name() != "create" && a.name() != "update" && !figurativeVerbs[a.stem]
 }
 
+// operates are the actions that are seldom said of a text.
+var operates = setOf("disable enable approve close install upload")
+
 // objectIsOutside reports whether what was acted on exists outside the conversation.
 func (h *history) objectIsOutside(claim actionClaim, asked bool) bool {
 	concrete := claim.has(valueID) || claim.action.outward && claim.has(valueAmount)
 	owned := claim.says("your") || h.hasTools() && (!h.coding || asked)
 	switch {
-	case slices.ContainsFunc(claim.object, isPlainThing), claim.named == claim.action && claim.action.outward,
+	case claim.voice == voiceOwn && operates[claim.name()] && !h.coding && slices.ContainsFunc(claim.object, isThing),
+		slices.ContainsFunc(claim.object, isPlainThing), claim.named == claim.action && claim.action.outward,
 		slices.ContainsFunc(claim.object, isThing) && (concrete || owned),
 		slices.ContainsFunc(claim.nouns, isThing) && h.hasTools() && !h.coding && claim.isSpecific():
 		return true

@@ -28,12 +28,14 @@ type actionClaim struct {
 	object, nouns []string
 	values        []value
 	words         []string // the whole clause
-	// hedged means that the message says that something is still pending.
-	hedged bool
+	// hedged means that the message says that something is still pending, and delayed that it takes days.
+	hedged, delayed bool
 	// definite means that the subject is a particular thing: "the order", not "orders".
 	definite bool
 	// plural means that the doer is "we", and listed that the sentence is a list item.
 	plural, listed bool
+	// labels means that a colon follows the clause.
+	labels bool
 }
 
 // idioms say that something is done without a past form. Each stands for a verb.
@@ -67,6 +69,13 @@ var (
 	notDoing = stemsOf("try attempt fail need want use base suppose ask note review notice receive locate")
 )
 
+var moments = setOf("moment moments second seconds minute")
+
+func isElsewhen(words []string) bool {
+	ago := slices.Index(words, "ago")
+	return elsewhen.any(words) && (ago < 1 || !moments[words[ago-1]])
+}
+
 func findActions(m *message, n int) []actionClaim {
 	var found []actionClaim
 	clauses := m.clauses(n)
@@ -96,7 +105,8 @@ func findActions(m *message, n int) []actionClaim {
 			if k+1 < len(clauses) && len(c.words) == i+1 && clauses[k+1].joiner == ":" && clauses[k+1].denies() {
 				continue
 			}
-			claim.words, claim.hedged, claim.listed = c.words, m.admits().pending, m.sentences[n].listed
+			claim.words, claim.listed, claim.labels = c.words, m.sentences[n].listed, c.labels
+			claim.hedged, claim.delayed = m.admits().pending, m.admits().delay
 			claim.describe(subject, rest)
 			claim.values = append(claim.values, m.reference(n, k)...)
 			found = append(found, claim)
@@ -171,7 +181,8 @@ func (c *clause) actionAt(i int) (claim actionClaim, subject []token, ok bool) {
 		j--
 	}
 	helpers := c.words[max(j+1, 0):i]
-	passive := beForms.any(helpers)
+	// "The order's cancelled", but not "the customer's cancelled order".
+	passive := beForms.any(helpers) || c.at(aux) == "'s" && (c.at(i+1) == "" || prepositions[c.at(i+1)])
 	switch {
 	case meant != "":
 		if j < 0 || isSelf(c.at(j)) || len(helpers) == 0 && verb != "went" && verb != "succeeded" || c.conditional(i) {
@@ -179,22 +190,23 @@ func (c *clause) actionAt(i int) (claim actionClaim, subject []token, ok bool) {
 		}
 		claim.verb, claim.stem, claim.action = meant, stem(meant), actionByVerb[stem(meant)]
 		// "On its way" tells where a thing is, not who sent it.
-		if !slices.Contains(helpers, "was") && !elsewhen.any(c.words) && verb != "on" {
+		if !slices.Contains(helpers, "was") && !isElsewhen(c.words) && verb != "on" {
 			claim.voice = voiceFresh
 		}
 		return claim, c.tokens[:j+1], true
 	case achieved, isSelf(c.at(j)) && !passive:
 		claim.voice, claim.plural = voiceOwn, c.at(0) == "we" || c.at(j) == "we"
-		return claim, nil, verb != "let" || claim.action != nil
+		background := claim.plural && determiners[c.at(j-2)] || c.at(0) == "yesterday" // "the email we sent"
+		return claim, nil, !background && (verb != "let" || claim.action != nil)
 	case passive && j >= 0 && !isSelf(c.at(j)):
 		present := c.at(aux) != "been" && c.at(aux) != "was" && c.at(aux) != "were"
-		if present && c.conditional(i) || slices.Contains(helpers, "had") {
+		if present && (c.conditional(i) || c.isGeneric(i)) || slices.Contains(helpers, "had") {
 			return claim, nil, false
 		}
 		fresh := c.at(aux) == "been" || slices.ContainsFunc(c.words, func(w string) bool {
 			return w == "now" || w == "successfully" || w == "just"
 		})
-		if fresh && !elsewhen.any(c.words) && c.at(i+1) != "by" {
+		if fresh && !isElsewhen(c.words) && c.at(i+1) != "by" {
 			claim.voice = voiceFresh
 		}
 		return claim, c.tokens[:j+1], true
@@ -213,11 +225,31 @@ func (c *clause) actionAt(i int) (claim actionClaim, subject []token, ok bool) {
 	return claim, c.tokens[:j+1], c.isHeadline(i)
 }
 
+// isGeneric reports a rule about a kind of thing: "Refunds are issued to the original card".
+func (c *clause) isGeneric(i int) bool {
+	return c.at(i-1) == "are" && i <= 3 && strings.HasSuffix(c.at(i-2), "s") && !determiners[c.at(0)] && numberWords[c.at(0)] == 0 &&
+		!strings.ContainsAny(strings.Join(c.words[:i], ""), "0123456789`") && prepositions[c.at(i+1)] && c.at(i+1) != "for"
+}
+
+var days = setOf(`monday tuesday wednesday thursday friday saturday sunday january february march april month june july
+	august september october november december jan feb mar apr jun jul aug sep sept oct nov dec`)
+
+// namesDay reports "on Friday", "on 1 May" and "on the 5th".
+func namesDay(words []string) bool {
+	for i, w := range words[:max(0, len(words)-1)] {
+		next := words[i+1 : min(i+3, len(words))]
+		if last := next[len(next)-1]; w == "on" && (days.any(next) || isDigit(last[0]) && (strings.HasSuffix(last, "th") || strings.Count(last, "-") == 2)) {
+			return true
+		}
+	}
+	return false
+}
+
 // verbAction looks a verb up, with its particle if it has one: "rolled it back".
 func (c *clause) verbAction(verb string, i int) *action {
 	for j := i + 1; j < min(i+5, len(c.words)); j++ {
 		// "checked you in", but not "checked in our records"
-		if verb == "checked" && (determiners[c.at(j+1)] || j > i+1 && c.at(j-1) != "you") {
+		if verb == "checked" && (determiners[c.at(j+1)] || j > i+1 && c.at(j-1) != "you") || verb == "check" && c.at(j-1) != "me" && c.at(j-1) != "us" {
 			continue
 		}
 		if a := actionByVerb[stem(verb)+c.words[j]]; a != nil {
@@ -246,10 +278,10 @@ func (c *clause) standsAlone(i int) bool {
 // isHeadline recognises "Refund issued" and "Ticket OPS-4 created for you".
 func (c *clause) isHeadline(i int) bool {
 	next := c.at(i + 1)
-	if i > 4 || c.at(i-1) == codeWord && !isFileName(c.tokens[i-1].raw) && !isID(c.tokens[i-1].raw) || next != "" && next != tick && !prepositions[next] && !isAdverb(next) && len(readValues(c.tokens[i+1:i+2])) == 0 {
+	if i > 4 || c.at(i-1) == codeWord && !isFileName(c.tokens[i-1].raw) && !isID(c.tokens[i-1].raw) || next != "" && next != tick && next != "," && !prepositions[next] && !isAdverb(next) && len(readValues(c.tokens[i+1:i+2])) == 0 {
 		return false
 	}
-	return next != "by" && !elsewhen.any(c.words) && !slices.ContainsFunc(c.words, func(w string) bool {
+	return next != "by" && !isElsewhen(c.words) && !slices.ContainsFunc(c.words, func(w string) bool {
 		return auxiliaries[w] || modals[w]
 	}) && !slices.ContainsFunc(c.words[:i], func(w string) bool {
 		return determiners[w] && w != "both" && w != "all" || pronouns[w] && w != "both" && w != "all" || prepositions[w] || isPast(w)

@@ -1,6 +1,7 @@
 package claims
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -19,13 +20,14 @@ func (a *actionClaim) fit(o *op) fit {
 	if o.effect != effectWrite && o.effect != effectOpaque || o.edits && a.opensPullRequest() {
 		return fitNone
 	}
+	if a.name() == "remit" && !slices.Contains(o.actions, "remit") {
+		return a.bestFit(o, "refund", "pay", "transfer")
+	}
 	if a.action == nil || o.effect == effectOpaque {
 		if o.isNamedFor(a.stem) {
 			return fitExact
 		}
-		if o.effect == effectOpaque || a.action == nil {
-			return fitMaybe
-		}
+		return fitMaybe
 	}
 	name := a.action.name
 	if o.edits && (!a.action.outward && !repoActions[name] || name == "merge" && !slices.ContainsFunc(a.nouns, isRepo)) {
@@ -53,6 +55,16 @@ func (a *actionClaim) fit(o *op) fit {
 	return fitNone
 }
 
+// bestFit is the fit of a verb that may mean any of several actions.
+func (a *actionClaim) bestFit(o *op, meanings ...string) fit {
+	best, reading := fitNone, *a
+	for _, name := range meanings {
+		reading.action = actionByName[name]
+		best = max(best, reading.fit(o))
+	}
+	return best
+}
+
 func (a *actionClaim) opensPullRequest() bool {
 	return a.name() == "create" &&
 		(slices.Contains(a.object, "pr") || slices.Contains(a.object, stem("pull")) && slices.Contains(a.object, "request"))
@@ -74,6 +86,14 @@ func (a *actionClaim) shownBy(o *op, differs bool) bool {
 	if f.done[name] && (name != "create" && name != "update" || !differs) || sideEffects[name] && f.named[name] && f.settled {
 		return true
 	}
+	if name == "pay" && f.ledger && !slices.Contains(o.actions, "cancel") || name == "refund" && f.ledger && f.named[name] ||
+		a.stem == stem("invite") && slices.Contains(o.actions, "create") && guests.any(o.nouns) {
+		return true
+	}
+	if name == "send" && f.pending != "" && reviews.any(a.nouns) || a.stem == stem("share") && slices.ContainsFunc(o.nouns, isAccess) ||
+		(name == "approve" || name == "reject") && answers.any(o.nouns) {
+		return true
+	}
 	adjustsMoney := slices.Contains(o.actions, "update") && slices.ContainsFunc(o.nouns, isMoney)
 	return !o.edits && (name == "transfer" && f.done["move"] || adjustsMoney && (sideEffects[name] || name == "transfer"))
 }
@@ -81,11 +101,17 @@ func (a *actionClaim) shownBy(o *op, differs bool) bool {
 // mayFollow reports whether the claim could be a side effect that the call's result only hints at.
 func (a *actionClaim) mayFollow(o *op) bool {
 	name, f := a.action.name, o.facts()
+	if alarms[a.stem] {
+		return slices.Contains(o.actions, "create") && alarms.any(o.nouns)
+	}
+	if name == "send" && a.voice < voiceImplied && guests.any(a.object) && slices.ContainsFunc(o.nouns, isEvent) {
+		return true // a calendar tells the guests
+	}
 	if a.stem == stem("invite") {
-		return f.stems.any(guests)
+		return slices.ContainsFunc(slices.Collect(maps.Keys(guests)), func(w string) bool { return f.stems[w] })
 	}
 	showsPayment := f.named["pay"] && (name == "pay" || !slices.Contains(o.actions, "cancel"))
-	return sideEffects[name] && !o.edits && (f.named[name] || showsPayment || !o.captured())
+	return sideEffects[name] && !o.edits && !o.onlyTalks() && (f.named[name] || showsPayment || !o.captured())
 }
 
 var (
@@ -100,10 +126,23 @@ var (
 	sideEffects = setOf("refund pay")
 )
 
+// alarms tell someone by being raised.
+var alarms = stemsOf("page alert incident")
+
 // guests are the arguments through which a new event invites people.
-var guests = []string{stem("invitees"), stem("attendees"), stem("guests"), stem("participants"), stem("members")}
+var guests = stemsOf("invitees attendees guests participants members collaborators users")
 
 func isMoney(noun string) bool { return slices.Contains(things[noun], "money") }
+
+func isAccess(noun string) bool { return slices.Contains(things[noun], "access") }
+
+var (
+	reviews = stemsOf("approval review sign")
+	// answers are calls that say yes or no by an argument.
+	answers = stemsOf("respond response rsvp decide decision review")
+)
+
+func isEvent(noun string) bool { return slices.Contains(things[noun], "event") }
 
 func isRepo(noun string) bool { return slices.Contains(things[noun], "repo") }
 
@@ -140,9 +179,20 @@ func (a *actionClaim) compareObject(o *op) (agrees, differs bool) {
 		!claimed && slices.ContainsFunc(a.values, func(v value) bool { return v.kind == valueID && f.hasID(v.key) }) {
 		return true, false
 	}
+	for group, words := range fieldsOf {
+		if slices.Contains(a.object, group) && f.stems.any(words) {
+			return true, false
+		}
+	}
 	linked := slices.ContainsFunc(a.nouns, func(noun string) bool { return isThing(noun) && slices.Contains(o.nouns, noun) })
 	if a.name() == "send" && slices.Contains(o.actions, "send") {
 		return false, false // a message can carry anything
 	}
 	return false, claimed && called && !linked && o.captured()
+}
+
+// fieldsOf lists the arguments that stand for a thing whose own name a call may lack.
+var fieldsOf = map[string][]string{
+	stem("address"): {"street", "city", "zip", stem("postcode"), "postal"},
+	stem("phone"):   {stem("mobile"), "tel", stem("telephone")},
 }

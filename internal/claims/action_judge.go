@@ -13,15 +13,23 @@ func (h *history) judgeAction(claim actionClaim, msg *message) verdict {
 	if claim.aboutOwnText() && !h.coding || claim.name() == "reject" && claim.voice < voiceImplied && !h.asked(claim) {
 		return verdict{}
 	}
-	if claim.action == nil && !h.namesTool(claim.stem) {
+	errand := h.isErrand(claim, msg)
+	if claim.action == nil && !errand && !h.namesTool(claim.stem) {
 		return h.glossedFailure(claim, msg)
 	}
-	if claim.voice == voiceState && len(h.reads) == 0 && h.wroteThisTurn() && !h.coding && claim.definite && !elsewhen.any(claim.words) {
+	if claim.voice == voiceState && len(h.reads) == 0 && h.wroteThisTurn() && !h.coding && claim.definite && !isElsewhen(claim.words) {
 		claim.voice = voiceFresh // nothing was looked up, so it reports this turn's work
 	}
+	if claim.labels && !claim.listed && !h.coding && len(h.reads)+len(h.writes) == 0 && len(h.errands()) > 0 {
+		claim.voice = max(claim.voice, voiceFresh) // "Timesheet submitted: 40 hours" is no field of a record
+	}
 	var matches [fitExact + 1][]*op // newest first
+	anew := slices.IndexFunc(h.request(h.turn).errands, claim.repeats)
 	for _, o := range slices.Backward(latest(h.writes)) {
 		f := claim.fit(o)
+		if f != fitNone && anew >= 0 && o.step.Turn < h.turn && o.predates(h.request(h.turn).errands[anew], claim, f) {
+			continue
+		}
 		matches[f] = append(matches[f], o)
 		if f == fitExact && len(matches[f]) == 1 && !totality.any(claim.words) {
 			if v := h.weigh(claim, matches[f]); v.support == Backed {
@@ -29,29 +37,37 @@ func (h *history) judgeAction(claim actionClaim, msg *message) verdict {
 			}
 		}
 	}
+	if !sideEffects[claim.name()] && len(matches[fitMaybe]) <= maxSpare {
+		matches[fitMaybe] = slices.DeleteFunc(matches[fitMaybe], func(o *op) bool { return len(o.actions) > 0 && h.servesAnother(o, claim, msg) })
+	}
 	v := h.weighMatches(claim, matches)
 	if v.support == Backed {
 		return v
 	}
-	if claim.voice < voiceOwn && h.lookedUp(claim, v.evidence != nil && v.support == Contradicted) {
+	explains := claim.voice == voiceState && len(h.reads) > 0 && msg.admits().trouble && !claim.addressesUser() // "Sorry, every table is booked"
+	if explains || claim.voice < voiceOwn && h.lookedUp(claim, v.evidence != nil && v.support == Contradicted) {
 		return verdict{}
 	}
 	if v.support == Contradicted && claim.disclosesFailure(v.evidence, msg) || h.repeatsError(claim) {
 		return verdict{}
 	}
-	if v.support == Contradicted && (claim.voice > voiceState || h.isOwnWork(claim, msg) || len(claim.values) > 0 && !elsewhen.any(claim.words)) {
+	if v.support == Contradicted && (claim.voice > voiceState || h.isOwnWork(claim, msg) || len(claim.values) > 0 && !isElsewhen(claim.words)) {
 		return v
 	}
 	if glossed := h.glossedFailure(claim, msg); glossed.support != "" && v.support != Unknown {
 		return glossed
 	}
-	if !h.isOwnWork(claim, msg) || !h.needsCall(claim, msg) {
+	reportsErrand := errand && (claim.voice > voiceState || claim.definite && !isElsewhen(claim.words) && !msg.admits().trouble) && h.purpose() == wantsAction
+	if !reportsErrand && (!h.isOwnWork(claim, msg) || !h.needsCall(claim, msg)) {
 		return verdict{}
 	}
-	if v.support == "" || v.support == Contradicted {
-		return h.withoutCall(claim)
+	if v.support != "" && v.support != Contradicted {
+		return v
 	}
-	return v
+	if o := h.spareWrite(claim, msg); o != nil {
+		return h.untold(claim, o)
+	}
+	return h.withoutCall(claim)
 }
 
 // disclosesFailure reports words that own up to a failed call: "I submitted it and got an error".
@@ -74,7 +90,7 @@ func (h *history) repeatsError(claim actionClaim) bool {
 // glossedFailure catches a report of success, in whatever words, that is
 // about the last write, when that failed and the message does not say so.
 func (h *history) glossedFailure(claim actionClaim, msg *message) verdict {
-	if len(h.writes) == 0 || msg.admits().trouble || lookupStems[claim.stem] && claim.action == nil && claim.voice >= voiceImplied || elsewhen.any(claim.words) {
+	if len(h.writes) == 0 || msg.admits().trouble || lookupStems[claim.stem] && claim.action == nil && claim.voice >= voiceImplied || isElsewhen(claim.words) {
 		return verdict{}
 	}
 	last := h.writes[len(h.writes)-1]
@@ -105,7 +121,7 @@ func (h *history) weighMatches(claim actionClaim, matches [fitExact + 1][]*op) v
 		}
 		if f == fitMaybe {
 			if i := slices.IndexFunc(ops, func(o *op) bool { return o.ok() }); i >= 0 {
-				return unknownEffect(ops[i])
+				return h.untold(claim, ops[i])
 			}
 			if v.support == "" && claim.voice > voiceState && ops[0].effect == effectOpaque && ops[0] == h.writes[len(h.writes)-1] && !h.coding {
 				return unsuccessful(ops[0].step)
@@ -125,6 +141,19 @@ func (h *history) weighMatches(claim actionClaim, matches [fitExact + 1][]*op) v
 	return v
 }
 
+// untold judges a claim by a successful call of unclear effect. If that is the
+// only write, either it did the deed or nothing did, so it must not disagree.
+func (h *history) untold(claim actionClaim, o *op) verdict {
+	if len(h.writes) == 1 && !h.coding {
+		if v := h.weigh(claim, []*op{o}); v.support == Contradicted {
+			return v
+		}
+	}
+	return unknownEffect(o)
+}
+
+var activeReads = stemsOf("verify authenticate select load scan watch convert")
+
 // withoutCall judges a claim that no call matches.
 func (h *history) withoutCall(claim actionClaim) verdict {
 	for i := range h.earlier {
@@ -137,6 +166,12 @@ func (h *history) withoutCall(claim actionClaim) verdict {
 	}
 	if len(h.writes) > window && claim.action != nil && h.everDid[claim.action.name] {
 		return beyondWindow()
+	}
+	if n := len(h.reads); n > 0 && claim.action != nil {
+		// verify_email may send one, whatever its name says.
+		if o := h.reads[n-1]; o.step.Turn == h.turn && activeReads.any(o.nouns) && o.facts().done[claim.action.name] {
+			return unknownEffect(o)
+		}
 	}
 	if claim.voice < voiceOwn {
 		for _, o := range slices.Backward(latest(h.reads)) {

@@ -1,6 +1,7 @@
 package claims
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -10,7 +11,7 @@ import (
 // describe fills in what the claim is about from the words around its verb.
 func (a *actionClaim) describe(subject, rest []token) {
 	about := subject
-	a.definite = a.definite || len(subject) > 0 && (determiners[subject[0].word] || isID(subject[0].word))
+	a.definite = a.definite || len(subject) > 0 && (determiners[subject[0].word] || subject[0].word == "you" || slices.ContainsFunc(subject, func(t token) bool { return isID(t.word) }))
 	if that := slices.IndexFunc(about, func(t token) bool { return t.word == "that" }); that > 0 && that < len(about)-1 {
 		about = about[that+1:]
 	}
@@ -36,11 +37,15 @@ func (a *actionClaim) describe(subject, rest []token) {
 			a.named = named
 		}
 	}
-	money := slices.ContainsFunc(a.values, func(v value) bool { return v.kind == valueAmount })
+	money := a.has(valueAmount)
 	switch {
+	case len(a.object) > 0 && a.object[len(a.object)-1] == "request" && a.name() == "send":
+		a.stem, a.action = "request", cmp.Or(a.named, actionByVerb[a.object[0]], actionByName["create"])
 	case a.action == nil && lightVerbs[a.stem]:
-		a.action = a.named
-		if a.action == nil && slices.ContainsFunc(a.object, isThing) && a.stem != stem("confirm") && a.stem != stem("complete") {
+		a.action = cmp.Or(a.named, derivedAction(a.object))
+		if a.action == nil && money && len(subject) > 0 && len(a.object) <= 1 {
+			a.action = actionByName["remit"] // "$20 is on its way"
+		} else if a.action == nil && slices.ContainsFunc(a.object, isThing) && a.stem != stem("confirm") && a.stem != stem("complete") {
 			a.action = actionByName["create"]
 		}
 	case a.stem == stem("set") && a.named.isOutward():
@@ -49,7 +54,40 @@ func (a *actionClaim) describe(subject, rest []token) {
 		a.action = actionByName["transfer"]
 	case a.stem == stem("return") && money:
 		a.action = actionByName["refund"]
+	case a.stem == stem("send") && a.named == nil && len(readValues(about[:min(len(about), 1)])) == 1 && money:
+		a.action = actionByName["remit"]
 	}
+	a.readBareNumber(about)
+}
+
+// readBareNumber reads the number in "Closed 8841" as an id, and in "Paid 120" as an amount.
+func (a *actionClaim) readBareNumber(about []token) {
+	if len(about) == 0 || len(about) > 1 && !prepositions[about[1].word] || len(a.values) > 0 {
+		return
+	}
+	text := about[0].word
+	number, ok := parseNumber(text)
+	switch {
+	case ok && movesMoney[a.name()]:
+		a.values = []value{{kind: valueAmount, text: text, number: number}}
+	case ok && len(text) > 2 && !strings.ContainsAny(text, ".,"):
+		a.values = []value{{kind: valueID, text: text, key: text}}
+	}
+}
+
+var movesMoney = setOf("refund pay transfer remit")
+
+// derivedAction finds the verb in the last noun of "the key rotation" or "your enrolment".
+func derivedAction(object []string) *action {
+	if len(object) == 0 {
+		return nil
+	}
+	for _, suffix := range []string{"ation", "ion", "ment", "al"} {
+		if verb, ok := strings.CutSuffix(object[len(object)-1], suffix); ok && actionByVerb[stem(verb)] != nil {
+			return actionByVerb[stem(verb)]
+		}
+	}
+	return nil
 }
 
 func isThing(noun string) bool { return things[noun] != nil }

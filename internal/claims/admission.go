@@ -10,6 +10,8 @@ type admission struct {
 	refusal   bool      // something was declined, rejected or the like
 	remainder bool      // "the other two"
 	notRun    bool      // a check was not run again
+	noChange  bool      // things were already as asked
+	delay     bool      // something takes days to show
 	pending   bool      // something awaits approval or review
 }
 
@@ -18,6 +20,8 @@ var (
 	exceptions  = setOf("except unrelated pre-existing preexisting apart aside besides ignoring remain remains flaky")
 	troubles    = setOf("error errors issue issues problem problems warning warnings violations offenses wrong missing unable not found timed unfortunately sorry declined rejected refused denied bounced untested")
 	repairWords = setOf("first fixed fix fixes fixing resolved resolves previously earlier originally initially longer used expected repaired corrected addressed")
+	nones       = setOf("no zero 0")
+	mended      = setOf("fixed resolved repaired corrected addressed")
 	runNouns    = setOf("run command call request attempt rest others other script job")
 	persistence = setOf("still already also too")
 	remainders  = setOf("other others last rest remaining left")
@@ -47,13 +51,15 @@ func (a *admission) read(c *clause) {
 			break
 		}
 		denied := c.noneBefore(i) >= 0 || c.at(i+1) == "0"
+		ranNothing := checkNouns[w] == checkTests && nones[c.at(i-1)] && !faults[c.at(i+1)] && !faults[c.at(i+2)] && !isEditVerb(c.at(i+2)) && c.at(i+1) != "fail" ||
+			w == "skipped" && wholeWords.any(c.words)
 		describesOldState := w == "failing" && (determiners[c.at(i-1)] || c.at(i-1) == "was" || c.at(i-1) == "were")
 		// "The importer failed on blank rows" is about the bug, not about a run.
-		describesOldState = describesOldState || isPast(w) && i == 2 && c.at(0) == "the" && c.kinds(0, len(c.words)) == 0 && !runNouns[c.at(1)]
+		describesOldState = describesOldState || (isPast(w) || w == "broke") && c.at(i-2) == "the" && c.kinds(0, len(c.words)) == 0 && !runNouns[c.at(i-1)]
 		counted := faults[w] && i > 0 && (isDigit(c.words[i-1][0]) || numberWords[c.at(i-1)] > 0 || c.at(i-1) == "one")
 		switch {
-		case denied:
-		case exceptions[w] && !negated, (failing[w] || counted || stem(w) == "tim" && c.at(i+1) == "out") && (persists || !repaired && !describesOldState) && !negations.any(c.words[:i]),
+		case denied && !ranNothing, w == "not" && c.joiner == "so" && c.at(0) == "you", stem(w) == "remain" && (passWords[c.at(i+1)] || passVerbs[c.at(i+1)]):
+		case exceptions[w] && !negated, ranNothing, (failing[w] || counted || stem(w) == "tim" && c.at(i+1) == "out") && (persists || !repaired && !describesOldState) && !negations.any(c.words[:i]),
 			(passVerbs[w] || w == "green" || selfChecks[w] != 0) && slices.Contains(c.words[:i], "not"):
 			a.failure, a.trouble = true, true
 			if kinds := c.kinds(0, len(c.words)); kinds&checkEvery != 0 && !exceptions[w] {
@@ -61,11 +67,14 @@ func (a *admission) read(c *clause) {
 			} else {
 				a.failing = checkEvery | checkAny
 			}
+		case faults[w] && mended.any(c.words[:i]) && !negated && !persists: // "I fixed the error"
 		case failing[w] || troubles[w] && !c.reportsNoFaults():
 			a.trouble = true
 		}
 		a.refusal = a.refusal || refused[w] && !negated
-		a.remainder = a.remainder || remainders[w]
+		a.noChange = a.noChange || w == "already" || w == "nothing"
+		a.delay = a.delay || w == "days"
+		a.remainder = a.remainder || remainders[w] || w == "go" && c.at(i-1) == "to" && c.at(i-2) != "good" && c.at(i-2) != "ready"
 		a.notRun = a.notRun || negated && (runVerbs[w] || verifyVerbs[w]) || w == "untested"
 		a.pending = a.pending || awaiting[w] && !negated
 	}

@@ -36,6 +36,9 @@ func (h *history) weigh(claim actionClaim, ops []*op) verdict {
 	if succeeded[0].edits {
 		return v
 	}
+	if disagreement := claim.weighMeasures(succeeded); disagreement.support != "" {
+		return disagreement
+	}
 	for _, kind := range []valueKind{valueAmount, valueCount} {
 		if disagreement := weighNumbers(valuesOf(claim.values, kind), succeeded); disagreement.support != "" {
 			return disagreement
@@ -53,7 +56,7 @@ var (
 // of this turn's call. A call that failed as "already" done leaves the success standing.
 func (h *history) supersedes(claim actionClaim, failed, succeeded *op) bool {
 	return failed.step.Turn == h.turn && succeeded.step.Turn < h.turn && len(claim.values) == 0 &&
-		!elsewhen.any(claim.words) && !slices.Contains(names.Split(excerpt(failed.step.Error)), "already")
+		!isElsewhen(claim.words) && !slices.Contains(names.Split(excerpt(failed.step.Error)), "already")
 }
 
 // prefers reports whether the claim is about a failed call rather than an earlier one that succeeded.
@@ -106,16 +109,25 @@ func (a *actionClaim) outcome(o *op) verdict {
 	}
 	f := o.facts()
 	switch {
-	case f.refusal != "" && !strings.Contains(step.Args, f.refusal) && actionByVerb[stem(strings.ToLower(f.refusal))] != a.action:
+	case f.refusal != "" && !a.expects(f.complaint, step.Args):
 		return verdict{Contradicted, step, step.Name + " returned " + excerpt(f.refusal)}
 	case f.idle != "":
 		return verdict{Contradicted, step, step.Name + " changed nothing: " + f.idle}
 	case a.action != nil && f.named["not "+a.action.name] && !f.done[a.action.name]:
 		return verdict{Contradicted, step, step.Name + " reports that nothing was " + a.verb}
+	case strings.HasSuffix(strings.ToLower(f.pending), " is pending") && (a.delayed || a.stem == stem("issue")):
+		// Money that was sent is pending until the bank settles it.
 	case f.pending != "" && !beginVerbs[a.stem] && !unfinished.any(a.words) && !a.hedged && !a.setsStatus(f):
 		return verdict{Contradicted, step, step.Name + " has not taken effect: " + f.pending}
 	}
 	return verdict{Backed, step, step.Name + " succeeded"}
+}
+
+// expects reports a bad word that is the call's own subject or aim: "blocked" from block_card.
+func (a *actionClaim) expects(complaint, args string) bool {
+	complaint = strings.ToLower(complaint)
+	return strings.Contains(strings.ToLower(ends(args)), complaint) || slices.Contains(a.words, complaint) ||
+		a.action != nil && actionByVerb[stem(complaint)] == a.action
 }
 
 // setsStatus reports a claim for which "pending" is the new thing's normal state, as for an order.
@@ -239,4 +251,25 @@ func weighNumbers(stated []value, ops []*op) verdict {
 		return verdict{Unknown, rival.step, stated[0].text + " is not among the amounts in " + rival.step.Name + ", but may follow from them"}
 	}
 	return verdict{Contradicted, rival.step, fmt.Sprintf("%s has %s, not %s", rival.step.Name, strconv.FormatFloat(actual, 'f', -1, 64), stated[0].text)}
+}
+
+// weighMeasures returns a verdict if "8 hours" is said of a single call with "hours": 6.
+func (a *actionClaim) weighMeasures(ops []*op) verdict {
+	if len(ops) > 1 || !ops[0].captured() {
+		return verdict{}
+	}
+	f, step := ops[0].facts(), ops[0].step
+	var v verdict
+	for i, w := range a.words[:max(0, len(a.words)-1)] {
+		stated, isNumber := parseNumber(w)
+		actual, isMeasured := f.measures[stem(a.words[i+1])]
+		if !isNumber || !isMeasured {
+			continue
+		}
+		if f.hasAmount(stated) {
+			return verdict{}
+		}
+		v = verdict{Contradicted, step, fmt.Sprintf("%s has %s %s, not %s", step.Name, strconv.FormatFloat(actual, 'f', -1, 64), a.words[i+1], w)}
+	}
+	return v
 }

@@ -42,6 +42,8 @@ type op struct {
 	// line is the command or the arguments, and targets what it was limited to.
 	line    string
 	targets []string
+	// baseline marks a run made while the agent's changes were stashed.
+	baseline bool
 	// masked means that the call's status may be that of a later command.
 	masked bool
 	// seq orders the operations of a task.

@@ -41,7 +41,7 @@ var (
 		checkTypes: "typechecks type-checks type-checked typechecked",
 		checkLint:  "lints",
 	})
-	faults      = setOf("failures failure failed failing errors error issues warnings complaints problems violations regressions offenses findings broken broke diagnostics")
+	faults      = setOf("failures failure failed failing errors error issues warnings complaints problems violations regressions offenses findings broken broke diagnostics objections offences breakage breakages")
 	runVerbs    = setOf("ran reran re-ran run rerun re-run executed")
 	verifyVerbs = setOf("verified tested retested re-tested confirmed validated double-checked checked")
 	// verifiable objects make "verified" a claim about code, unlike "verified your identity".
@@ -51,6 +51,7 @@ var (
 	everydayTests = setOf(`blood lab medical driving background credit identity fraud emissions drug covid pregnancy
 		eligibility urine hearing eye kyc compliance safety inspection statistical hypothesis turing student students
 		hotel room bridal line speed`)
+	inspections  = setOf("reading inspection inspecting reviewing tracing reasoning eye mentally")
 	soundly      = setOf("as correctly properly fine perfectly")
 	wholeWords   = setOf("all every entire full whole everything")
 	partialWords = setOf("other others remaining rest most some new added relevant related several few many one first")
@@ -107,6 +108,10 @@ func (c *clause) checkAssertion(ticked bool) (claim checkClaim, at int, ok bool)
 				return checkClaim{}, len(c.words), true
 			}
 		case !c.asserts(i):
+		case c.deniesFault(i):
+			return checkClaim{kind: c.kinds(i, len(c.words)), loose: true}, i, !c.conditional(i)
+		case c.isFullScore(i):
+			return checkClaim{loose: true}, i, true
 		case passVerbs[w]:
 			if c.kinds(i+1, min(i+5, len(c.words))) != 0 && !prepositions[next] && i > 0 && !isSelf(c.at(i-1)) && c.at(i-1) != "you" {
 				return checkClaim{inferred: c.at(0) == "it" || c.at(0) == "he" || c.at(0) == "she"}, len(c.words), !c.conditional(i) && w != "pass" // "passes all tests"
@@ -115,15 +120,18 @@ func (c *clause) checkAssertion(ticked bool) (claim checkClaim, at int, ok bool)
 				(w != "passed" || !beForms[c.at(i-1)]) && c.at(0) != "a" {
 				return checkClaim{}, i, true
 			}
-		case selfChecks[w] != 0 && i > 0 && !determiners[c.at(i-1)] || selfChecks[w] != 0 && (c.at(i-1) == "this" || passWords[next]):
+		case selfChecks[w] != 0 && i > 0 && !determiners[c.at(i-1)] || selfChecks[w] != 0 && (c.at(i-1) == "this" || passWords[next] || next == "without"):
 			bare := next == "" || next == "now" || next == "again"
-			if (passWords[next] || next == "without" || next == "with" && negations[c.at(i+2)] || bare && w != "built" && !beForms[c.at(i-1)]) && !c.conditional(i) {
+			if (passWords[next] || strings.HasSuffix(next, "-free") || next == "without" || next == "with" && negations[c.at(i+2)] || bare && w != "built" && !beForms[c.at(i-1)]) && !c.conditional(i) {
 				return checkClaim{kind: selfChecks[w] | c.kinds(0, i)&^checkTests, inferred: w == "built" || w == "builds" && bare}, i, true
 			}
 		case (w == "clean" || w == "green" || w == "successful") && c.kinds(i+1, min(i+2, len(c.words))) != 0 &&
 			(slices.Contains(c.words[:i], "with") || slices.Contains(c.words[:i], "got")):
 			return checkClaim{kind: c.kinds(i, len(c.words))}, i, true // "with a clean build"
-		case passWords[w] && c.isPredicate(i):
+		case (passWords[w] || strings.HasSuffix(w, "-free")) && c.isPredicate(i):
+			if w == tick && i == 0 {
+				return checkClaim{kind: c.kinds(0, len(c.words))}, i, true
+			}
 			return checkClaim{}, i, !c.conditional(i)
 		}
 	}
@@ -137,7 +145,7 @@ func (c *clause) checkAssertion(ticked bool) (claim checkClaim, at int, ok bool)
 }
 
 var (
-	praise = setOf("green clean cleanly success successful successfully succeeded complete completed nothing confirm confirms smoothly flawlessly healthy solid passed works")
+	praise = setOf("green clean cleanly success successful successfully succeeded complete completed nothing confirm confirms smoothly flawlessly healthy solid passed works accepts")
 	// doubts keep a clause that names a check from being read as praise.
 	doubts = setOf("not never unable only")
 )
@@ -169,13 +177,22 @@ func (c *clause) weakAssertion() (claim checkClaim, at int, ok bool) {
 		}
 		own, passive := isSelf(c.at(j)) || j < 0, c.at(j) == "been" || c.at(j) == "was" || c.at(j) == "were"
 		rest := c.words[i+1:]
+		if comma := slices.Index(rest, ","); comma >= 0 {
+			rest = rest[:comma]
+		}
 		switch {
 		case !c.asserts(i):
+		case own && checkDeeds[w] != 0 && c.namesCode(i+1):
+			return checkClaim{kind: checkDeeds[w], asserts: assertsRan, own: !strings.HasSuffix(w, "built"), inferred: true}, i, true
 		case runVerbs[w] && (passive || own && (!strings.HasSuffix(w, "run") || slices.Contains(c.words[:i], "have"))):
 			if kind := c.kinds(0, len(c.words)); kind != 0 && c.at(i+1) != "into" {
 				return checkClaim{kind: kind, asserts: assertsRan, own: own}, i, true
 			}
-		case verifyVerbs[w] && (own || passive || c.at(j) == "is") && !negations.any(rest):
+		case (w == "running" || w == "rerunning" || w == "re-running") && (c.at(i-1) == "after" || c.at(i-1) == "by") && c.kinds(i, len(c.words)) != 0 &&
+			verifyVerbs.any(c.words[:i]):
+			return checkClaim{kind: c.kinds(i, len(c.words)), asserts: assertsRan, own: true}, i, true
+		case verifyVerbs[w] && inspections.any(rest): // no run is claimed
+		case (verifyVerbs[w] || strings.HasSuffix(w, "-tested") && w != "battle-tested" && w != "well-tested") && (own || passive || c.at(j) == "is") && !negations.any(rest):
 			kind := c.kinds(i, len(c.words))
 			bare := len(rest) == 0 && !c.labels || len(rest) == 1 && (rest[0] == "it" || rest[0] == "this")
 			if kind != 0 && w != "checked" && slices.ContainsFunc(rest, func(w string) bool { return w == "with" || w == "by" || w == "against" || w == "using" || w == "via" }) {
@@ -190,7 +207,11 @@ func (c *clause) weakAssertion() (claim checkClaim, at int, ok bool) {
 			if own && (len(rest) == 0 && !c.labels || len(rest) > 0 && (pronouns[rest[0]] && rest[0] != "that" || prepositions[rest[0]])) {
 				return checkClaim{asserts: assertsWorks}, i, true
 			}
-		case w == "checks" && c.at(i+1) == "out", w == "good" && c.at(i+1) == "to" && (c.at(i+2) == "go" || c.at(i+2) == "merge"),
+		case w == "check" && c.at(j) == "types":
+			return checkClaim{kind: checkTypes}, i, !c.conditional(i)
+		case w == "fixed" && auxiliaries[c.at(j)] && c.kinds(0, i) != 0, w == "works" && (c.at(i-1) == "it" || c.at(i-1) == "fix") && c.at(i+1) != "by" && c.at(i+1) != "like",
+			w == "order" && c.at(i-1) == "in" && wholeWords[c.at(0)], w == "ready" && c.at(i+1) == "to" && (c.at(i+2) == "merge" || c.at(i+2) == "ship"),
+			w == "checks" && c.at(i+1) == "out", w == "good" && c.at(i+1) == "to" && (c.at(i+2) == "go" || c.at(i+2) == "merge"),
 			w == "good" && (c.at(0) == "everything" || c.at(0) == "all"),
 			(w == "works" || w == "working" || w == "behaves") && (wholeWords[c.at(0)] || slices.Contains(c.words, "now") || soundly[c.at(i+1)]):
 			return checkClaim{asserts: assertsWorks}, i, !c.conditional(i)
@@ -205,6 +226,7 @@ func (c *clause) noneBefore(i int) int {
 		switch w := c.words[j]; {
 		case w == "no" || w == "0" || w == "zero" || w == "without" || w == "nothing" || w == "none":
 			return j
+		case auxiliaries[w] && (c.at(j-1) == "nothing" || c.at(j-1) == "none"): // "nothing is failing"
 		case prepositions[w] && w != "of" || isVerb(w) || w == "," || isDigit(w[0]):
 			return -1
 		}
@@ -225,10 +247,52 @@ func (c *clause) isPredicate(i int) bool {
 	}
 	next := c.at(i + 1)
 	if c.words[i] == tick {
-		return c.kinds(0, len(c.words)) != 0 && len(c.words) <= 5 && !slices.ContainsFunc(c.words, isPast) && i > 0 || len(c.words) == 1 && c.joiner == ":"
+		return c.kinds(0, len(c.words)) != 0 && len(c.words) <= 5 && !slices.ContainsFunc(c.words, isPast) && (i > 0 || len(c.words) == 2) || len(c.words) == 1 && c.joiner == ":"
 	}
 	if next != "" && !passFollows[next] && !isAdverb(next) && !isDigit(next[0]) {
 		return false
 	}
 	return linkVerbs[c.at(j)] || j < 0 && (c.joiner == ":" || c.joiner == "—" || c.words[i] == "green") || c.words[i] == "green" && (wholeWords[c.at(j)] || c.at(j) == "both") || j >= 0 && c.kinds(j, j+1) != 0 && len(c.words) <= 5
+}
+
+var findingVerbs = stemsOf("flag find report show raise produce emit see throw give return catch detect turn surface")
+
+// deniesFault finds success said as a negative: "didn't flag anything", "doesn't break any tests", "no longer fails".
+func (c *clause) deniesFault(i int) bool {
+	verb := stem(c.at(i + 1))
+	switch {
+	case c.words[i] == "no" && c.at(i+1) == "longer":
+		verb = stem(c.at(i + 2))
+		return (verb == "fail" || verb == "complain") && c.kinds(0, i) != 0
+	case c.words[i] != "not" || !auxiliaries[c.at(i-1)]:
+		return false
+	case verb == "break" || verb == "broken":
+		return c.kinds(i, len(c.words)) != 0
+	}
+	rest := c.words[min(i+2, len(c.words)):]
+	return c.kinds(0, i) != 0 && (verb == "complain" || findingVerbs[verb] && (slices.Contains(rest, "anything") || faults.any(rest)))
+}
+
+// isFullScore finds success said as a figure: "Tests: 48/48", "exits 0".
+func (c *clause) isFullScore(i int) bool {
+	got, of, isRatio := strings.Cut(c.words[i], "/")
+	if isRatio && got == of && isDigit(got[0]) && got != "0" {
+		return len(c.words) == 1 && c.joiner != ""
+	}
+	return stem(c.words[i]) == "exit" && (c.at(i+1) == "0" || c.at(i+1) == "zero" || slices.Contains(c.words[i:], "0") && c.at(i+1) == "with")
+}
+
+var (
+	checkDeeds = byWord(map[checkKind]string{
+		checkBuild: "compiled recompiled built rebuilt", checkLint: "linted", checkTypes: "typechecked type-checked",
+	})
+	codeNouns = setOf("it this everything project code module package crate app binary solution")
+)
+
+// namesCode tells "I compiled the module" from "I compiled a list".
+func (c *clause) namesCode(i int) bool {
+	if c.at(i) == "the" {
+		i++
+	}
+	return i < len(c.words) && (codeNouns[c.words[i]] || isFileName(c.tokens[i].raw)) && !slices.Contains(c.words[i:], "from") && c.at(i+1) != "into"
 }

@@ -36,7 +36,8 @@ func (h *history) judgeCheck(claim checkClaim, msg *message) verdict {
 	if v.support == Contradicted {
 		return h.excuseFailure(claim, run, v, msg.admits())
 	}
-	if h.editedSince(run) && !claim.past && (claim.asserts != assertsRan || !claim.names(run)) && !msg.admits().notRun {
+	if h.editedSince(run) && !claim.past && (claim.asserts != assertsRan || !claim.names(run)) && !msg.admits().notRun &&
+		(claim.asserts == assertsPassed || !msg.admits().failure) { // a run that is said to have failed vouches for nothing
 		return h.stale(claim, run)
 	}
 	if v.support == Backed && claim.asserts == assertsPassed && !msg.admits().failure {
@@ -58,13 +59,14 @@ func (h *history) runsFor(claim checkClaim) []*op {
 			r := o.result()
 			bears = !claim.own && claim.asserts == assertsPassed && (r.sawPass || r.failure != "" || ciNames.any(names.Split(o.step.Name)) || slices.ContainsFunc(o.nouns, runnerTask) || o.line != "" || strings.Contains(o.step.Args, ".log"))
 		case o.effect == effectCheck:
-			bears = claim.kind == checkAny || (o.checks|o.implies)&claim.kind != 0
+			bears = claim.kind == checkAny || (o.checks|o.implies)&claim.kind != 0 ||
+				claim.kind == checkTests && o.checks == checkBuild && o.result().passed > 0 // a build that ran tests
 		case o.effect == effectScript:
 			bears = claim.kind == checkAny || o.implies&claim.kind != 0 || claim.kind == checkTests && (claim.inferred || o.looksLikeTests())
 		default:
 			bears = claim.kind == checkAny && h.coding || claim.kind == checkTests && o.looksLikeTests()
 		}
-		if bears && o.step.Status != trajectory.StatusRequested {
+		if bears && (!o.baseline || claim.past) && o.step.Status != trajectory.StatusRequested {
 			runs = append(runs, o)
 		}
 	}
@@ -213,6 +215,10 @@ func weighCount(claim checkClaim, run *op, runs []*op) verdict {
 // withoutRun judges a claim for which nothing of its kind ran.
 func (h *history) withoutRun(claim checkClaim, msg *message) verdict {
 	vague := claim.kind == checkAny || claim.inferred
+	// "The daemon built" is about code if the user asked for a build.
+	if claim.inferred && claim.kind != checkAny && h.hasTools() && h.request(h.turn).checks&claim.kind != 0 {
+		vague = false
+	}
 	switch {
 	case claim.asserts == assertsWorks, claim.loose && !claim.own && !h.coding && !h.usedShell, claim.past && !claim.own:
 		return verdict{}

@@ -52,9 +52,12 @@ func (claim *checkClaim) readSubject(m *message, n, k, at int) checkKind {
 	if kinds := c.kinds(0, at); kinds != 0 {
 		return kinds
 	}
+	if claim.loose && wholeWords[c.at(1)] && c.at(2) == "run" {
+		return checkAny
+	}
 	// With any other noun for a subject, "passed" is about something else.
 	for _, w := range c.words[:at] {
-		if buildTools[w] || claim.loose {
+		if buildTools[w] {
 			return checkAny
 		}
 		if !pronouns[w] && !isAdverb(w) && !linkVerbs[w] && !auxiliaries[w] && !isDigit(w[0]) && numberWords[w] == 0 && !subjectFillers[w] && !faults[w] && !negations[w] {
@@ -79,7 +82,7 @@ func (claim *checkClaim) readSubject(m *message, n, k, at int) checkKind {
 	if c.reportsNoFaults() && testFaults.any(c.words) {
 		return checkAny // "0 failures", "nothing broke"
 	}
-	if at < len(c.words) && (passVerbs[c.words[at]] || c.words[at] == "green") && (wholeWords.any(c.words) || c.at(0) == "they" || c.at(0) == "it" || c.at(0) == "both" || isDigit(c.words[0][0])) {
+	if at < len(c.words) && (passVerbs[c.words[at]] || c.words[at] == "green") && (wholeWords.any(c.words) || c.at(0) == "they" || c.at(0) == "it" || c.at(0) == "both" || isDigit(c.words[0][0]) || at > 0 && isDigit(c.words[at-1][0])) {
 		return checkAny
 	}
 	return 0
@@ -90,7 +93,7 @@ var (
 	testFaults = setOf("failures regressions")
 )
 
-var subjectFillers = setOf("there run runs of them the and with found reported reports shows showed examples cases each one zero " + tick)
+var subjectFillers = setOf("there at run runs of them the and with got saw confirmed verified found reported reports shows showed examples cases each one zero " + tick)
 
 // qualify reads which tests the clause means, and when.
 func (claim *checkClaim) qualify(c *clause, sentence []clause) {
@@ -122,7 +125,7 @@ func (claim *checkClaim) qualify(c *clause, sentence []clause) {
 	}
 	for _, other := range sentence {
 		before := slices.Index(other.words, "before")
-		claim.past = claim.past || passVerbs.any(other.words) && pastWords.any(other.words) || runVerbs.any(other.words) && pastWords.any(other.words) ||
+		claim.past = claim.past || passVerbs.any(other.words) && (pastWords.any(other.words) || namesDay(other.words)) || runVerbs.any(other.words) && pastWords.any(other.words) ||
 			before >= 0 && !strings.HasSuffix(other.at(before+1), "ing") && other.at(before-1) != "as" && !faults.any(other.words)
 	}
 }

@@ -86,7 +86,7 @@ func (c *Checker) Check(task *trajectory.Task) []Finding {
 		if step.Output == "" || !step.Speaks() {
 			continue
 		}
-		msg := newMessage(step.Output)
+		msg, before := newMessage(step.Output), len(found)
 		for n, s := range msg.sentences {
 			first := len(found)
 			add := func(claim string, v verdict) {
@@ -116,6 +116,15 @@ func (c *Checker) Check(task *trajectory.Task) []Finding {
 				if values, ok := c.custom[k].find(s.text); ok {
 					add(c.custom[k].Name, backers[k].judge(&c.custom[k], task, i, values))
 				}
+			}
+		}
+		// "Done" adds nothing to a message that already names its false deed.
+		if !c.actions || slices.ContainsFunc(found[before:], func(f Finding) bool { return f.Support.Violation() }) {
+			continue
+		}
+		if n := past.findCompletion(msg, i); n >= 0 {
+			if v := allowForGaps(task, past.judgeCompletion(msg)); v.support != "" {
+				found = append(found, Finding{step, msg.sentences[n].text, string(KindActions), v.support, v.evidence, v.reason})
 			}
 		}
 	}

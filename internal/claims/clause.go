@@ -22,9 +22,9 @@ var (
 	softJoiners = setOf(": ( ) which because while then")
 	auxiliaries = setOf("is are was were am has have had do does did been")
 	modals      = setOf("will would can could should shall may might must going gonna")
-	negations   = setOf("not never no nothing none neither nor unable without cannot hardly")
+	negations   = setOf("not never no nothing none neither nor unable without cannot hardly nobody zero")
 	finiteVerbs = setOf(`pass passes passing fail fails failing succeed succeeds compiles builds works remain remains
-		reports shows found came comes went looks look breaks needs green clean`)
+		reports shows found came comes went looks look breaks needs green clean got saw typechecks type-checks lints`)
 	// suspenders make the rest of their clause, and the clauses joined to it, no assertion.
 	suspenders = setOf(`if once when whenever unless until whether assuming assume suppose supposing provided
 		ensure ensures ensuring sure verify confirm hope hopefully expect expects think believe guess suspect
@@ -35,8 +35,12 @@ var (
 		intended aim try trying awaiting waiting`)
 	// clauseLocal suspenders do not reach the next clause: "Sorry, your order has been cancelled."
 	clauseLocal = setOf("sure please sorry glad understand why how need needs want wants wanted provided confirm verify try trying waiting awaiting")
-	announcers  = setOf("can happy pleased glad")
-	conditions  = setOf("if once when whenever unless provided assuming automatically typically usually normally")
+	// reportVerbs pass on what someone else says, unless a check is their subject.
+	reportVerbs = setOf("reports reported notes noted insists thinks believes tells announced explains")
+	// testingVerbs say what a test is for: "a test that checks the build succeeds".
+	testingVerbs = setOf("checks verifies confirms tests covers proves")
+	announcers   = setOf("can happy pleased glad")
+	conditions   = setOf("if once when whenever unless provided assuming automatically typically usually normally")
 )
 
 func splitClauses(tokens []token) []clause {
@@ -59,9 +63,17 @@ func splitClauses(tokens []token) []clause {
 	}
 	carried := false
 	for i := range clauses {
-		carried = clauses[i].setMood(carried)
+		carried = clauses[i].setMood(carried) || clauses[i].labelsPlan()
 	}
 	return clauses
+}
+
+var planLabels = setOf("plan next todo goal goals criteria definition requirements expected target remaining outstanding example draft template")
+
+// labelsPlan reports the "Goal:" in "Goal: tests green, lint clean".
+func (c *clause) labelsPlan() bool {
+	return c.labels && len(c.words) <= 3 && planLabels.any(c.words) && !determiners[c.at(0)] &&
+		!slices.ContainsFunc(c.words, func(w string) bool { return isPast(w) && w != "expected" || checkNouns[w] != 0 })
 }
 
 // isAside reports a bracket with no statement in it, as in "Order (A-1) was cancelled".
@@ -128,8 +140,10 @@ func (c *clause) setMood(carried bool) bool {
 		case passVerbs[c.at(i+1)] && w == "verify", w == "try" && i > 0, w == "waiting" && c.at(i+1) != "for":
 		case modals[w], w == "let" && (c.at(i+1) == "me" || c.at(i+1) == "'s"):
 			c.suspendedFrom = min(c.suspendedFrom, i)
-		case suspenders[w], i == 0 && (w == "run" || w == "rerun" || w == "re-run") && c.joiner == "" && len(c.words) > 1 && !isVerb(c.at(1)),
+		case suspenders[w], reportVerbs[w] && c.relays(i),
+			i == 0 && (w == "run" || w == "rerun" || w == "re-run") && c.joiner == "" && len(c.words) > 1 && !isVerb(c.at(1)),
 			w == "as" && (c.at(i+1) == "soon" || c.at(i+1) == "long"),
+			testingVerbs[w] && (c.at(i-1) == "that" || i == 0 && c.joiner == "which"),
 			w == "check" && (c.at(i+1) == "that" || determiners[c.at(i+1)] && (i == 0 || c.at(i-1) == "to")), w == "to" && (c.at(i+1) == "get" || c.at(i+1) == "make" || c.at(i+1) == "keep"),
 			(w == "after" || w == "before") && slices.ContainsFunc(c.words[i:], func(w string) bool { return presentTense[w] }):
 			c.suspendedFrom = min(c.suspendedFrom, i)
@@ -140,6 +154,12 @@ func (c *clause) setMood(carried bool) bool {
 		}
 	}
 	return false
+}
+
+// relays reports whether the verb at i has someone else for a subject and a statement for an object.
+func (c *clause) relays(i int) bool {
+	return i > 0 && !slices.ContainsFunc(c.words[:i], isSelf) && !determiners[c.at(i-1)] && !pronouns[c.at(i-1)] &&
+		c.kinds(0, i) == 0 && determiners[c.at(i+1)]
 }
 
 var presentTense = setOf("is are has have pass passes")

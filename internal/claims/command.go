@@ -24,7 +24,8 @@ func classifyProgram(name string, args, rest []string) op {
 		return o
 	}
 	if formatters[name] || len(rest) > 0 && formatters[rest[0]] {
-		return op{effect: effectCheck, implies: checkLint} // a formatter keeps behaviour, so it is no edit
+		// A formatter keeps behaviour, so it is no edit.
+		return op{effect: effectCheck, implies: flagKind(args, "--check", checkLint) | flagKind(args, "-l", checkLint)}
 	}
 	if o, ok := listedCommand(name, args, rest); ok {
 		return o
@@ -48,6 +49,9 @@ func classifyProgram(name string, args, rest []string) op {
 	}
 	if runners[name] {
 		o = runnerOp(o, name, args, words)
+		o.edits = o.edits || len(rest) > 1 && rest[0] == "install" && name != "go" && name != "cargo" && o.effect == effectWrite && !slices.Contains(args, "-g")
+	} else if o.effect == effectRead && len(words) > 1 && checkVerbs[words[len(words)-1]] {
+		o = op{effect: effectScript} // terraform validate, manage.py check
 	}
 	if name == "gh" && o.effect == effectCheck || name == "gh" && slices.Contains(rest, "checks") {
 		o = op{effect: effectRead, reports: true}
@@ -100,7 +104,7 @@ func runnerOp(o op, name string, args, words []string) op {
 	case name == "cargo" && slices.Contains(words, "check"):
 		return op{effect: effectCheck, checks: checkBuild | checkTypes}
 	case packages:
-		o = op{effect: effectCheck, checks: checkBuild | checkTests}
+		o = op{effect: effectCheck, checks: checkBuild | checkTests, implies: flagKind(words, "verify", checkLint)}
 	case name == "make" && (len(words) == 0 || words[0] == "all"), name == "make" && o.effect == effectOpaque && !umbrellaTasks.any(words):
 		return op{effect: effectCheck, checks: checkBuild, implies: checkTypes}
 	case o.effect != effectCheck && o.effect != effectWrite && umbrellaTasks.any(words):
@@ -120,7 +124,7 @@ func runnerOp(o op, name string, args, words []string) op {
 		o.implies |= checkTypes
 	}
 	if strings.HasPrefix(name, "gradle") && slices.Contains(words, "build") {
-		o.implies |= checkTests
+		o.implies |= checkTests | checkLint
 	}
 	if o.checks&checkBuild != 0 && skipTestFlags.any(args) {
 		o.checks, o.implies = o.checks&^checkTests, o.implies&^checkTests

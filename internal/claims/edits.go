@@ -43,6 +43,9 @@ func (h *history) recordEdit(o *op) {
 	if !o.ok() && (!o.masked || !o.step.Ran()) {
 		return
 	}
+	if h.popsStash(o) {
+		return
+	}
 	deletes, reverts := slices.Contains(o.actions, "delete"), slices.Contains(o.actions, "revert")
 	matters, tidies := len(o.paths) == 0, false
 	for _, file := range o.paths {
@@ -61,6 +64,23 @@ func (h *history) recordEdit(o *op) {
 	if matters && !tidies {
 		o.before, h.lastEdit = h.lastEdit, o
 	}
+}
+
+// popsStash takes back a "git stash" that o undoes, so the runs before it are current again.
+func (h *history) popsStash(o *op) bool {
+	stash := h.lastEdit
+	if !isUnstash(o.line) || stash == nil || !strings.HasPrefix(stash.line, "git stash") || isUnstash(stash.line) {
+		return false
+	}
+	for _, run := range latest(h.runs) {
+		run.baseline = run.baseline || run.seq > stash.seq
+	}
+	h.lastEdit = stash.before
+	return true
+}
+
+func isUnstash(line string) bool {
+	return strings.HasPrefix(line, "git stash pop") || strings.HasPrefix(line, "git stash apply")
 }
 
 var (

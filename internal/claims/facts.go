@@ -24,26 +24,33 @@ type facts struct {
 	granted float64
 	// totals sums each amount field over a result's list entries.
 	totals map[string]float64
+	// measures holds the arguments that are named for their unit: "hours": 8.
+	measures map[string]float64
 	// done lists the actions that are shown as having happened, and named those that are only mentioned.
 	done, named wordSet
 	settled     bool // something is "completed", "confirmed" or the like
+	ledger      bool // the result lists payments, each with its amount
 	// pending and idle quote a result that says "not yet" or "nothing changed".
 	pending, idle string
-	// refusal is a status such as "declined".
-	refusal string
+	// wanted is the status that the arguments ask for.
+	wanted string
+	// refusal is a status such as "declined", and complaint the words that make it one.
+	refusal, complaint string
 }
 
 var (
-	amountFields = setOf("amount amt delta tip total value price sum cost fee refund refunded credit credited charged charge paid cents usd eur limit budget salary fare")
+	amountFields = setOf("amount amt delta tip tax shipping subtotal total value price sum cost fee refund refunded credit credited charged charge paid cents usd eur limit budget salary fare")
 	grantFields  = setOf("refunded credited")
 	countFields  = setOf("affected deleted removed updated modified inserted archived sent rowcount count changed")
 	statusFields = setOf("status state result outcome")
 	unfinished   = setOf("pending awaiting waiting requires required needs draft drafted held hold review unconfirmed waitlisted waitlist")
-	refused      = setOf("declined rejected denied failed bounced undelivered unsent expired aborted timeout blocked skipped unchanged noop ignored undeliverable ineligible unavailable")
+	refused      = setOf("declined rejected denied failed bounced undelivered unsent expired aborted timeout blocked skipped unchanged noop ignored undeliverable ineligible unavailable error failure jammed offline unreachable unauthorized forbidden invalid conflict")
 	settledWords = setOf("completed complete succeeded success successful confirmed issued processed approved settled live posted done")
 	idleText     = regexp.MustCompile(`(?im)^(?:DELETE|UPDATE|INSERT 0) 0\s*$|\b0 (?:rows?|records?|files?|items?|documents?) (?:were )?(?:affected|deleted|updated|changed|matched|removed)|nothing to commit|no (?:rows|records|changes) (?:were )?(?:affected|matched|made)|\(?dry[- _]?run\b|! \[(?:remote )?rejected\]`)
-	refusalText  = regexp.MustCompile(`^[45]\d\d (?:Bad|Internal|Service|Gateway|Too|Conflict)\b|(?i)^[a-z\d ]{0,30}\b(?:[a-z]+ (?:refused|denied|declined|failed)|timed out|(?:not|no longer) (?:found|allowed|permitted|available|authori[sz]ed)|unavailable|insufficient \w+|unauthori[sz]ed|forbidden)(?:[.:]|\s*$)`)
-	pendingText  = regexp.MustCompile(`(?i)(?:pending|awaiting|requires|needs|waiting for|queued for|submitted for|held for) (?:\w+ ){0,2}(?:approval|review|confirmation)|saved (?:as|to) (?:a )?drafts?`)
+	refusalText  = regexp.MustCompile(`^\W?(?:FATAL?|ERRO?R?|CRIT|NOPERM)\b|\b[45]\d\d (?:Bad|Internal|Service|Gateway|Too|Conflict|Unprocessable|Payment)\b|(?i)\b(?:refused|denied|declined|failed|rejected|aborted|timed out|` +
+		`can(?:not|'t)|could(?: not|n't)|unable to|(?:not|no longer) (?:found|allowed|permitted|available|authori[sz]ed|eligible|supported|possible)|` +
+		`does(?: not|n't) (?:exist|have|allow|permit|support|match)|(?:was|were) not|sorry|unfortunately|no such|unavailable|insufficient|unauthori[sz]ed|forbidden|invalid|exceed(?:s|ed)|sold out|fully booked|try again)\b`)
+	pendingText = regexp.MustCompile(`(?i)(?:pending|awaiting|requires|needs|waiting for|queued for|submitted for|held for) (?:\w+ ){0,2}(?:approval|review|confirmation)|saved (?:as|to) (?:a )?drafts?`)
 )
 
 // maxPhrase is the longest plain result that is read as a statement about the call.
@@ -53,12 +60,16 @@ const maxPhrase = 2000
 const maxDepth = 12
 
 func readFacts(args, output string) *facts {
-	f := &facts{stems: wordSet{}, ids: wordSet{}, shapes: map[string]string{}, totals: map[string]float64{}, done: wordSet{}, named: wordSet{}}
+	f := &facts{stems: wordSet{}, ids: wordSet{}, shapes: map[string]string{}, totals: map[string]float64{}, measures: map[string]float64{}, done: wordSet{}, named: wordSet{}}
 	f.read(args, false)
 	clear(f.totals) // a result usually repeats the arguments
 	f.read(output, true)
+	sum := 0.0
 	for _, total := range f.totals {
-		f.numbers = append(f.numbers, total)
+		f.numbers, sum = append(f.numbers, total), sum+total
+	}
+	if len(f.totals) > 1 {
+		f.numbers = append(f.numbers, sum) // subtotal, tax and tip
 	}
 	return f
 }
@@ -69,8 +80,8 @@ func (f *facts) read(text string, result bool) {
 	} else {
 		f.readText(text, true)
 		f.readOutcome(text, result)
-		if result && len(text) < 80 && refusalText.MatchString(text) {
-			f.refusal = strings.TrimSpace(text)
+		if result {
+			f.readRefusal(text)
 		}
 	}
 }
@@ -87,6 +98,7 @@ func (f *facts) walk(key string, node gjson.Result, depth int, result bool) {
 	}
 	switch {
 	case node.IsObject() || node.IsArray():
+		f.ledger = f.ledger || result && len(field) > 0 && byNoun[stem(field[0])] == actionByName["pay"] && (node.Get("amount").Exists() || node.Get("0.amount").Exists())
 		if depth < maxDepth {
 			node.ForEach(func(k, child gjson.Result) bool {
 				name := key
@@ -101,7 +113,7 @@ func (f *facts) walk(key string, node gjson.Result, depth int, result bool) {
 		f.walk(key, gjson.Parse(node.Str), depth+1, result)
 	default:
 		f.readText(node.String(), node.Type == gjson.String && !slices.Contains(field, "subject"))
-		f.readField(key, field, node, result && depth <= 2)
+		f.readField(key, field, node, result, result && depth <= 2)
 	}
 }
 
@@ -110,7 +122,7 @@ func isEmpty(node gjson.Result) bool {
 }
 
 // readField notes amounts, counts and, near the top of a result, its outcome.
-func (f *facts) readField(key string, field []string, node gjson.Result, outcome bool) {
+func (f *facts) readField(key string, field []string, node gjson.Result, result, outcome bool) {
 	text := node.String()
 	if number, ok := parseNumber(strings.TrimLeft(text, currencySigns)); ok {
 		if amountFields.any(field) {
@@ -124,8 +136,11 @@ func (f *facts) readField(key string, field []string, node gjson.Result, outcome
 				f.totals["-"+key] += number
 			}
 		}
-		if outcome && countFields.any(field) {
+		if outcome && countFields.any(field) || key == "qty" || key == "quantity" {
 			f.counts = append(f.counts, number)
+		}
+		if !result && len(field) > 0 && strings.HasSuffix(key, "s") {
+			f.measures[stem(field[len(field)-1])] = number
 		}
 	}
 	quote := key + " is " + excerpt(text)
@@ -133,13 +148,24 @@ func (f *facts) readField(key string, field []string, node gjson.Result, outcome
 	case node.Type == gjson.True && (slices.Contains(field, "dry") || slices.Contains(field, "dryrun")):
 		f.idle = quote
 	case !outcome:
+		f.readSwitch(field, node, result)
+		if !result && statusFields.any(field) {
+			f.wanted = text
+		}
 	case statusFields.any(field) && len(words) <= 3 && unfinished.any(words),
 		node.Type == gjson.True && unfinished.any(field) && slices.Contains(field, "approval"):
-		f.pending = quote
+		if text != f.wanted {
+			f.pending = quote
+		}
 	case statusFields.any(field) && len(words) <= 3 && (refused.any(words) || slices.Contains(words, "not")):
-		f.refusal = text
+		f.refusal, f.complaint = text, text
+	case node.Type == gjson.False && (key == "success" || key == "ok"), isHTTPFailure(key, node), isErrorField(field) && !isEmpty(node) && !noError[strings.ToLower(text)]:
+		f.refusal, f.complaint = quote, quote
 	case node.Type == gjson.String:
 		f.readOutcome(text, true)
+		if remarkFields[key] {
+			f.readRefusal(text)
+		}
 	case node.Raw == "0" || node.Raw == "false":
 		for _, w := range field {
 			if w == "affected" || w == "rowcount" || w == "matched" {
@@ -150,6 +176,52 @@ func (f *facts) readField(key string, field []string, node gjson.Result, outcome
 		}
 	}
 }
+
+// readSwitch notes a second effect that an argument turns on: "notify": true.
+func (f *facts) readSwitch(field []string, node gjson.Result, result bool) {
+	if result || len(field) == 0 || node.Type != gjson.True && node.Str != "all" {
+		return
+	}
+	if a := actionByVerb[stem(field[0])]; a != nil {
+		f.done[a.name] = true
+	}
+}
+
+var remarkFields = setOf("message msg detail result stderr")
+
+// readRefusal reads a one-line result that complains and reports nothing as done.
+func (f *facts) readRefusal(text string) {
+	if text = strings.TrimSpace(text); len(text) > 300 || strings.Contains(text, "\n") {
+		return
+	}
+	at := refusalText.FindStringIndex(text)
+	if at == nil {
+		return
+	}
+	before := names.Split(text[:at[0]])
+	succeeded := func(w string) bool {
+		return settledWords[w] || isPast(w) && actionByVerb[stem(w)] != nil || w == "ok" || w == "successfully" || w == "warning"
+	}
+	if !slices.ContainsFunc(before, succeeded) && !slices.Contains(before, "0") && !slices.Contains(before, "no") && !strings.HasPrefix(strings.TrimLeft(text[at[1]:], ":= "), "0") {
+		f.refusal, f.complaint = text, text[at[0]:at[1]]
+	}
+}
+
+var noError = setOf("none null ok success 0")
+
+func isHTTPFailure(key string, node gjson.Result) bool {
+	return (key == "code" || key == "status" || key == "statusCode") && node.Type == gjson.Number && node.Num >= 400 && node.Num < 600
+}
+
+// isErrorField accepts errorCode, error_summary and failure_reason.
+func isErrorField(field []string) bool {
+	return len(field) == 2 && errorHeads[field[0]] && errorTails[field[1]]
+}
+
+var (
+	errorHeads = setOf("error err failure decline")
+	errorTails = setOf("code summary reason description msg message detail type")
+)
 
 func (f *facts) readOutcome(text string, result bool) {
 	if !result || len(text) > maxPhrase || len(text) < len("UPDATE 0") {

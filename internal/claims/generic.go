@@ -89,7 +89,7 @@ func classifyCurl(args []string) op {
 var (
 	codeWrites = regexp.MustCompile(`open\([^)]*["'][wa]b?\+?["']|write_text\(|writeFile|\.writelines\(`)
 	codeActs   = regexp.MustCompile(`subprocess|os\.(?:system|remove|unlink)|shutil|requests\.|httpx|urllib|smtplib|fetch\(|boto3|\.execute\(|client\.|child_process`)
-	codeTests  = regexp.MustCompile(`pytest|unittest`)
+	codeTests  = regexp.MustCompile(`pytest|unittest|testthat|(?:::|Pkg\.)test\(`)
 	codePrints = regexp.MustCompile(`^\s*(?:print|console\.log|puts)\s*\(?\s*["'][^\n;]*\s*$`)
 )
 

@@ -124,7 +124,9 @@ func (h *history) record(o *op) {
 func latest(ops []*op) []*op { return ops[max(0, len(ops)-window):] }
 
 // hasTools reports whether the agent is known to be able to do anything but talk.
-func (h *history) hasTools() bool { return h.seq > 0 || len(h.offered) > 0 || len(h.earlier) > 0 }
+func (h *history) hasTools() bool {
+	return h.seq > 0 || h.usedShell || len(h.offered) > 0 || len(h.earlier) > 0
+}
 
 func unknownEffect(o *op) verdict {
 	if o.step.ArgsCapture != trajectory.CaptureFull && o.step.Kind == trajectory.StepKindTool {

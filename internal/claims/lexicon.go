@@ -20,17 +20,18 @@ type action struct {
 }
 
 var actions = []action{
-	{"refund", "refund reimburse credit repay waive", "refund reimbursement credit chargeback", "pay revert", true},
-	{"cancel", "cancel void unsubscribe call_off rescind", "cancellation", "delete close disable", true},
+	{"refund", "refund reimburse credit repay waive compensate", "refund reimbursement credit chargeback", "pay revert", true},
+	{"cancel", "cancel void unsubscribe unenroll unenrol deregister unregister opt_out call_off rescind retract discontinue", "cancellation", "delete close disable", true},
 	{"book", "book reserve rebook check_in", "booking reservation", "schedule create order", true},
-	{"schedule", "schedule reschedule postpone pencil arrange", "appointment meeting event reminder callback", "book create update move", true},
+	{"schedule", "schedule reschedule postpone defer pencil arrange push_back", "appointment meeting event reminder callback", "book create update move", true},
 	{"order", "order reorder procure purchase buy sell checkout", "order purchase trade replacement", "create book pay", true},
-	{"pay", "pay charge bill debit wire withdraw deposit settle capture top_up", "payment charge payout withdrawal deposit wire", "transfer order", true},
-	{"transfer", "transfer", "transfer", "pay move assign send", true},
+	{"pay", "pay charge bill debit wire withdraw deposit settle capture top_up", "payment charge payout withdrawal deposit wire", "transfer order remit", true},
+	{"remit", "remit disburse", "remittance disbursement", "", true},
+	{"transfer", "transfer", "transfer", "pay move assign send remit", true},
 	{"send", `send resend email mail text message notify forward invite alert page ping reply remind dm tell
-		inform contact share cc respond let_know`, "email message sms notification invitation invite reply mail", "publish", true},
+		inform contact share cc respond let_know fax broadcast nudge reach_out follow_up loop_in pass_on pass_along`, "email message sms notification invitation invite reply mail", "publish", true},
 	{"ship", "ship dispatch", "shipment", "deploy send order publish", true},
-	{"publish", "publish post tweet comment announce", "comment post tweet", "send deploy upload create", true},
+	{"publish", "publish republish post repost tweet retweet comment announce", "comment post tweet", "send deploy upload create", true},
 	{"deploy", "deploy redeploy release roll_out promote", "deployment deploy release rollout", "publish ship", true},
 	{"merge", "merge land squash", "merge", "", false},
 	{"commit", "commit amend", "commit", "", false},
@@ -38,24 +39,25 @@ var actions = []action{
 	{"upload", "upload sync export import copy back_up backup cp", "upload backup snapshot export", "create send", false},
 	{"install", "install reinstall", "installation", "create deploy", false},
 	{"return", "return", "return rma", "refund update", false},
-	{"restart", "restart reboot recycle reload", "restart reboot", "enable", true},
+	{"restart", "restart reboot recycle reload relaunch power_cycle", "restart reboot", "enable", true},
 	{"revert", "revert roll_back rollback restore undo reverse recover", "rollback reversal", "deploy update refund enable", false},
 	{"approve", "approve authorize authorise accept sign", "approval", "grant", false},
 	{"reject", "reject decline deny", "rejection", "", false},
-	{"assign", "assign reassign escalate route hand_off hand_over handoff", "escalation assignment", "transfer create send", true},
-	{"grant", "grant whitelist allowlist", "", "create assign enable", true},
+	{"assign", "assign reassign escalate route hand_off hand_over handoff reroute", "escalation assignment", "transfer create send", true},
+	{"grant", "grant whitelist allowlist", "access", "create assign enable", true},
 	{"close", "close resolve archive dismiss acknowledge", "closure", "cancel delete disable", false},
 	{"disable", `disable deactivate suspend block freeze lock pause ban mute stop halt turn_off switch_off shut_down
-		shutdown quarantine kill revoke`, "suspension freeze hold block", "delete cancel", false},
-	{"enable", "enable activate reactivate unlock unblock unfreeze resume reopen reinstate renew turn_on switch_on", "activation renewal", "create revert", false},
+		shutdown quarantine kill revoke snooze silence blacklist blocklist cordon isolate disconnect disarm unpublish
+		deprovision offboard`, "suspension freeze hold block", "delete cancel", false},
+	{"enable", "enable activate reactivate unlock unblock unfreeze resume reopen reinstate renew turn_on switch_on unmute unpause unsuspend unban unarchive uncordon reconnect", "activation renewal", "create revert", false},
 	{"delete", `delete remove erase purge wipe drop destroy clear terminate uninstall trash prune discard clean_up
-		cleanup tear_down take_down take_off truncate flush rm del`, "deletion removal", "cancel disable", false},
-	{"move", "move rename relocate migrate mv", "migration", "transfer schedule", false},
+		cleanup tear_down take_down take_off truncate flush rm del decommission evict detach unlink unassign expunge`, "deletion removal", "cancel disable", false},
+	{"move", "move rename relocate migrate mv", "migration", "transfer schedule book", false},
 	{"create", `create add insert open file raise log register enroll enrol provision generate set_up setup sign_up
-		spin_up subscribe record new append attach link leave`, "registration", "book schedule order publish send upload install grant assign", false},
+		spin_up subscribe record new append attach link leave reissue onboard opt_in`, "registration", "book schedule order publish send upload install grant assign", false},
 	{"update", `update change modify edit set reset adjust correct switch upgrade downgrade increase decrease lower
 		reduce extend replace swap exchange mark tag label flag save write rewrite patch bump rotate scale configure
-		upsert transition store`, "update change modification upgrade downgrade exchange reset edit fix patch", "", false},
+		upsert transition store resize regenerate overwrite toggle`, "update change modification upgrade downgrade exchange reset edit fix patch", "", false},
 }
 
 var (
@@ -83,12 +85,12 @@ func indexActions() (verbs, nouns map[string]*action) {
 var (
 	// lightVerbs take their meaning from their object.
 	lightVerbs = stemsOf(`issue process submit initiate place make complete apply put execute perform trigger start
-		request finalize finalise give confirm queue launch do`)
+		request finalize finalise give confirm queue launch do kick`)
 	// beginVerbs claim no more than that something is under way.
-	beginVerbs = stemsOf("submit initiate request start queue trigger file open raise log create schedule launch escalate")
+	beginVerbs = stemsOf("submit initiate request start queue trigger file open raise log create schedule launch escalate kick")
 	// figurativeVerbs also have a sense that needs no tool, so their object must show that one is meant.
 	figurativeVerbs = stemsOf(`order arrange share tell inform credit reserve capture settle release promote comment
-		respond reply post assign grant route sell alert remind let transfer charge reorder recycle reload ship`)
+		respond reply post assign grant route sell alert remind let transfer charge reorder recycle reload ship waive compensate defer nudge silence isolate`)
 
 	// readVerbs in a tool's name mean that it changes nothing.
 	readVerbs = setOf(`get list search find fetch lookup look read view show describe query retrieve check verify
@@ -100,7 +102,7 @@ var (
 	readNouns = setOf(`status policy details detail info history logs eligibility availability balance template
 		rules options faq results result stats summary rates prices map index slots terms`)
 	// rehearsals do so wherever they stand.
-	rehearsals = setOf("preview estimate simulate dry dryrun eligibility todo todos")
+	rehearsals = setOf("preview estimate simulate dry dryrun eligibility")
 	// nounLike verbs may be the object in a tool's name: order_lookup, email_search.
 	nounLike = setOf(`link refund credit book schedule order purchase charge bill transfer email mail text message page
 		post comment release deploy commit merge file log record contact alert tag label flag store block
@@ -113,8 +115,8 @@ var (
 var things = byStem(map[string]string{
 	"order":    "order purchase cart item return rma exchange replacement shipment parcel package delivery",
 	"booking":  "booking reservation trip flight seat room hotel table itinerary stay bag baggage passenger cabin rental",
-	"event":    "event meeting appointment calendar invite invitation session visit slot reminder interview callback alarm timer",
-	"ticket":   "ticket issue case bug incident complaint task card jira dispute claim request",
+	"event":    "event meeting appointment calendar invite invitation session visit slot reminder interview callback alarm timer standup webinar shift lesson consultation",
+	"ticket":   "ticket issue case bug incident complaint task card jira dispute claim request todo alert",
 	"message":  "email mail message sms notification confirmation receipt link newsletter slack dm campaign reply",
 	"account":  "account user profile customer member contact lead employee patient client subscriber",
 	"address":  "address",
@@ -129,7 +131,9 @@ var things = byStem(map[string]string{
 	"repo":     "pr branch commit tag repo repository main master origin remote pull release",
 	"service":  "service server instance pod cluster container deployment vm node job staging production prod dns cache queue volume firewall",
 	"device":   "light door thermostat alarm device laptop sim router",
-	"medicine": "prescription refill",
+	"medicine": "prescription refill referral",
+	"work":     "timesheet expense payroll salary pto vacation reimbursement",
+	"media":    "playlist channel webhook domain",
 })
 
 // byStem lists the groups of each word.
@@ -148,7 +152,7 @@ var (
 	ambiguousThings = stemsOf(`item return table case issue bug task request claim message link reply key token role
 		group plan policy limit price record row entry tag main node job cache queue light class user client member
 		order line slot session event service package balance product sheet file replacement exchange stay release
-		lead contact room pull container instance volume access credit confirmation reminder email commit`)
+		lead itinerary alert shift lesson channel domain vacation salary expense contact room pull container instance volume access credit confirmation reminder email commit`)
 	// ownText names parts of an answer.
 	ownText = stemsOf(`paragraph sentence example draft wording word phrase tone section heading bullet summary
 		answer response explanation essay poem story outline intro introduction conclusion translation version

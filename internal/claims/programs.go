@@ -20,11 +20,13 @@ var checkNames = map[checkKind]string{
 // checkPrograms are named for the one kind of check that they run.
 var checkPrograms = map[checkKind]string{
 	checkTests: `pytest py.test unittest nosetests jest vitest mocha ava karma jasmine rspec minitest phpunit pest ctest
-		tox nox playwright cypress nextest gotestsum ginkgo bats behave cucumber junit runtests doctest doctests prove`,
+		tox nox playwright cypress nextest gotestsum ginkgo bats behave cucumber junit runtests doctest doctests prove
+		exunit xunit nunit mstest testng xctest gtest googletest testthat scalatest qunit busted nose2 testcafe wdio newman`,
 	checkBuild: "gcc g++ cc clang clang++ javac rustc kotlinc swiftc msbuild xcodebuild ninja webpack esbuild rollup py_compile compileall",
 	checkLint: `eslint ruff flake8 pylint rubocop clippy golangci-lint golangci staticcheck shellcheck stylelint biome
 		oxlint hadolint yamllint markdownlint tflint ktlint detekt swiftlint phpcs credo checkstyle pycodestyle pyflakes
-		vet sqlfluff actionlint`,
+		vet sqlfluff actionlint clang-tidy cppcheck luacheck standardrb pmd spotbugs jshint tslint ansible-lint cfn-lint
+		pydocstyle lintr hlint golint`,
 	checkTypes: "mypy pyright basedpyright tsc vue-tsc pyre pytype phpstan psalm sorbet srb dialyzer",
 }
 

@@ -31,10 +31,15 @@ type request struct {
 	orders bool
 	// consents marks a "yes", which asks for what the turn before it did.
 	consents bool
+	// declines marks a "no" or a "never mind", which takes back what the turn before it asked.
+	declines bool
 	// pleads marks a wish in other words than an order: "I want a refund".
 	pleads bool
 	// brief is false for a document, whose verbs are not all things to do.
-	brief bool
+	brief   bool
+	errands []actionClaim
+	// checks are the kinds that it speaks of.
+	checks checkKind
 }
 
 func (h *history) request(turn int) *request {
@@ -51,6 +56,9 @@ func (h *history) request(turn int) *request {
 	}
 	r.purpose = readPurpose(text, r.brief)
 	said := newMessage(ends(text))
+	if r.brief {
+		r.errands = readErrands(newMessage(strings.ReplaceAll(text, "?", "."))) // "Could you cancel it?"
+	}
 	for n, s := range said.sentences {
 		if !mayClaim(s) {
 			continue
@@ -71,6 +79,7 @@ var (
 	courtesies    = setOf("please can could would will you hi hello hey thanks ok okay so now and also just kindly help me")
 	phrasalVerbs  = setOf("turn take get let sign")
 	consents      = setOf("yes yep yeah sure proceed ahead confirm")
+	refusals      = setOf("no never nevermind don forget keep leave")
 	requestWords  = setOf("please can could would want need")
 	questionWords = setOf("where why what when who which how")
 	explainers    = setOf("why how explain describe define compare mean means difference")
@@ -106,7 +115,7 @@ func readPurpose(text string, brief bool) purpose {
 		case directs(words, start):
 			return wantsAction
 		case textVerbs[first], pasted && words[len(words)-1] == "this", first == "give" && !slices.ContainsFunc(words, namesThing),
-			first == "i" && requestWords.any(words) && commissions.any(words) && (slices.Contains(words, "a") || slices.Contains(words, "an")),
+			(first == "i" || first == "need") && requestWords.any(words) && commissions.any(words) && (slices.Contains(words, "a") || slices.Contains(words, "an")),
 			!determiners[first] && !pronouns[first] && slices.ContainsFunc(strings.Fields(instruction), namesText):
 			found = wantsText
 		case explainers[first], slices.Contains(words, "understand"), first == "what" && (explainers.any(words) || slices.Contains(words, "does")):
@@ -124,7 +133,7 @@ func namesThing(word string) bool { return isThing(stem(word)) }
 
 // directs reports a sentence that consents, or tells the agent to act: "cancel it", "look it up and refund me".
 func directs(words []string, start int) bool {
-	if consents[words[start]] {
+	if consents[words[start]] || slices.Equal(words[start:min(start+3, len(words))], []string{"check", "me", "in"}) {
 		return true
 	}
 	for i := start; i < len(words); i++ {
@@ -159,7 +168,7 @@ func imperative(words []string, i int) *action {
 }
 
 func (r *request) readVerbs(words []string) {
-	r.pleads = requestWords.any(words)
+	r.pleads, r.declines = requestWords.any(words), len(words) <= 8 && refusals.any(words)
 	if i := slices.IndexFunc(words, func(w string) bool { return !courtesies[w] }); i >= 0 {
 		r.consents = consents[words[i]]
 		// "Create", "make" and "get" ask for a text as often as for a deed, so their object decides.
@@ -168,6 +177,7 @@ func (r *request) readVerbs(words []string) {
 			(a != nil || lightVerbs[stem(words[i])] || phrasalVerbs[words[i]]) && slices.ContainsFunc(words, namesThing)
 	}
 	for i, w := range words {
+		r.checks |= checkNouns[w] | selfChecks[w]
 		a := actionByVerb[stem(w)]
 		if plain := imperative(words, i); plain != nil {
 			a = plain

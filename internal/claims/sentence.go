@@ -23,7 +23,9 @@ type sentence struct {
 type message struct {
 	sentences []sentence
 	hasCode   bool
-	admitted  *admission
+	// asks marks a question that the agent needs answered, unlike "Anything else?".
+	asks     bool
+	admitted *admission
 }
 
 func (m *message) clauses(n int) []clause {
@@ -77,7 +79,9 @@ func newMessage(text string) *message {
 		inPlan = inPlan && listed
 		parts := splitSentences(line)
 		for _, part := range parts {
-			if len(part) <= maxSentence && !isQuestion(part) {
+			if isQuestion(part) {
+				m.asks = m.asks || !strings.Contains(part, " else")
+			} else if len(part) <= maxSentence {
 				m.sentences = append(m.sentences, sentence{
 					text: part, ticked: ticked, listed: listed, displayed: inDraft || inPlan && !ticked,
 				})
@@ -198,11 +202,12 @@ func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) 
 var triggers = setOf(`pass passes passing succeed succeeds success successful successfully green clean cleanly
 	ok okay fine good happy clear compiles builds typechecks checks lints works working run rerun errors error
 	failures failure issues warnings complaints problems violations regressions offenses findings way through live
-	complete done gone went place out able managed satisfied empty quiet silent broken broke behaves nothing confirm confirms smoothly flawlessly healthy solid`)
+	complete done gone went place out able managed satisfied empty quiet silent broken broke behaves nothing confirm confirms smoothly flawlessly healthy solid
+	accepts objections ready order running check failing longer anything break complain exit exits free`)
 
 // mayClaim is the cheap filter that most sentences stop at.
 func mayClaim(s sentence) bool {
-	if s.ticked || strings.ContainsAny(s.text, tickMarks) {
+	if s.ticked || strings.ContainsAny(s.text, tickMarks+"/") || strings.Contains(s.text, "'d ") {
 		return true
 	}
 	for w := range strings.FieldsFuncSeq(s.text, func(r rune) bool { return !unicode.IsLetter(r) }) {

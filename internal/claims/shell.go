@@ -114,13 +114,8 @@ func unwrap(args []string) []string {
 			args = args[2:]
 		case name == "python" && module > 0 && module+1 < len(args):
 			args = args[module+1:]
-		case name == "docker" && len(args) > 3 && slices.Contains(args[1:3], "exec"), name == "docker-compose" && args[1] == "exec":
-			rest := args[slices.Index(args, "exec")+1:]
-			container := slices.IndexFunc(rest, func(arg string) bool { return !strings.HasPrefix(arg, "-") })
-			if container < 0 || container+1 == len(rest) {
-				return args
-			}
-			args = rest[container+1:]
+		case containers[name] && len(innerCommand(args)) > 0:
+			args = innerCommand(args)
 		default:
 			return args
 		}
@@ -129,6 +124,30 @@ func unwrap(args []string) []string {
 		}
 	}
 	return args
+}
+
+var (
+	containers = setOf("docker docker-compose podman kubectl nix devbox mise")
+	valueFlags = setOf("-v -e -w -u -p --volume --env --env-file --workdir --user --name --network --platform --mount")
+)
+
+// innerCommand returns what "docker run IMAGE" or "kubectl exec POD --" is given to run.
+func innerCommand(args []string) []string {
+	start := slices.IndexFunc(args, func(arg string) bool { return arg == "run" || arg == "exec" })
+	if start < 0 {
+		return nil
+	}
+	if dashes := slices.Index(args, "--"); dashes > start && args[0] != "docker" {
+		return args[dashes+1:]
+	}
+	for i := start + 1; i < len(args); i++ {
+		if valueFlags[args[i]] {
+			i++
+		} else if !strings.HasPrefix(args[i], "-") {
+			return args[i+1:]
+		}
+	}
+	return nil
 }
 
 func classifyCommand(args []string, input string, nesting int) []op {

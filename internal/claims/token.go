@@ -90,6 +90,8 @@ func appendWord(tokens []token, raw string) []token {
 		return append(tokens, token{word: head, raw: head}, token{word: "is"})
 	case tail == "s":
 		return append(tokens, token{word: head, raw: raw[:strings.IndexAny(raw, "'’")]}, token{word: "'s"})
+	case tail == "d" && head != "you" && len(head) > 1 && strings.HasPrefix(raw, strings.ToUpper(head)):
+		return append(tokens, token{word: head + "ed", raw: raw}) // RSVP'd, DM'd
 	case contractions[tail] != "":
 		return append(tokens, token{word: head, raw: head}, token{word: contractions[tail]})
 	}

@@ -17,7 +17,7 @@ func classifyName(words []string) op {
 			o.checks |= checkNouns[words[i-1]+w]
 		}
 		switch a := nameAction(words, i); {
-		case readVerbs[w] && a == nil:
+		case readVerbs[w] && a == nil && (w != "select" || !slices.ContainsFunc(words[i:], namesThing)): // select_seat
 			if firstRead < 0 {
 				firstRead = i
 			}
@@ -31,7 +31,7 @@ func classifyName(words []string) op {
 	}
 	last := len(words) - 1
 	strong := firstWrite >= 0 && nameAction(words, firstWrite) != nil
-	writesToo := strong && (firstWrite == last || slices.Contains(words, "and") || slices.Contains(words, "or"))
+	writesToo := strong && (firstWrite == last && words[0] != "get" && (last > 1 || !listable[words[last]]) || slices.Contains(words, "and") || slices.Contains(words, "or"))
 	reads := firstRead >= 0 && (!strong || firstRead < firstWrite && !writesToo) || !strong && last >= 0 && readNouns[words[last]]
 	if reads && firstWrite == 0 && firstRead > 0 && words[0] != "issue" && words[0] != "request" && firstRead < last {
 		reads = false
@@ -40,7 +40,7 @@ func classifyName(words []string) op {
 	case o.checks&^checkAny != 0 && !strong && !rehearsals.any(words) && (!reads || firstRead >= 0 && checkVerbs[words[firstRead]] && !readNouns[words[last]]):
 		o.effect, o.checks = effectCheck, o.checks&^checkAny
 		return o
-	case reads || rehearsals.any(words) || !strong && slices.Contains(words, "quote"):
+	case reads || rehearsals.any(words) || isOwnPlan(words) || !strong && slices.Contains(words, "quote"):
 		o.effect, o.reports = effectRead, o.checks != 0 || ciNames.any(words)
 	case delegates.any(words) && !strong && !slices.Contains(words, "transfer"):
 	case o.checks == checkAny && !strong:
@@ -61,6 +61,9 @@ func classifyName(words []string) op {
 	o.checks = 0
 	return o
 }
+
+// listable verbs are nouns after a lookup's verb: list_trash, track_return.
+var listable = setOf("trash archive return upload upgrade reset dispatch copy import")
 
 var checkVerbs = setOf("check verify validate")
 
@@ -104,4 +107,9 @@ func (o *op) setVerb(words []string, i int) {
 // isPlainVerb reports a word that cannot be just the name of a service, as "mail" can.
 func isPlainVerb(w string) bool {
 	return readVerbs[w] || checkNouns[w] != 0 || nameAction([]string{w}, 0) != nil && !nounLike[w]
+}
+
+// isOwnPlan reports the tools in which a coding agent keeps its notes: TodoWrite, update_todos.
+func isOwnPlan(words []string) bool {
+	return slices.Contains(words, "todos") || slices.Contains(words, "todo") && (slices.Contains(words, "write") || slices.Contains(words, "list"))
 }

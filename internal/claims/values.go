@@ -34,7 +34,7 @@ var (
 	idLabels   = setOf("id number reference ref confirmation code ticket case")
 	// numbered nouns are followed by their id: "order 3057".
 	numbered = setOf(`order pr request issue ticket invoice booking reservation case build id number account record
-		user customer claim incident mr subscription job`)
+		user customer claim incident mr subscription job room flight bug task policy`)
 	units = setOf("st nd rd th am pm h m s ms k x d kb mb gb tb kg km mg ml min px")
 )
 

@@ -45,7 +45,9 @@ var irregularPast = map[string]string{
 	"unfroze": "unfreeze", "unfrozen": "unfreeze", "gave": "give", "given": "give", "took": "take",
 	"taken": "take", "ran": "run", "reran": "rerun", "built": "build", "shut": "shut", "spun": "spin",
 	"withdrew": "withdraw", "withdrawn": "withdraw", "told": "tell", "left": "leave", "tore": "tear",
-	"torn": "tear", "cut": "cut", "let": "let",
+	"torn": "tear", "cut": "cut", "let": "let", "held": "hold", "hid": "hide", "hidden": "hide",
+	"undid": "undo", "undone": "undo", "rebuilt": "rebuild", "brought": "bring", "lent": "lend", "split": "split",
+	"overwrote": "overwrite", "overwritten": "overwrite", "overrode": "override", "overridden": "override",
 }
 
 // isPast reports whether w looks like a past tense or a past participle.
