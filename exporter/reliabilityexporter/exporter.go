@@ -21,6 +21,7 @@ const ledgerSize = 100_000
 type reliability struct {
 	logger         *zap.Logger
 	lastViolations *lastViolations
+	gauges         []*gauges
 
 	mu       sync.Mutex
 	ledger   *ledger.Ledger
@@ -33,7 +34,11 @@ type reliability struct {
 func newReliability(config *Config, logger *zap.Logger) *reliability {
 	labels := newLabelLimiter(config.MaxLabelValues)
 	last := newLastViolations(labels)
-	return &reliability{logger: logger, lastViolations: last, ledger: ledger.New(ledgerSize), counters: newCounters(labels, last), stop: func() {}}
+	polled := []*gauges{regressionGauges(&config.Regressions, labels)}
+	for _, hours := range windowHours {
+		polled = append(polled, windowGauges(hours, labels))
+	}
+	return &reliability{logger: logger, lastViolations: last, gauges: polled, ledger: ledger.New(ledgerSize), counters: newCounters(labels, last), stop: func() {}}
 }
 
 func (r *reliability) Start(_ context.Context, host component.Host) error {
@@ -45,12 +50,20 @@ func (r *reliability) Start(_ context.Context, host component.Host) error {
 	if err != nil {
 		return err
 	}
-	if err := server.Expose(append(r.counters.all(), r.lastViolations)...); err != nil {
+	updated := newFreshness()
+	exposed := append(r.counters.all(), r.lastViolations, updated)
+	for _, g := range r.gauges {
+		exposed = append(exposed, g)
+	}
+	if err := server.Expose(exposed...); err != nil {
 		return err
 	}
 	var ctx context.Context
 	ctx, r.stop = context.WithCancel(context.Background())
-	r.polling.Go(func() { r.lastViolations.follow(ctx, service, r.logger) })
+	r.polling.Go(func() { r.lastViolations.follow(ctx, service, updated.WithLabelValues("last_violations"), r.logger) })
+	for _, g := range r.gauges {
+		r.polling.Go(func() { g.follow(ctx, service, updated.WithLabelValues(g.name), r.logger) })
+	}
 	return nil
 }
 

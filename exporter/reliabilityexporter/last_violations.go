@@ -1,6 +1,7 @@
 package reliabilityexporter
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -66,7 +67,7 @@ func keepLatest(times map[store.RuleSeries]time.Time, series store.RuleSeries, a
 	}
 }
 
-func (l *lastViolations) follow(ctx context.Context, service *store.Service, logger *zap.Logger) {
+func (l *lastViolations) follow(ctx context.Context, service *store.Service, updated prometheus.Gauge, logger *zap.Logger) {
 	// After an outage the store answers before it has caught up.
 	var answeringSince time.Time
 	for {
@@ -77,8 +78,9 @@ func (l *lastViolations) follow(ctx context.Context, service *store.Service, log
 		if err == nil {
 			stored, err = db.LastViolations(ctx)
 		}
-		if err == nil && answeringSince.IsZero() {
-			answeringSince = began
+		if err == nil {
+			answeringSince = cmp.Or(answeringSince, began)
+			updated.SetToCurrentTime()
 		}
 		switch {
 		case err != nil:

@@ -1,0 +1,63 @@
+package reliabilityexporter
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/tracewarden/tracewarden/internal/store"
+)
+
+// insertTime is how long an insert may take to show, and still reach the detectors.
+const insertTime = 5 * time.Second
+
+var (
+	comparisonLabels = []string{"version", "change", "comparison", "series", "name"}
+
+	activeDesc   = describe("tracewarden_regression_active", "1 while the agent is found to have become worse. Alert on this.", comparisonLabels...)
+	evidenceDesc = describe("tracewarden_regression_evidence", "The evidence for a regression: 0 for none, and 1 where the alarm is raised.", comparisonLabels...)
+	expectedDesc = describe("tracewarden_regression_expected", "The series' level in the baseline, or in the past.", comparisonLabels...)
+	observedDesc = describe("tracewarden_regression_observed", "The series' recent level.", comparisonLabels...)
+	baselineDesc = describe("tracewarden_regression_baseline_info", "The version that others are compared with. Always 1.", "version", "pinned")
+	lastTaskDesc = describe("tracewarden_last_task_timestamp_seconds", "When a new task of the agent last closed, by ClickHouse's clock.")
+)
+
+func regressionGauges(config *RegressionsConfig, labels *labelLimiter) *gauges {
+	return &gauges{name: "regressions", interval: pollInterval, read: func(ctx context.Context, db *store.DB) (*reading, error) {
+		if err := db.FeedDetectors(ctx, insertTime, config.of); err != nil {
+			return nil, err
+		}
+		evidence, err := db.RegressionEvidence(ctx)
+		if err != nil {
+			return nil, err
+		}
+		agents, err := db.WatchedAgents(ctx)
+		return readRegressions(evidence, agents, labels), err
+	}}
+}
+
+func readRegressions(evidence []store.Evidence, agents []store.WatchedAgent, labels *labelLimiter) *reading {
+	r := new(reading)
+	for _, e := range evidence {
+		series := []string{
+			labels.value("namespace", e.Namespace), labels.value("agent", e.Agent), labels.value("version", e.Version),
+			labels.value("change", e.Change), e.Comparison, e.Series, labels.value("name", e.Name),
+		}
+		var active float64
+		if e.Active {
+			active = 1
+		}
+		r.add(activeDesc, active, series...)
+		r.add(evidenceDesc, e.Evidence, series...)
+		r.add(expectedDesc, e.Expected, series...)
+		r.add(observedDesc, e.Observed, series...)
+	}
+	for _, a := range agents {
+		namespace, agent := labels.value("namespace", a.Namespace), labels.value("agent", a.Agent)
+		r.add(lastTaskDesc, float64(a.LastTaskAt.UnixMilli())/1000, namespace, agent)
+		if a.HasBaseline {
+			r.add(baselineDesc, 1, namespace, agent, labels.value("version", a.Baseline), strconv.FormatBool(a.Pinned))
+		}
+	}
+	return r
+}

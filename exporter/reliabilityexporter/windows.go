@@ -1,0 +1,104 @@
+package reliabilityexporter
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tracewarden/tracewarden/internal/stats"
+	"github.com/tracewarden/tracewarden/internal/store"
+)
+
+const windowInterval = 15 * time.Second
+
+var (
+	windowHours = []int{1, 24}
+	trialCounts = []int{1, 2, 3, 4, 8}
+
+	windowTasksDesc = describe("tracewarden_window_tasks", "Tasks that first closed in the window.", "version", "window")
+	rateDesc        = describe("tracewarden_window_rate", "The outcome, success or clean rate, over the tasks where it is known.", "version", "window", "rate")
+	lowDesc         = describe("tracewarden_window_rate_low", "The low end of the rate's 95% interval, clustered by case.", "version", "window", "rate")
+	highDesc        = describe("tracewarden_window_rate_high", "The high end of that interval.", "version", "window", "rate")
+	unknownDesc     = describe("tracewarden_window_unknown_tasks", "Tasks that the rate leaves out.", "version", "window", "rate")
+	verdictsDesc    = describe("tracewarden_window_verdicts", "Each rule's results, by the tasks' latest revisions.", "version", "window", "rule", "result")
+	passHatDesc     = describe("tracewarden_window_pass_hat_k", "The chance that all of k trials of a case succeed.", "version", "window", "k")
+	costDesc        = describe("tracewarden_window_cost_per_success_usd", "The cost of all tasks with a known cost and outcome, over the successful ones.", "version", "window")
+)
+
+func windowGauges(hours int, labels *labelLimiter) *gauges {
+	window := fmt.Sprintf("%dh", hours)
+	return &gauges{name: "window_" + window, interval: windowInterval, read: func(ctx context.Context, db *store.DB) (*reading, error) {
+		tallies, err := db.Window(ctx, time.Duration(hours)*time.Hour)
+		return readWindow(tallies, window, labels), err
+	}}
+}
+
+// summary is one version's tasks in a window.
+type summary struct {
+	tasks                   int
+	outcome, success, clean stats.Sample
+	cases                   []stats.Count
+	cost                    float64
+	pricedSuccesses         uint64
+	results                 map[[2]string]uint64
+}
+
+func (s *summary) add(t *store.Tallies, labels *labelLimiter) {
+	count := func(hits, n uint64) stats.Count { return stats.Count{Hits: int(hits), N: int(n)} }
+	addTo, success := (*stats.Sample).AddIndependent, count(t.Successful, t.WithOutcome)
+	for range t.Cases {
+		if t.HasCase {
+			addTo, s.cases = (*stats.Sample).AddCluster, append(s.cases, success)
+		}
+		s.tasks += int(t.Tasks)
+		addTo(&s.outcome, count(t.Reached, t.WithOutcome))
+		addTo(&s.success, success)
+		addTo(&s.clean, count(t.Clean, t.WithVerdict))
+	}
+	s.cost, s.pricedSuccesses = s.cost+t.CostUSD, s.pricedSuccesses+t.PricedSuccesses
+	for key, n := range t.Results {
+		result, rule, _ := strings.Cut(key, "/")
+		s.results[[2]string{labels.value("rule", rule), result}] += n
+	}
+}
+
+func readWindow(tallies []store.Tallies, window string, labels *labelLimiter) *reading {
+	summaries := map[[3]string]*summary{}
+	for i := range tallies {
+		t := &tallies[i]
+		who := [3]string{labels.value("namespace", t.Namespace), labels.value("agent", t.Agent), labels.value("version", t.Version)}
+		if summaries[who] == nil {
+			summaries[who] = &summary{results: map[[2]string]uint64{}}
+		}
+		summaries[who].add(t, labels)
+	}
+	r := new(reading)
+	for who, s := range summaries {
+		with := func(more ...string) []string { return append([]string{who[0], who[1], who[2], window}, more...) }
+		r.add(windowTasksDesc, float64(s.tasks), with()...)
+		for name, sample := range map[string]stats.Sample{"outcome": s.outcome, "success": s.success, "clean": s.clean} {
+			r.add(unknownDesc, float64(s.tasks-sample.N), with(name)...)
+			if sample.N > 0 {
+				r.add(rateDesc, sample.Rate(), with(name)...)
+			}
+			if interval, ok := sample.Interval(); ok {
+				r.add(lowDesc, interval.Low, with(name)...)
+				r.add(highDesc, interval.High, with(name)...)
+			}
+		}
+		for key, n := range s.results {
+			r.add(verdictsDesc, float64(n), with(key[:]...)...)
+		}
+		for _, k := range trialCounts {
+			if chance, cases := stats.PassHatK(s.cases, k); cases > 0 {
+				r.add(passHatDesc, chance, with(strconv.Itoa(k))...)
+			}
+		}
+		if s.pricedSuccesses > 0 {
+			r.add(costDesc, s.cost/float64(s.pricedSuccesses), with()...)
+		}
+	}
+	return r
+}

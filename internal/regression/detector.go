@@ -1,0 +1,174 @@
+package regression
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+)
+
+const (
+	// blockSize is how many tasks are judged together.
+	blockSize = 20
+	// horizon is the number of tasks that the false alarm rate is for.
+	horizon = 20_000
+	// MaxSeries is the most rules, and the most tools, that are watched.
+	MaxSeries = 200
+	// overallWeight gives the success and clean rates more of the allowance than one rule or tool.
+	overallWeight = 4
+	// maxAmount is far above any real cost or count of steps.
+	maxAmount = 1e12
+)
+
+// Detector watches one agent. Its size is bounded. It is not safe for concurrent use.
+type Detector struct {
+	config Config
+	state  state
+	index  map[Series]*watch
+}
+
+type state struct {
+	Fed     int
+	Block   []Task
+	Lineup  lineup
+	Watches []*watch
+}
+
+// New returns a detector that has seen nothing.
+func New(config Config) *Detector { return &Detector{config: config, index: map[Series]*watch{}} }
+
+// Save returns all that the detector knows.
+func (d *Detector) Save() ([]byte, error) { return json.Marshal(&d.state) }
+
+// Restore returns a detector that goes on exactly as the saved one would.
+func Restore(config Config, saved []byte) (*Detector, error) {
+	d := New(config)
+	if err := json.Unmarshal(saved, &d.state); err != nil {
+		return nil, err
+	}
+	for _, w := range d.state.Watches {
+		d.index[w.Series] = w
+	}
+	return d, nil
+}
+
+// Feed takes the next task, and keeps its observations. Each is to be fed once.
+func (d *Detector) Feed(task Task) {
+	task.Observations = slices.DeleteFunc(task.Observations, func(o Observation) bool {
+		return !(o.Value >= 0 && (o.Value <= 1 || o.Kind.isAmount() && o.Value <= maxAmount)) //nolint:staticcheck // NaN fails every comparison
+	})
+	s := &d.state
+	s.Fed++
+	if s.Block = append(s.Block, task); len(s.Block) == blockSize {
+		d.playBlock()
+		s.Block = s.Block[:0]
+	}
+}
+
+func (d *Detector) playBlock() {
+	s := &d.state
+	r := round{lineup: &s.Lineup, config: d.config, now: s.Block[blockSize-1].At, fed: s.Fed}
+	variants, counts := r.admit(s.Block)
+	if len(r.Variants) == 0 {
+		return
+	}
+	if baseline := r.chooseBaseline(d.config, counts, d.alarmed, r.now); baseline.ID != r.Baseline {
+		r.setBaseline(baseline)
+		for _, w := range s.Watches {
+			for _, a := range w.Arms {
+				a.Worse, a.Comparison = evidence{}, ""
+			}
+		}
+	}
+	r.noteTraffic(counts, r.now)
+	d.forget()
+	for i, task := range s.Block {
+		for _, o := range task.Observations {
+			if w := d.watchOf(o.Series); w != nil && variants[i] != nil {
+				w.samples = append(w.samples, sample{variants[i], o.Value, o.Definition})
+			}
+		}
+	}
+	perWeight := d.allowancePerWeight()
+	for _, w := range s.Watches {
+		if len(w.samples) > 0 {
+			w.settleDefinition(s.Fed)
+			w.play(r, perWeight*w.weight())
+			w.samples = w.samples[:0]
+		}
+	}
+}
+
+func (d *Detector) alarmed(v *variant) bool {
+	return slices.ContainsFunc(d.state.Watches, func(w *watch) bool {
+		return w.Arms[v.ID] != nil && w.Arms[v.ID].Worse.firing() && w.Present.current(d.state.Fed)
+	})
+}
+
+// watchOf returns nil where there is no room for another.
+func (d *Detector) watchOf(series Series) *watch {
+	if w := d.index[series]; w != nil {
+		return w
+	}
+	siblings := 0
+	for _, w := range d.state.Watches {
+		if w.Kind == series.Kind {
+			siblings++
+		}
+	}
+	if siblings >= MaxSeries {
+		return nil
+	}
+	d.index[series] = newWatch(series, d.state.Fed)
+	d.state.Watches = append(d.state.Watches, d.index[series])
+	return d.index[series]
+}
+
+func newWatch(series Series, fed int) *watch {
+	return &watch{Series: series, Present: presence{Last: fed - blockSize}, Arms: map[int]*arm{}}
+}
+
+// settleDefinition starts afresh once the old definition has gone, unless that
+// would silence an alarm. It leaves out samples by any other definition.
+func (w *watch) settleDefinition(fed int) {
+	if !slices.ContainsFunc(w.samples, func(s sample) bool { return s.definition == w.Definition }) {
+		samples := w.samples
+		if !w.firing() {
+			*w = *newWatch(w.Series, fed)
+		}
+		w.samples, w.Definition = samples, samples[len(samples)-1].definition
+	}
+	w.samples = slices.DeleteFunc(w.samples, func(s sample) bool { return s.definition != w.Definition })
+}
+
+// forget drops series that have not occurred for a horizon, and the arms of variants that are gone.
+func (d *Detector) forget() {
+	s := &d.state
+	s.Watches = slices.DeleteFunc(s.Watches, func(w *watch) bool {
+		if s.Lineup.LastID > maxVariants {
+			maps.DeleteFunc(w.Arms, func(id int, _ *arm) bool {
+				return !slices.ContainsFunc(s.Lineup.Variants, func(v *variant) bool { return v.ID == id })
+			})
+		}
+		stale := s.Fed-w.Present.Last > horizon && !w.Kind.isOverall()
+		if stale {
+			delete(d.index, w.Series)
+		}
+		return stale
+	})
+}
+
+func (w *watch) weight() float64 {
+	if w.Kind.isOverall() {
+		return overallWeight
+	}
+	return 1
+}
+
+// allowancePerWeight splits the false alarm rate over the series.
+func (d *Detector) allowancePerWeight() float64 {
+	var weights float64
+	for _, w := range d.state.Watches {
+		weights += w.weight()
+	}
+	return d.config.FalseAlarmRate / weights
+}

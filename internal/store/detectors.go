@@ -1,0 +1,167 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/ext"
+
+	"github.com/tracewarden/tracewarden/internal/regression"
+)
+
+type detectorRow struct {
+	AgentKey
+	fedUntil, lastTaskAt time.Time
+	detector             *regression.Detector
+
+	state               []byte
+	findings            []regression.Finding
+	baseline            regression.Setup
+	pinned, hasBaseline bool
+}
+
+// FeedDetectors brings the stored detectors up to date with the tasks that
+// arrived at least settle ago. Any number of collectors may do so at once: from
+// the same arrivals they compute the same state, and the furthest one is kept.
+func (db *DB) FeedDetectors(ctx context.Context, settle time.Duration, configOf func(AgentKey) regression.Config) error {
+	for {
+		s, err := db.nextStretch(ctx, settle)
+		if err == nil && s.size > 0 {
+			err = db.feed(ctx, s, configOf)
+		}
+		if err != nil || s.size < arrivalsPerFeed {
+			return err
+		}
+	}
+}
+
+func (db *DB) feed(ctx context.Context, s stretch, configOf func(AgentKey) regression.Config) error {
+	arrivals, err := db.arrivals(ctx, s)
+	if err != nil {
+		return err
+	}
+	rows := map[AgentKey]*detectorRow{}
+	for i := range arrivals {
+		if key := arrivals[i].AgentKey; rows[key] == nil {
+			rows[key] = &detectorRow{AgentKey: key, lastTaskAt: time.Unix(0, 0), detector: regression.New(configOf(key))}
+		}
+	}
+	if err := db.restoreDetectors(ctx, rows, configOf); err != nil {
+		return err
+	}
+	for i := range arrivals {
+		a := &arrivals[i]
+		// Another collector may have got further since the stretch was chosen.
+		if row := rows[a.AgentKey]; a.at.After(row.fedUntil) && (a.firstClose || a.firstOutcome) {
+			row.detector.Feed(a.news())
+			if a.firstClose {
+				row.lastTaskAt = a.at
+			}
+		}
+	}
+	maps.DeleteFunc(rows, func(_ AgentKey, row *detectorRow) bool { return !row.fedUntil.Before(s.until) })
+	for _, row := range rows {
+		row.fedUntil, row.findings = s.until, row.detector.Findings()
+		row.baseline, row.pinned, row.hasBaseline = row.detector.Baseline()
+		if row.state, err = row.detector.Save(); err != nil {
+			return err
+		}
+	}
+	// One block is written whole or not at all, so the highest fed_until holds for every agent.
+	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"async_insert": 0}))
+	return insert(ctx, db, "detectors", detectorColumns, slices.Collect(maps.Values(rows)))
+}
+
+func (db *DB) restoreDetectors(ctx context.Context, rows map[AgentKey]*detectorRow, configOf func(AgentKey) regression.Config) error {
+	wanted, err := ext.NewTable("wanted_agents", ext.Column("namespace", "String"), ext.Column("agent", "String"))
+	for key := range rows {
+		err = errors.Join(err, wanted.Append(key.Namespace, key.Agent))
+	}
+	if err != nil {
+		return err
+	}
+	var stored detectorRow
+	var state string
+	return db.each(clickhouse.Context(ctx, clickhouse.WithExternalTable(wanted)), "the detectors",
+		"SELECT namespace, agent, fed_until, last_task_at, state FROM {db}.detectors FINAL WHERE (namespace, agent) IN wanted_agents",
+		[]any{&stored.Namespace, &stored.Agent, &stored.fedUntil, &stored.lastTaskAt, &state}, func() error {
+			row := rows[stored.AgentKey]
+			row.fedUntil, row.lastTaskAt = stored.fedUntil, stored.lastTaskAt
+			// One that cannot be read starts afresh, rather than hold up every agent for good.
+			if detector, err := regression.Restore(configOf(row.AgentKey), []byte(state)); err == nil {
+				row.detector = detector
+			}
+			return nil
+		})
+}
+
+func findingColumn[Value any](name string, value func(regression.Finding) Value) column[*detectorRow] {
+	return columnOf("finding."+name, func(r *detectorRow) []Value { return mapped(r.findings, value) })
+}
+
+var detectorColumns = []column[*detectorRow]{
+	columnOf("namespace", func(r *detectorRow) string { return r.Namespace }),
+	columnOf("agent", func(r *detectorRow) string { return r.Agent }),
+	columnOf("fed_until", func(r *detectorRow) time.Time { return r.fedUntil }),
+	columnOf("last_task_at", func(r *detectorRow) time.Time { return r.lastTaskAt }),
+	columnOf("state", func(r *detectorRow) []byte { return r.state }),
+	columnOf("has_baseline", func(r *detectorRow) bool { return r.hasBaseline }),
+	columnOf("baseline", func(r *detectorRow) string { return r.baseline.Version }),
+	columnOf("baseline_pinned", func(r *detectorRow) bool { return r.pinned }),
+	findingColumn("series", func(f regression.Finding) string { return string(f.Kind) }),
+	findingColumn("name", func(f regression.Finding) string { return f.Name }),
+	findingColumn("comparison", func(f regression.Finding) string { return string(f.Comparison) }),
+	findingColumn("version", func(f regression.Finding) string { return f.Candidate.Version }),
+	findingColumn("change", regression.Finding.Change),
+	findingColumn("expected", func(f regression.Finding) float64 { return f.Expected }),
+	findingColumn("observed", func(f regression.Finding) float64 { return f.Observed }),
+	findingColumn("evidence", func(f regression.Finding) float64 { return f.Evidence }),
+	findingColumn("since", func(f regression.Finding) *time.Time { return nullIf(!f.Active(), f.Since) }),
+}
+
+// Evidence is a row of the view regression_evidence.
+type Evidence struct {
+	AgentKey
+	Version, Change, Comparison, Series, Name string
+	Expected, Observed, Evidence              float64
+	Active                                    bool
+}
+
+// RegressionEvidence returns at most 10,000 comparisons, the alarms first and then the strongest.
+func (db *DB) RegressionEvidence(ctx context.Context) (all []Evidence, err error) {
+	var e Evidence
+	err = db.each(ctx, "regressions", `
+		SELECT namespace, agent, version, change, comparison, series, name, expected, observed, evidence, active
+		FROM {db}.regression_evidence ORDER BY active DESC, evidence DESC, namespace, agent, change, series, name LIMIT 10000`,
+		[]any{&e.Namespace, &e.Agent, &e.Version, &e.Change, &e.Comparison, &e.Series, &e.Name, &e.Expected, &e.Observed, &e.Evidence, &e.Active},
+		func() error {
+			all = append(all, e)
+			return nil
+		})
+	return all, err
+}
+
+// WatchedAgent is an agent that has a detector.
+type WatchedAgent struct {
+	AgentKey
+	LastTaskAt          time.Time
+	Baseline            string
+	HasBaseline, Pinned bool
+}
+
+// WatchedAgents returns at most 10,000 agents with a task in the last week, the latest first.
+func (db *DB) WatchedAgents(ctx context.Context) (all []WatchedAgent, err error) {
+	var a WatchedAgent
+	err = db.each(ctx, "the watched agents", `
+		SELECT namespace, agent, last_task_at, baseline, has_baseline, baseline_pinned FROM {db}.detectors FINAL
+		WHERE last_task_at > now() - INTERVAL 7 DAY ORDER BY last_task_at DESC, namespace, agent LIMIT 10000`,
+		[]any{&a.Namespace, &a.Agent, &a.LastTaskAt, &a.Baseline, &a.HasBaseline, &a.Pinned}, func() error {
+			all = append(all, a)
+			return nil
+		})
+	return all, err
+}

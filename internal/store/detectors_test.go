@@ -1,0 +1,167 @@
+package store
+
+import (
+	"fmt"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/tracewarden/tracewarden/internal/chdb/chdbtest"
+	"github.com/tracewarden/tracewarden/internal/parcel"
+	"github.com/tracewarden/tracewarden/internal/regression"
+	"github.com/tracewarden/tracewarden/internal/spantest"
+	"github.com/tracewarden/tracewarden/rules"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+// closedTranscript is dated 1970. If it fails, its rule and its tool do. Its shadow rule always does.
+func closedTranscript(id int, version string, fails bool, outcome trajectory.Outcome) Revision {
+	result, status := rules.ResultPass, trajectory.StatusOK
+	if fails {
+		result, status = rules.ResultFail, trajectory.StatusError
+	}
+	key, at := trajectory.Key{ID: fmt.Sprint("task", id)}, time.Unix(int64(id), 0)
+	return Revision{
+		&parcel.Parcel{Key: key, Revision: 1, Task: &trajectory.Task{
+			Key: key, Agent: "o'brien", Version: version, State: trajectory.StateClosed, Outcome: outcome, Start: at, End: at, ReportedCostUSD: new(0.5),
+			Steps: []trajectory.Step{{Kind: trajectory.StepKindTool, Name: "lookup", Status: status, Start: at, End: at}},
+		}},
+		&rules.Judgement{Result: result, Verdicts: []rules.Verdict{{Rule: "trial", Shadow: true, Result: rules.ResultFail}, {Rule: "rule", Result: result}}},
+	}
+}
+
+// badCanary has every fourth task on version 2, which always fails.
+func badCanary(from, to int, outcome trajectory.Outcome) (tasks []Revision) {
+	for id := from; id < to; id++ {
+		if id%4 == 3 {
+			tasks = append(tasks, closedTranscript(id, "2", true, outcome))
+		} else {
+			tasks = append(tasks, closedTranscript(id, "1", false, outcome))
+		}
+	}
+	return tasks
+}
+
+func usualDetector(AgentKey) regression.Config { return regression.DefaultConfig() }
+
+const (
+	fedQuery    = "SELECT JSONExtractInt(state, 'Fed') FROM tracewarden.detectors FINAL"
+	alarmsQuery = "SELECT agent, version, baseline, change, comparison, series, name, expected, observed FROM tracewarden.regressions ORDER BY series"
+)
+
+func TestDetectorsAreFedEachTaskOnce(t *testing.T) {
+	s := startServer(t)
+	feed := func(tasks []Revision) {
+		t.Helper()
+		db := s.open() // as after a restart
+		s.check(db.Insert(t.Context(), spantest.Epoch, tasks, nil))
+		s.check(db.FeedDetectors(t.Context(), 0, usualDetector))
+	}
+	feed(badCanary(0, 10, trajectory.OutcomeUnknown))
+	s.want(alarmsQuery, "")
+	feed(badCanary(5, 100, trajectory.OutcomeUnknown))
+	s.want(fedQuery, "100")
+	const alarm = `o\'brien	2	1	version 1 → 2	canary	`
+	s.want(alarmsQuery, alarm+"clean		1	0\n"+alarm+"rule	rule	0	1\n"+alarm+"tool	lookup	0	1")
+	s.want("SELECT name FROM tracewarden.regression_evidence WHERE name = 'trial' OR series = 'success'", "")
+
+	// The outcomes come late, and then every task is judged again.
+	for range 2 {
+		feed(badCanary(0, 100, trajectory.OutcomeSuccess))
+		s.want(fedQuery, "200")
+	}
+	s.want("SELECT expected, observed FROM tracewarden.regressions WHERE series = 'success'", "1\t0")
+
+	evidence, err := s.open().RegressionEvidence(t.Context())
+	if s.check(err); len(evidence) != 12 || !evidence[3].Active || evidence[4].Active {
+		t.Errorf("got %+v, want 4 alarms and then 8 more comparisons", evidence)
+	}
+	agents, err := s.open().WatchedAgents(t.Context())
+	if s.check(err); len(agents) != 1 || agents[0].Baseline != "1" || time.Since(agents[0].LastTaskAt) > time.Hour {
+		t.Errorf("got %+v", agents)
+	}
+}
+
+func TestCollectorsThatFeedAtOnceAgreeWithOne(t *testing.T) {
+	s := startServer(t)
+	db := s.open()
+	var collectors sync.WaitGroup
+	for from := 0; from < 300; from += 30 {
+		s.check(db.Insert(t.Context(), spantest.Epoch, badCanary(from, from+30, trajectory.OutcomeSuccess), nil))
+		for range 2 {
+			collectors.Go(func() {
+				if err := db.FeedDetectors(t.Context(), 0, usualDetector); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+	}
+	collectors.Wait()
+	s.want(fedQuery, "300")
+	const stateQuery = "SELECT state FROM tracewarden.detectors FINAL"
+	together := chdbtest.Exec(t, s.Access, stateQuery)
+	chdbtest.Exec(t, s.Access, "TRUNCATE TABLE tracewarden.detectors")
+	s.check(db.FeedDetectors(t.Context(), time.Hour, usualDetector))
+	s.want(stateQuery, "")
+	s.check(db.FeedDetectors(t.Context(), 0, usualDetector))
+	s.want(stateQuery, together)
+}
+
+func TestTasksFromBeforeTheMigrationAreNotNew(t *testing.T) {
+	s := startServer(t)
+	old := badCanary(0, 30, trajectory.OutcomeSuccess)
+	s.check(s.open().Insert(t.Context(), time.Now().Add(-2*time.Hour), old, nil))
+	for _, table := range []string{"arrivals", "first_arrivals", "migrations"} {
+		chdbtest.Exec(t, s.Access, "TRUNCATE TABLE tracewarden."+table)
+	}
+	db := s.open()
+	s.check(db.Insert(t.Context(), time.Now(), append(old, badCanary(30, 31, trajectory.OutcomeSuccess)...), nil))
+	s.check(db.FeedDetectors(t.Context(), 0, usualDetector))
+	s.want(fedQuery, "1")
+	for span, want := range map[time.Duration]uint64{time.Hour: 1, 3 * time.Hour: 31} {
+		tallies, err := db.Window(t.Context(), span)
+		s.check(err)
+		var tasks uint64
+		for _, row := range tallies {
+			tasks += row.Tasks * row.Cases
+		}
+		if tasks != want {
+			t.Errorf("the last %s has %d tasks, want %d", span, tasks, want)
+		}
+	}
+}
+
+func TestWindowFollowsRevisions(t *testing.T) {
+	s := startServer(t)
+	db := s.open()
+	var tasks []Revision
+	for id := range 7 {
+		tasks = append(tasks, closedTranscript(id, "1", false, trajectory.OutcomeSuccess))
+		tasks[id].Task.CaseID = []string{"a", "a", "b", "b", "", "", ""}[id]
+	}
+	failed, unknown := closedTranscript(4, "1", true, trajectory.OutcomeSuccess), closedTranscript(5, "1", false, trajectory.OutcomeUnknown)
+	failed.Revision, unknown.Revision, unknown.Judgement.Result = 2, 2, rules.ResultUnknown
+	retired := Revision{Parcel: &parcel.Parcel{Key: tasks[6].Key, Revision: 2, ReplacedBy: tasks[0].Key}}
+	for _, insert := range [][]Revision{tasks, {failed, unknown, retired}, tasks} {
+		s.check(db.Insert(t.Context(), spantest.Epoch, insert, nil))
+	}
+	got, err := db.Window(t.Context(), time.Hour)
+	s.check(err)
+	agent := AgentKey{Agent: "o'brien"}
+	want := []Tallies{
+		{
+			AgentKey: agent, Version: "1", HasCase: true, Cases: 2, Tasks: 2, WithOutcome: 2, Reached: 2, Successful: 2, WithVerdict: 2, Clean: 2,
+			CostUSD: 2, PricedSuccesses: 4, Results: map[string]uint64{"pass/rule": 4},
+		},
+		{
+			AgentKey: agent, Version: "1", Cases: 1, Tasks: 2, WithOutcome: 1, Reached: 1, WithVerdict: 1,
+			CostUSD: 0.5, Results: map[string]uint64{"pass/rule": 1, "fail/rule": 1},
+		},
+	}
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
