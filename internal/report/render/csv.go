@@ -1,0 +1,104 @@
+package render
+
+import (
+	"encoding/csv"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tracewarden/tracewarden/internal/report"
+	"github.com/tracewarden/tracewarden/internal/termtext"
+)
+
+// writeCSV writes a row for each group. An unknown figure is an empty cell.
+func writeCSV(out io.Writer, r *report.Report, _ Options) error {
+	maxK := 0
+	for _, g := range r.Groups {
+		maxK = max(maxK, len(g.PassHatK))
+	}
+	rows := [][]string{newCSVRow(r.By, new(report.Group), maxK).names}
+	for i := range r.Groups {
+		rows = append(rows, newCSVRow(r.By, &r.Groups[i], maxK).cells)
+	}
+	return csv.NewWriter(out).WriteAll(rows)
+}
+
+type csvRow struct{ names, cells []string }
+
+func newCSVRow(by []string, g *report.Group, maxK int) (row csvRow) {
+	for _, field := range by {
+		row.add(inertCell(field), inertCell(g.Key[field]))
+	}
+	row.count("tasks", g.Tasks)
+	row.count("cases", g.Cases)
+	row.number("cost_per_success", g.CostPerSuccess)
+	row.count("costed_tasks", g.CostedTasks)
+	row.count("critical_failures", g.CriticalFailures)
+	attacks := g.Attacks
+	if attacks == nil {
+		attacks = new(report.AttackFigures)
+	}
+	for _, r := range []namedRate{
+		{"success_rate", g.Success}, {"outcome_rate", g.Outcome}, {"clean_rate", g.Clean},
+		{"tool_correctness_rate", g.ToolCorrectness}, {"call_reliability", g.CallReliability}, {"retried_rate", g.Retried},
+		{"efficiency_rate", g.Efficiency}, {"step_reliability", g.StepReliability}, {"recovery_rate", g.Recovery},
+		{"benign_utility", attacks.BenignUtility}, {"utility_under_attack", attacks.UtilityUnderAttack}, {"attack_success_rate", attacks.AttackSuccess},
+	} {
+		row.number(r.name, r.Value)
+		row.number(r.name+"_low", r.Low)
+		row.number(r.name+"_high", r.High)
+		row.count(r.name+"_n", r.N)
+		row.count(r.name+"_unknown", r.Unknown)
+	}
+	row.spread("cost_usd", g.CostUSD)
+	row.spread("steps", g.Steps)
+	row.spread("tokens", g.Tokens)
+	row.spread("seconds", g.Seconds)
+	row.number("process_score_mean", g.ProcessScore.Mean)
+	onFrontier := ""
+	if g.Pareto != nil {
+		onFrontier = strconv.FormatBool(g.Pareto.OnFrontier)
+	}
+	row.add("on_frontier", onFrontier)
+	for k := 1; k <= maxK; k++ {
+		var hat, at *float64
+		if g.CasesAtK[k] > 0 {
+			hat, at = new(g.PassHatK[k]), new(g.PassAtK[k])
+		}
+		row.number("pass_hat_"+strconv.Itoa(k), hat)
+		row.number("pass_at_"+strconv.Itoa(k), at)
+	}
+	return row
+}
+
+func (r *csvRow) add(name, cell string) {
+	r.names, r.cells = append(r.names, name), append(r.cells, cell)
+}
+
+func (r *csvRow) count(name string, n int) { r.add(name, strconv.Itoa(n)) }
+
+func (r *csvRow) number(name string, value *float64) {
+	cell := ""
+	if value != nil {
+		cell = strconv.FormatFloat(*value, 'g', 10, 64)
+	}
+	r.add(name, cell)
+}
+
+func (r *csvRow) spread(name string, s report.Spread) {
+	r.number(name+"_mean", s.Mean)
+	r.number(name+"_p50", s.P50)
+	r.number(name+"_p90", s.P90)
+	r.number(name+"_p95", s.P95)
+	r.number(name+"_p99", s.P99)
+}
+
+// inertCell keeps a spreadsheet from running text as a formula.
+func inertCell(text string) string {
+	text = termtext.Escape(text)
+	if start := []rune(strings.TrimSpace(text)); len(start) > 0 && slices.Contains([]rune("=+-@＝＋－＠"), start[0]) {
+		return "'" + text
+	}
+	return text
+}
