@@ -19,6 +19,12 @@ type Config struct {
 	LogIdleTimeout time.Duration `mapstructure:"log_idle_timeout"`
 	// MaxTaskRecords is the most spans and log records judged of one task. The rest are only stored.
 	MaxTaskRecords int `mapstructure:"max_task_records"`
+	// MaxTaskSizeMiB is the same limit, on their stored size.
+	MaxTaskSizeMiB int `mapstructure:"max_task_size_mib"`
+	// MaxOpenTasks and MaxOpenSizeMiB bound the tasks that expect more spans. Beyond
+	// either, those that have been silent longest close early. 0 is no limit in all three.
+	MaxOpenTasks   int `mapstructure:"max_open_tasks"`
+	MaxOpenSizeMiB int `mapstructure:"max_open_size_mib"`
 
 	Journal JournalConfig `mapstructure:"journal"`
 }
@@ -28,6 +34,11 @@ type JournalConfig struct {
 	Directory string `mapstructure:"directory"`
 	// MaxSizeMiB is how much may wait for ClickHouse before senders are told to retry.
 	MaxSizeMiB int64 `mapstructure:"max_size_mib"`
+}
+
+// TaskLimits bound what is judged of one task.
+func (c *Config) TaskLimits() trajectory.Limits {
+	return trajectory.Limits{Records: c.MaxTaskRecords, Bytes: c.MaxTaskSizeMiB << 20}
 }
 
 // Validate checks the config.
@@ -42,6 +53,9 @@ func (c *Config) Validate() error {
 		{c.IdleTimeout <= c.GracePeriod || c.IdleTimeout < time.Millisecond, "idle_timeout must be longer than grace_period, with its unit, such as 10m"},
 		{c.LogIdleTimeout < time.Millisecond, "log_idle_timeout must be above 0, with its unit, such as 1m"},
 		{c.MaxTaskRecords < 1, "max_task_records must be 1 or more"},
+		{c.MaxTaskSizeMiB < 0 || c.MaxTaskSizeMiB > 1<<20, "max_task_size_mib must be from 0 to 1048576"},
+		{c.MaxOpenTasks < 0, "max_open_tasks must be 0 or more"},
+		{c.MaxOpenSizeMiB < 0 || c.MaxOpenSizeMiB > 1<<20, "max_open_size_mib must be from 0 to 1048576"},
 		{c.Journal.Directory == "", "journal::directory must be set"},
 		{c.Journal.MaxSizeMiB < 1 || c.Journal.MaxSizeMiB > 1<<20, "journal::max_size_mib must be from 1 to 1048576"},
 	} {

@@ -7,12 +7,10 @@ import (
 	"time"
 
 	"go.opentelemetry.io/collector/consumer"
-	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.uber.org/zap"
 
 	"github.com/tracewarden/tracewarden/internal/assembly"
 	"github.com/tracewarden/tracewarden/internal/journal"
-	"github.com/tracewarden/tracewarden/internal/parcel"
 	"github.com/tracewarden/tracewarden/internal/store"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
@@ -24,8 +22,6 @@ const (
 	// drainTimeout bounds a shutdown's wait for the store. What is left stays in the journal.
 	drainTimeout   = 10 * time.Second
 	historyTimeout = time.Minute
-	// forwardTimeout frees the engine from a side exporter that has no queue.
-	forwardTimeout = time.Second
 	// parcelsPerCall keeps the requests of a forwarding exporter at a usual size.
 	parcelsPerCall = 512
 )
@@ -60,18 +56,16 @@ type answer struct {
 }
 
 func newEngine(config *Config, j *journal.Journal, service *store.Service, next consumer.Traces, h *health, logger *zap.Logger) *engine {
-	settings := assembly.Settings{
-		Grace: config.GracePeriod, Idle: config.IdleTimeout, LogIdle: config.LogIdleTimeout, MaxTaskRecords: config.MaxTaskRecords,
-		OnFault: func(key trajectory.Key, cause any) {
-			h.faults.Inc()
-			logger.Error("A task could not be built. Its records are stored. This is a bug in Tracewarden",
-				zap.String("task", key.ID), zap.Any("cause", cause), zap.Stack("stack"))
-		},
-	}
-	return &engine{
-		assembler: assembly.New(settings, service.NextReceipt), journal: j, store: service, next: next, health: h, logger: logger,
+	e := &engine{
+		journal: j, store: service, next: next, health: h, logger: logger,
 		answers: make(chan answer, 1), draining: make(chan struct{}),
 	}
+	e.assembler = assembly.New(assembly.Settings{
+		Grace: config.GracePeriod, Idle: config.IdleTimeout, LogIdle: config.LogIdleTimeout,
+		Task: config.TaskLimits(), MaxOpenTasks: config.MaxOpenTasks, MaxOpenBytes: config.MaxOpenSizeMiB << 20,
+		OnFault: e.setUnresolvedAside,
+	}, service.NextReceipt)
+	return e
 }
 
 func (e *engine) post(work func(now time.Time)) {
@@ -88,7 +82,7 @@ func (e *engine) start() {
 	e.store.Subscribe(func(receipts []uint64) { e.post(func(time.Time) { e.assembler.Stored(receipts) }) })
 	var ctx context.Context
 	ctx, e.cancel = context.WithCancel(context.Background())
-	e.running.Go(func() { e.adoptOpenTasks(ctx) })
+	e.running.Go(func() { e.watchStore(ctx) })
 	e.running.Go(func() {
 		defer e.cancel()
 		e.run(ctx)
@@ -151,22 +145,14 @@ func (e *engine) flush(ctx context.Context) {
 	if lost := e.assembler.Redeliver(now.Add(-lostAfter), e.store.Holds); lost > 0 {
 		e.logger.Warn("Tasks did not reach the verdicts exporter, and are sent again. Is a processor dropping them?", zap.Int("count", lost))
 	}
+	e.health.shed.Add(float64(e.assembler.Shed(now)))
 	for parcels := range slices.Chunk(e.assembler.Flush(now), parcelsPerCall) {
-		e.forward(ctx, parcel.Pack(parcels))
+		e.forward(ctx, parcels)
 	}
 	if err := e.journal.Release(e.assembler.Released()); err != nil {
 		e.logger.Error("Cannot release journal entries", zap.Error(err))
 	}
 	e.health.openTasks.Set(float64(e.assembler.OpenTasks()))
-}
-
-func (e *engine) forward(ctx context.Context, parcels ptrace.Traces) {
-	ctx, cancel := context.WithTimeout(ctx, forwardTimeout)
-	defer cancel()
-	// The store's receipt is what counts. This error may be any side exporter's.
-	if err := e.next.ConsumeTraces(ctx, parcels); err != nil {
-		e.logger.Warn("A later stage refused tasks", zap.Error(err))
-	}
 }
 
 func (e *engine) ask(ctx context.Context) {
@@ -196,20 +182,4 @@ func (e *engine) receive(a answer) {
 			zap.String("error", e.store.Describe(a.err)))
 	}
 	e.storeAway = true
-}
-
-func (e *engine) adoptOpenTasks(ctx context.Context) {
-	for {
-		if db, err := e.store.DB(); err == nil {
-			if keys, err := db.OpenTasks(ctx); err == nil {
-				e.post(func(now time.Time) { e.assembler.Adopt(now, keys) })
-				return
-			}
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(time.Second):
-		}
-	}
 }

@@ -35,6 +35,9 @@ func defaultConfig() component.Config {
 		IdleTimeout:    10 * time.Minute,
 		LogIdleTimeout: time.Minute,
 		MaxTaskRecords: 500_000,
+		MaxTaskSizeMiB: 256,
+		MaxOpenTasks:   100_000,
+		MaxOpenSizeMiB: 1024,
 		Journal:        JournalConfig{Directory: datadir.Journal(datadir.Default()), MaxSizeMiB: 256},
 	}
 }

@@ -15,9 +15,9 @@ const (
 
 // health is the connector's own metrics.
 type health struct {
-	accepted, refused map[string]prometheus.Counter
-	openTasks         prometheus.Gauge
-	faults, lone      prometheus.Counter
+	accepted, refused          map[string]prometheus.Counter
+	openTasks, setAside        prometheus.Gauge
+	faults, lone, shed, damage prometheus.Counter
 }
 
 func newHealth() *health {
@@ -34,6 +34,9 @@ func newHealth() *health {
 			signalLogs:   counter("tracewarden_refused_log_records_total", "Log records that were refused, as when the journal is full."),
 		},
 		openTasks: prometheus.NewGauge(prometheus.GaugeOpts{Name: "tracewarden_open_tasks", Help: "Tasks that expect more spans."}),
+		setAside:  prometheus.NewGauge(prometheus.GaugeOpts{Name: "tracewarden_set_aside_tasks", Help: "Tasks that the store lists as set aside."}),
+		shed:      counter("tracewarden_early_closes_total", "Times that a task was closed early, because too much was open."),
+		damage:    counter("tracewarden_journal_damaged_bytes_total", "Bytes of the journal that could not be read at the start."),
 		lone:      counter("tracewarden_lone_model_calls_total", "Model calls with no parent span and no session id, which make no task."),
 		faults:    counter("tracewarden_task_errors_total", "Times that a task could not be built from its records."),
 	}
@@ -49,7 +52,8 @@ func (h *health) countRequest(signal string, items int, err error) {
 
 func (h *health) metrics(j *journal.Journal) []prometheus.Collector {
 	return []prometheus.Collector{
-		h.accepted[signalTraces], h.accepted[signalLogs], h.refused[signalTraces], h.refused[signalLogs], h.openTasks, h.faults, h.lone,
+		h.accepted[signalTraces], h.accepted[signalLogs], h.refused[signalTraces], h.refused[signalLogs],
+		h.openTasks, h.setAside, h.faults, h.lone, h.shed, h.damage,
 		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 			Name: "tracewarden_journal_size_bytes", Help: "Records that were acknowledged and are not in ClickHouse yet.",
 		}, func() float64 { return float64(j.Stats().Bytes) }),

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/collector/component"
@@ -30,6 +31,8 @@ type intake struct {
 	reader   *trajectory.Reader
 	next     consumer.Traces
 	health   *health
+	// refusing is set if the journal refused the last request.
+	refusing atomic.Bool
 
 	// users counts the pipelines' handles on it. The last to shut down stops it.
 	users  int
@@ -58,25 +61,32 @@ func (in *intake) Start(_ context.Context, host component.Host) error {
 	if err != nil {
 		return err
 	}
-	j, entries, err := journal.Open(in.config.Journal.Directory, in.config.Journal.MaxSizeMiB<<20, in.settings.Logger)
+	j, left, err := journal.Open(in.config.Journal.Directory, in.config.Journal.MaxSizeMiB<<20)
 	if err != nil {
 		return err
 	}
+	in.reportDamage(left.Damage)
 	engine := newEngine(in.config, j, service, in.next, in.health, in.settings.Logger)
-	if err := errors.Join(replay(entries, engine), web.ExposeHealth(host, in.settings.ID, in.health.metrics(j)...)); err != nil {
+	if err := errors.Join(replay(left.Entries, engine), web.ExposeHealth(host, in.settings.ID, in.health.metrics(j)...)); err != nil {
 		return errors.Join(err, j.Close())
 	}
 	if server, err := web.Find(host); err == nil {
-		server.RequireForReadiness(func() error {
-			if j.Stats().Full {
-				return journal.ErrFull
-			}
-			return nil
-		})
+		server.RequireForReadiness(j.Check)
 	}
 	in.journal, in.engine = j, engine
 	engine.start()
 	return nil
+}
+
+func (in *intake) reportDamage(damage []journal.Damage) {
+	for _, d := range damage {
+		in.health.damage.Add(float64(d.Size))
+		message := "A part of the journal is damaged, and its spans are lost. The rest is kept"
+		if d.AtEnd {
+			message = "A journal file ends in a damaged entry. If a crash or a full disk cut it short, it was not acknowledged. The rest is kept"
+		}
+		in.settings.Logger.Error(message, zap.String("file", d.Path), zap.Int("offset", d.Offset), zap.Int("bytes", d.Size))
+	}
 }
 
 func replay(entries []journal.Entry, engine *engine) error {
@@ -142,6 +152,13 @@ func (in *intake) accept(signal string, count int, read func() []trajectory.Reco
 		return errNotRunning
 	}
 	seq, err := in.journal.Append(time.Now(), encoded)
+	if in.refusing.Swap(err != nil) != (err != nil) {
+		if err != nil {
+			in.settings.Logger.Error("Senders are told to retry", zap.Error(err))
+		} else {
+			in.settings.Logger.Warn("The journal is taking spans again")
+		}
+	}
 	if err != nil {
 		return err
 	}

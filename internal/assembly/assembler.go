@@ -10,6 +10,7 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
+	"github.com/tracewarden/tracewarden/internal/parcel"
 	"github.com/tracewarden/tracewarden/internal/tally"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
@@ -22,17 +23,31 @@ type Settings struct {
 	Idle time.Duration
 	// LogIdle is that wait for a session that is only log records.
 	LogIdle time.Duration
-	// MaxTaskRecords is the most records that are judged of one task. The rest are only stored.
-	MaxTaskRecords int
-	// OnFault is told of a task that could not be resolved. Its records are stored all the same.
-	OnFault func(key trajectory.Key, cause any)
+	// Task bounds what is judged of one task. The rest is only stored.
+	Task trajectory.Limits
+	// MaxOpenTasks and MaxOpenBytes bound what waits for more records. Zero is no limit.
+	MaxOpenTasks, MaxOpenBytes int
+	// OnFault is called while the panic's stack can be read. The task's records are stored all the same.
+	OnFault func(f Fault)
+}
+
+// Fault is a revision that could not be resolved.
+type Fault struct {
+	// Parcel has no Task and no records.
+	Parcel *parcel.Parcel
+	Cause  any
+	// Cut says that the task is over the limits.
+	Cut bool
 }
 
 // Assembler holds the active tasks. It is not safe for concurrent use.
 type Assembler struct {
 	settings Settings
-	traces   map[pcommon.TraceID]*trace
-	tasks    map[trajectory.Key]*task
+	// resolveTask is a field for tests to break.
+	resolveTask func(trajectory.Limits, trajectory.Key, []*trajectory.Trace, func(*trajectory.Trace) bool) *trajectory.Task
+
+	traces map[pcommon.TraceID]*trace
+	tasks  map[trajectory.Key]*task
 	// changed are the traces whose wait is out of date.
 	changed map[*trace]struct{}
 
@@ -46,7 +61,7 @@ type Assembler struct {
 // New returns an empty assembler. nextReceipt gives numbers above 0 that it has not given before.
 func New(settings Settings, nextReceipt func() uint64) *Assembler {
 	return &Assembler{
-		settings: settings, nextReceipt: nextReceipt, changed: map[*trace]struct{}{},
+		settings: settings, resolveTask: trajectory.Limits.Resolve, nextReceipt: nextReceipt, changed: map[*trace]struct{}{},
 		traces: map[pcommon.TraceID]*trace{}, tasks: map[trajectory.Key]*task{}, deliveries: map[uint64]*delivery{},
 	}
 }
@@ -74,7 +89,9 @@ type trace struct {
 	// lastArrival is when its last new record came, and wait how long more are expected.
 	lastArrival time.Time
 	wait        time.Duration
-	overflowed  bool
+	bytes       int
+	// full is set once it is over the limits of a task, and so takes no more.
+	full bool
 
 	task *task
 	// formerTasks are those that it belonged to under an earlier name.
@@ -86,6 +103,9 @@ type task struct {
 	members  map[*trace]struct{}
 	records  int
 	recalled bool
+	// cut is set once it has been over the limits, and sealed once a revision has
+	// said so. No record changes a sealed task, so its history is never read.
+	cut, sealed bool
 	// since is when it began to wait for its history.
 	since time.Time
 	// resumedAt is when it was found open in the store, left by an earlier process.
@@ -104,7 +124,6 @@ type task struct {
 // shape sums up a task's content, to tell when it has changed.
 type shape struct {
 	traces, records, arriving int
-	overflowed                bool
 }
 
 // Add takes the records of one journal entry.
@@ -117,9 +136,11 @@ func (a *Assembler) Add(now time.Time, seq uint64, records []trajectory.Record) 
 		if tr.Has(record) {
 			continue
 		}
-		a.admit(tr, record)
+		tr.admit(record)
 		tr.unsent = append(tr.unsent, pendingRecord{record, e})
-		tr.lastArrival = now
+		if !record.IsGrade() {
+			tr.lastArrival = now
+		}
 		e.unstored++
 		touched[tr] = struct{}{}
 	}
@@ -143,15 +164,13 @@ func (a *Assembler) task(now time.Time, key trajectory.Key) *task {
 	return a.tasks[key]
 }
 
-// admit adds a record to its trace, unless that would pass the size limit.
-func (a *Assembler) admit(tr *trace, record trajectory.Record) {
-	size := tr.Len()
-	if tr.task != nil {
-		size = tr.task.records
+// admit adds a record to its trace, unless that is full and has no need of it.
+func (tr *trace) admit(record trajectory.Record) {
+	if tr.full && !tr.Renames(record) || !tr.Add(record) {
+		return
 	}
-	if size >= a.settings.MaxTaskRecords {
-		tr.overflowed = tr.overflowed || !tr.Has(record)
-	} else if tr.Add(record) && tr.task != nil {
+	tr.bytes += len(record.Bytes())
+	if tr.task != nil {
 		tr.task.records++
 	}
 }
@@ -179,6 +198,7 @@ const endMarkerGrace = time.Second
 // setWaits is put off until a flush, because it reads all of each changed trace.
 func (a *Assembler) setWaits() {
 	for tr := range a.changed {
+		tr.full = a.settings.Task.Exceeded(tr.Len(), tr.bytes)
 		switch finished := tr.Finished(); {
 		case tr.EndsTask() && finished:
 			tr.wait = min(a.settings.Grace, endMarkerGrace)
@@ -195,6 +215,9 @@ func (a *Assembler) setWaits() {
 
 func (tr *trace) leave(former *task) {
 	former.departed = tr
+	if former.key.ID == tr.id.String() {
+		former.cut, former.sealed = false, false // it was only this trace's stand-in, and is to be retired
+	}
 	tr.formerTasks = append(tr.formerTasks, former)
 }
 
@@ -216,7 +239,7 @@ func (a *Assembler) Released() []uint64 {
 func (a *Assembler) OpenTasks() int {
 	open := 0
 	for _, t := range a.tasks {
-		if len(t.members) > 0 && (t.sent.arriving > 0 || !t.recalled) {
+		if len(t.members) > 0 && !t.sealed && (t.sent.arriving > 0 || !t.recalled) {
 			open++
 		}
 	}

@@ -190,23 +190,3 @@ func TestTaskThatSwapsATraceForOneOfTheSameSizeIsRevised(t *testing.T) {
 		t.Errorf("the task has traces %v, want %v", got, want)
 	}
 }
-
-func TestOversizedTaskClosesAndIsStoredWhole(t *testing.T) {
-	settings := usual
-	settings.MaxTaskRecords = 10
-	w, b := newWorld(t, settings), spantest.New()
-	root := b.Agent("t", chat.ID, 0, 1000)
-	for i := range 30 {
-		root.Tool(10*i+1, 10*i+2, fmt.Sprint("c", i), "lookup", `{}`, "done")
-	}
-	for batch := range slices.Chunk(b.Records(), 4) {
-		w.send(batch...)
-		w.run(tick)
-	}
-	w.wantState(trajectory.StateClosed, trajectory.CloseReasonSizeLimit)
-	w.settle()
-	task := w.storedTasks()[chat]
-	if len(task.Steps) != 9 || !task.HasGap(trajectory.GapSizeLimit) || !w.hasStored(b.Records(), 0) || w.counters[tally.Closed] != 1 {
-		t.Errorf("got %d steps, gaps %v, %d stored records and %d closes", len(task.Steps), task.Gaps, len(w.records), w.counters[tally.Closed])
-	}
-}

@@ -2,7 +2,6 @@ package assembly
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -22,13 +21,6 @@ const (
 	restPerRecord = 100 * time.Microsecond
 )
 
-// delivery is a parcel that awaits its receipt.
-type delivery struct {
-	task    *task
-	records map[*trace][]pendingRecord
-	sentAt  time.Time
-}
-
 // Flush returns the parcels that are due, and forgets the tasks that are done.
 func (a *Assembler) Flush(now time.Time) []*parcel.Parcel {
 	a.setWaits()
@@ -40,11 +32,13 @@ func (a *Assembler) Flush(now time.Time) []*parcel.Parcel {
 			t.since = now
 		}
 		switch {
+		case t.sealed:
+			loose = slices.AppendSeq(loose, maps.Keys(t.members))
 		case !ready:
 			if current != t.previewed && now.Sub(t.since) >= historyPatience && t.rested(now, current) {
 				parcels = append(parcels, a.preview(now, t, current))
 			}
-		case current != t.sent || t.hasNews(current) || len(t.members) == 0 && t.previewed != current:
+		case current != t.sent || t.hasNews() || len(t.members) == 0 && t.previewed != current:
 			if t.rested(now, current) {
 				parcels = append(parcels, a.revise(now, t, current))
 			}
@@ -85,25 +79,25 @@ func (t *task) expects(now time.Time, tr *trace) bool {
 }
 
 func (a *Assembler) shapeOf(now time.Time, t *task) shape {
-	s := shape{records: t.records}
+	s, bytes := shape{records: t.records}, 0
 	for tr := range t.members {
 		s.traces++
-		s.overflowed = s.overflowed || tr.overflowed
+		bytes += tr.bytes
 		if t.expects(now, tr) {
 			s.arriving++
 		}
 	}
-	if s.overflowed {
+	if t.cut = t.cut || a.settings.Task.Exceeded(t.records, bytes); t.cut {
 		s.arriving = 0
 	}
 	return s
 }
 
 // hasNews finds what a shape can miss: a trace that took the place of one of the same size.
-func (t *task) hasNews(current shape) bool {
+func (t *task) hasNews() bool {
 	for tr := range t.members {
 		if len(tr.unsent) > 0 {
-			return !current.overflowed
+			return true
 		}
 	}
 	return false
@@ -116,128 +110,63 @@ func (t *task) rested(now time.Time, current shape) bool {
 // preview judges a task as open, whatever its traces say, since more of it may be in the store.
 func (a *Assembler) preview(now time.Time, t *task, current shape) *parcel.Parcel {
 	t.previewed, t.sentAt = current, now
-	return a.resolve(t, func(*trace) bool { return true })
+	p, _ := a.resolve(t, func(*trace) bool { return true })
+	if p.Task != nil {
+		p.Task.State, p.Task.CloseReason = trajectory.StateOpen, ""
+	}
+	return p
 }
 
 var stateRanks = map[trajectory.State]uint64{trajectory.StateWaiting: 1, trajectory.StateClosed: 2}
 
 func (a *Assembler) revise(now time.Time, t *task, current shape) *parcel.Parcel {
-	t.sent, t.previewed, t.sentAt = current, current, now
-	p := a.resolve(t, func(tr *trace) bool { return !current.overflowed && t.expects(now, tr) })
-	revision := uint64(current.records) << 2
+	t.sent, t.previewed, t.sentAt, t.sealed = current, current, now, t.cut
+	// A task that lost a trace to another has fewer records than it had.
+	t.revision = max(t.revision, uint64(current.records)<<2)
+	p, resolved := a.resolve(t, func(tr *trace) bool { return t.expects(now, tr) })
 	if task := p.Task; task != nil {
-		if current.overflowed {
-			task.State, task.CloseReason = trajectory.StateClosed, trajectory.CloseReasonSizeLimit
-			task.Gaps = append(task.Gaps, trajectory.Gap{Kind: trajectory.GapSizeLimit, Detail: fmt.Sprintf(
-				"only the task's first %d spans were judged: raise max_task_records", a.settings.MaxTaskRecords)})
-		}
-		revision |= stateRanks[task.State]
+		t.revision = max(t.revision, uint64(current.records)<<2|stateRanks[task.State])
 		if task.State == trajectory.StateClosed {
 			t.counted[tally.Closed] = 1
 		}
-	} else {
+	} else if resolved {
 		clear(t.counted)
 	}
-	// A task that lost a trace to another has fewer records than it had.
-	t.revision = max(t.revision, revision)
 	p.Revision = t.revision
 	return a.send(now, p, t, slices.Collect(maps.Keys(t.members)))
 }
 
-func (a *Assembler) resolve(t *task, arriving func(*trace) bool) (p *parcel.Parcel) {
+func (a *Assembler) resolve(t *task, arriving func(*trace) bool) (p *parcel.Parcel, resolved bool) {
 	p = &parcel.Parcel{Key: t.key, Revision: t.revision, RecordCount: t.records, Counted: maps.Clone(t.counted)}
 	// The journal would bring the same task back after a crash, for ever.
 	defer func() {
 		if cause := recover(); cause != nil {
-			a.settings.OnFault(t.key, cause)
+			// A preview lacks traces that a retry would need, and its revision will follow.
+			if t.ready() {
+				a.settings.OnFault(Fault{p, cause, t.cut})
+			}
+			p = new(parcel.Parcel)
 		}
 	}()
+	limits, bytes := a.settings.Task, 0
 	var traces []*trajectory.Trace
 	expected := map[*trajectory.Trace]bool{}
 	for tr := range t.members {
-		traces = append(traces, &tr.Trace)
+		traces, bytes = append(traces, &tr.Trace), bytes+tr.bytes
 		expected[&tr.Trace] = arriving(tr)
 		p.TraceIDs = append(p.TraceIDs, tr.id.String())
 	}
-	p.Task = trajectory.Resolve(t.key, traces, func(tr *trajectory.Trace) bool { return expected[tr] })
+	if t.cut && !limits.Exceeded(t.records, bytes) {
+		limits.Records = max(1, t.records-1) // the limits have risen, but what came while it was sealed is not here
+	}
+	p.Task = a.resolveTask(limits, t.key, traces, func(tr *trajectory.Trace) bool { return expected[tr] })
 	if p.Task != nil {
 		p.TraceIDs = p.Task.TraceIDs
 	} else if t.departed != nil && t.departed.task != nil {
 		p.ReplacedBy = t.departed.task.key
 	}
-	return p
+	return p, true
 }
-
-// send puts the traces' unsent records in the parcel, and starts to await its receipt.
-func (a *Assembler) send(now time.Time, p *parcel.Parcel, t *task, traces []*trace) *parcel.Parcel {
-	d := &delivery{task: t, records: map[*trace][]pendingRecord{}, sentAt: now}
-	for _, tr := range traces {
-		if len(tr.unsent) == 0 {
-			continue
-		}
-		for _, pending := range tr.unsent {
-			p.Records = append(p.Records, parcel.RecordOf(pending.Record))
-		}
-		d.records[tr], tr.unsent = tr.unsent, nil
-		tr.inFlight++
-	}
-	if t != nil {
-		t.inFlight++
-	}
-	p.Receipt = a.nextReceipt()
-	a.deliveries[p.Receipt] = d
-	return p
-}
-
-// Stored takes the store's receipts. It passes over those of other assemblers.
-func (a *Assembler) Stored(receipts []uint64) {
-	for _, receipt := range receipts {
-		if d := a.endDelivery(receipt); d != nil {
-			for _, records := range d.records {
-				for _, pending := range records {
-					a.settle(pending.entry)
-				}
-			}
-		}
-	}
-}
-
-// Redeliver has the next flush send again what was sent before a time and
-// never reached the store. It returns the number of parcels lost.
-func (a *Assembler) Redeliver(sentBefore time.Time, storeHolds func(receipt uint64) bool) (lost int) {
-	for receipt, d := range a.deliveries {
-		if !d.sentAt.Before(sentBefore) || storeHolds(receipt) {
-			continue
-		}
-		a.endDelivery(receipt)
-		for tr, records := range d.records {
-			tr.unsent = append(tr.unsent, records...)
-		}
-		if d.task != nil {
-			d.task.sent.arriving = -1
-		}
-		lost++
-	}
-	return lost
-}
-
-func (a *Assembler) endDelivery(receipt uint64) *delivery {
-	d := a.deliveries[receipt]
-	if d == nil {
-		return nil
-	}
-	delete(a.deliveries, receipt)
-	for tr := range d.records {
-		tr.inFlight--
-	}
-	if d.task != nil {
-		d.task.inFlight--
-	}
-	return d
-}
-
-// Busy reports whether an answer or a receipt is awaited.
-func (a *Assembler) Busy() bool { return a.asking || len(a.deliveries) > 0 }
 
 // forget drops what is wholly in the store and expects nothing more. A late
 // record brings it back.
@@ -248,9 +177,20 @@ func (a *Assembler) forget(now time.Time) {
 	}
 	stored := func(tr *trace) bool { return tr.recalled && len(tr.unsent) == 0 && tr.inFlight == 0 }
 	for key, t := range a.tasks {
-		done := t.inFlight == 0 && t.sent.arriving == 0 && t.ready() && a.shapeOf(now, t) == t.sent
+		if t.inFlight > 0 {
+			continue
+		}
+		ready := t.ready()
+		done := ready && (t.sealed || t.sent.arriving == 0 && a.shapeOf(now, t) == t.sent)
 		for tr := range t.members {
-			done = done && stored(tr) && !t.expects(now, tr)
+			spent := stored(tr) && !t.expects(now, tr)
+			done = done && spent
+			// A session that never ends would otherwise keep every trace.
+			if spent && t.sealed && ready {
+				delete(t.members, tr)
+				delete(a.traces, tr.id)
+				t.records -= tr.Len()
+			}
 		}
 		if done {
 			delete(a.tasks, key)

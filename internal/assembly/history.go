@@ -14,10 +14,13 @@ import (
 type Question struct {
 	Traces []pcommon.TraceID
 	Tasks  []trajectory.Key
+	// Limits say when a trace is full. Of its other records only those that rename it are wanted.
+	Limits trajectory.Limits
 }
 
 // History is the store's answer: the latest revision of each task asked about,
-// and every record of the traces asked about and of those tasks' traces.
+// and the records of the traces asked about and of those tasks' traces, unless
+// the task is sealed.
 type History struct {
 	Heads   []Head
 	Records []trajectory.Record
@@ -31,7 +34,12 @@ type Head struct {
 	Traces      int
 	RecordCount int
 	Counted     tally.Tally
+	// Cut says that it was over the limits, and Retry that a user wants it judged again.
+	Cut, Retry bool
 }
+
+// Sealed reports whether no record can change the task.
+func (h Head) Sealed() bool { return h.Cut && !h.Retry }
 
 // maxQuestion keeps one answer small after an outage has piled up work.
 const maxQuestion = 20_000
@@ -43,10 +51,19 @@ func (a *Assembler) Adopt(now time.Time, keys []trajectory.Key) {
 	}
 }
 
+// Retry has the store asked again about tasks that were set aside.
+func (a *Assembler) Retry(now time.Time, keys []trajectory.Key) {
+	for _, key := range keys {
+		if t := a.task(now, key); t.inFlight == 0 {
+			t.recalled = false
+		}
+	}
+}
+
 // Question lists what the store has not been asked yet. If there is anything,
 // the caller must follow with Recall or GiveUp before it gets another.
 func (a *Assembler) Question() (Question, bool) {
-	var q Question
+	q := Question{Limits: a.settings.Task}
 	if a.asking {
 		return q, false
 	}
@@ -77,7 +94,7 @@ func (a *Assembler) Recall(now time.Time, q Question, history History) {
 		}
 		stored[record.TraceID()].Add(record)
 		if tr := a.trace(record.TraceID()); !tr.recalled {
-			a.admit(tr, record)
+			tr.admit(record)
 		}
 	}
 	for id, earlier := range stored {
@@ -93,7 +110,13 @@ func (a *Assembler) Recall(now time.Time, q Question, history History) {
 	}
 	for _, head := range history.Heads {
 		t := a.tasks[head.Key]
-		t.revision, t.sent = head.Revision, shape{traces: head.Traces, records: head.RecordCount}
+		t.revision, t.sent = max(t.revision, head.Revision), shape{traces: head.Traces, records: head.RecordCount}
+		if t.departed == nil || t.departed.id.String() != t.key.ID {
+			t.cut, t.sealed = head.Cut, head.Sealed()
+		}
+		if head.Retry {
+			t.sent.arriving = -1
+		}
 		t.counted.Raise(head.Counted)
 		if head.Open {
 			t.resumedAt, t.sent.arriving = now, -1

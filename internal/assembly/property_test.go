@@ -111,7 +111,7 @@ func TestAnyHistoryEndsInTheAssembledTasks(t *testing.T) {
 // Counters cannot retract, so they are exact only if no task closes before it is whole.
 func TestCountersCountOnce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		patient := assembly.Settings{Grace: time.Hour, Idle: 2 * time.Hour, MaxTaskRecords: 1000}
+		patient := assembly.Settings{Grace: time.Hour, Idle: 2 * time.Hour}
 		w, records := newWorld(t, patient), drawRecords(t)
 		torment(t, w, records, "outage", "loss")
 		w.wantCounted(records)

@@ -19,7 +19,7 @@ import (
 // tick is how often the connector flushes.
 const tick = 250 * time.Millisecond
 
-var usual = assembly.Settings{Grace: 5 * time.Second, Idle: 10 * time.Minute, LogIdle: time.Minute, MaxTaskRecords: 500_000}
+var usual = assembly.Settings{Grace: 5 * time.Second, Idle: 10 * time.Minute, LogIdle: time.Minute, Task: trajectory.Limits{Records: 500_000}}
 
 var policy = func() *rules.Policy {
 	policy, err := rules.Load(spantest.RepositoryPath("testdata/captures/policy.yaml"))
@@ -53,12 +53,15 @@ type world struct {
 	question  *assembly.Question
 	answer    *assembly.History
 	flushed   []*parcel.Parcel
+	shed      int
 
 	storeAway, losingParcels bool
 }
 
 func newWorld(t failer, settings assembly.Settings) *world {
-	settings.OnFault = func(key trajectory.Key, cause any) { t.Fatalf("task %v: %v", key, cause) }
+	if settings.OnFault == nil {
+		settings.OnFault = func(f assembly.Fault) { t.Fatalf("task %v: %v", f.Parcel.Key, f.Cause) }
+	}
 	w := &world{
 		t: t, settings: settings, now: spantest.Epoch, counters: tally.Tally{},
 		journal: map[uint64][]trajectory.Record{}, heads: map[trajectory.Key]*parcel.Parcel{}, records: map[uint64]trajectory.Record{},
@@ -100,6 +103,7 @@ func (w *world) flush() {
 	w.assembler.Redeliver(w.now.Add(-time.Minute), func(receipt uint64) bool {
 		return slices.ContainsFunc(w.queue, func(p *parcel.Parcel) bool { return p.Receipt == receipt })
 	})
+	w.shed += w.assembler.Shed(w.now)
 	if parcels := w.assembler.Flush(w.now); !w.losingParcels {
 		w.flushed = append(w.flushed, parcels...)
 		for _, p := range parcels {
@@ -176,12 +180,13 @@ func (w *world) lookUp() {
 	}
 	for _, key := range w.question.Tasks {
 		if p := w.heads[key]; p != nil {
+			cut := p.Task != nil && p.Task.CloseReason == trajectory.CloseReasonSizeLimit
 			w.answer.Heads = append(w.answer.Heads, assembly.Head{
 				Key: key, Revision: p.Revision, Open: p.Task != nil && p.Task.State == trajectory.StateOpen,
-				Traces: len(p.TraceIDs), RecordCount: p.RecordCount, Counted: p.Tally(judge(p)),
+				Traces: len(p.TraceIDs), RecordCount: p.RecordCount, Counted: p.Tally(judge(p)), Cut: cut,
 			})
 			for _, id := range p.TraceIDs {
-				wanted[id] = true
+				wanted[id] = wanted[id] || !cut
 			}
 		}
 	}

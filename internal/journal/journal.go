@@ -1,169 +1,165 @@
 // Package journal keeps acknowledged records on disk until ClickHouse has them.
+//
+// It is a folder of append-only segments. A segment is removed when all of its
+// entries are released. Neither that nor a start needs free space, so a full
+// disk stops only appends.
 package journal
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"os"
+	"io"
 	"sync"
-	"syscall"
 	"time"
 
-	"github.com/cockroachdb/pebble/v2"
-	"go.uber.org/zap"
+	"github.com/cockroachdb/pebble/v2/vfs"
 )
-
-// format is the version of the keys and of an entry's layout: the time of its
-// arrival in Unix nanoseconds, then each record after its length, as varints.
-const format = "1"
-
-const entryPrefix = 'e'
-
-var formatKey = []byte("format")
 
 // ErrFull means that the journal is at its size limit. It clears as entries are released.
 var ErrFull = errors.New("the journal is full")
 
-// Entry is the records of one request.
-type Entry struct {
-	Seq     uint64
-	Records [][]byte
-}
-
 // Journal is safe for concurrent use. Concurrent appends share one fsync.
 type Journal struct {
-	db       *pebble.DB
+	fs       vfs.FS
+	dir      string
+	lock     io.Closer
 	maxBytes int64
+
+	// writing is held for a write and its fsync. It is taken before mu.
+	writing     sync.Mutex
+	tail        *tail
+	nextSegment uint64
 
 	mu      sync.Mutex
 	nextSeq uint64
-	held    map[uint64]heldEntry
+	held    map[uint64]*heldEntry
 	bytes   int64
+	// segments counts the held entries in each file.
+	segments map[string]int
+	// gathering is the appends that wait for the write under way to end.
+	gathering *commit
+	// failed is set if the last write failed.
+	failed bool
 }
 
 type heldEntry struct {
 	size    int64
 	arrived time.Time
+	segment string
 }
 
-// Open opens or creates the journal in dir, and returns the entries left in it.
-func Open(dir string, maxBytes int64, logger *zap.Logger) (*Journal, []Entry, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, nil, fmt.Errorf("create the journal: %w", err)
-	}
-	db, err := pebble.Open(dir, &pebble.Options{
-		FormatMajorVersion: pebble.FormatWALSyncChunks,
-		// Most entries are released within seconds, and so never reach a table.
-		MemTableSize: 32 << 20,
-		Logger:       quietLogger{logger.Sugar()},
-	})
-	if errors.Is(err, syscall.EAGAIN) {
-		return nil, nil, fmt.Errorf("%s is in use by another collector: stop that one, or give this one its own --data-dir", dir)
-	}
-	if err != nil {
-		return nil, nil, fmt.Errorf("open the journal in %s: %w", dir, err)
-	}
-	j := &Journal{db: db, maxBytes: maxBytes, held: map[uint64]heldEntry{}}
-	entries, err := j.load()
-	if err != nil {
-		return nil, nil, errors.Join(fmt.Errorf("read the journal in %s: %w", dir, err), db.Close())
-	}
-	return j, entries, nil
-}
-
-func (j *Journal) load() (entries []Entry, err error) {
-	if err := j.checkFormat(); err != nil {
-		return nil, err
-	}
-	iter, err := j.db.NewIter(&pebble.IterOptions{LowerBound: []byte{entryPrefix}, UpperBound: []byte{entryPrefix + 1}})
-	if err != nil {
-		return nil, err
-	}
-	for iter.First(); iter.Valid(); iter.Next() {
-		seq := binary.BigEndian.Uint64(iter.Key()[1:])
-		arrived, records, ok := decodeEntry(iter.Value())
-		if !ok {
-			return nil, errors.Join(fmt.Errorf("entry %d is damaged", seq), iter.Close())
-		}
-		entries = append(entries, Entry{Seq: seq, Records: records})
-		j.nextSeq = seq
-		j.hold(int64(len(iter.Value())), arrived)
-	}
-	return entries, iter.Close()
-}
-
-func (j *Journal) checkFormat() error {
-	found, closer, err := j.db.Get(formatKey)
-	if errors.Is(err, pebble.ErrNotFound) {
-		return j.db.Set(formatKey, []byte(format), pebble.Sync)
-	}
-	if err != nil {
-		return err
-	}
-	defer closer.Close()
-	if string(found) != format {
-		return fmt.Errorf("it is in format %q, and this release reads format %s: run the release that wrote it", found, format)
-	}
-	return nil
+// commit is the appends that share a write. Its outcome is guarded by Journal.writing.
+type commit struct {
+	seqs   []uint64
+	values [][]byte
+	done   bool
+	err    error
 }
 
 // Append returns once the records are on disk. Below its limit the journal takes
 // an entry of any size, so that no request is refused for good.
 func (j *Journal) Append(now time.Time, records [][]byte) (seq uint64, err error) {
+	return j.append(now, records, j.maxBytes)
+}
+
+func (j *Journal) append(now time.Time, records [][]byte, maxBytes int64) (seq uint64, err error) {
 	value := encodeEntry(now, records)
 	j.mu.Lock()
-	if j.bytes >= j.maxBytes {
+	if j.bytes >= maxBytes {
 		j.mu.Unlock()
 		return 0, ErrFull
 	}
-	seq = j.hold(int64(len(value)), now)
+	if j.gathering == nil {
+		j.gathering = new(commit)
+	}
+	c := j.gathering
+	seq = j.hold(&heldEntry{size: int64(len(value)), arrived: now})
+	c.seqs, c.values = append(c.seqs, seq), append(c.values, value)
 	j.mu.Unlock()
 
-	if err := j.db.Set(entryKey(seq), value, pebble.Sync); err != nil {
-		j.drop([]uint64{seq})
-		return 0, fmt.Errorf("write the journal: %w", err)
+	j.writing.Lock()
+	defer j.writing.Unlock()
+	if !c.done {
+		j.commit(now, c)
 	}
-	return seq, nil
+	return seq, c.err
 }
 
-func (j *Journal) hold(size int64, arrived time.Time) uint64 {
-	j.held[j.nextSeq] = heldEntry{size, arrived}
-	j.bytes += size
+func (j *Journal) commit(now time.Time, c *commit) {
+	j.mu.Lock()
+	j.gathering = nil
+	j.mu.Unlock()
+
+	err := j.write(now, c.values)
+
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	c.done, j.failed = true, err != nil
+	if err != nil {
+		c.err = fmt.Errorf("write the journal: %w", err)
+		j.drop(c.seqs)
+		return
+	}
+	for _, seq := range c.seqs {
+		j.held[seq].segment = j.tail.path
+	}
+	j.segments[j.tail.path] += len(c.seqs)
+}
+
+func (j *Journal) hold(entry *heldEntry) uint64 {
+	j.held[j.nextSeq] = entry
+	j.bytes += entry.size
 	j.nextSeq++
 	return j.nextSeq - 1
 }
 
 func (j *Journal) drop(seqs []uint64) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
 	for _, seq := range seqs {
-		j.bytes -= j.held[seq].size
-		delete(j.held, seq)
+		if entry := j.held[seq]; entry != nil {
+			j.bytes -= entry.size
+			delete(j.held, seq)
+			if entry.segment != "" {
+				j.segments[entry.segment]--
+			}
+		}
 	}
 }
 
-// Release lets entries go. It does not wait for the disk: an entry that comes
-// back after a crash is only a duplicate.
+// Release lets entries go, and removes the segments that hold no other. An entry
+// whose segment stays comes back at the next start, as a harmless duplicate.
 func (j *Journal) Release(seqs []uint64) error {
-	if len(seqs) == 0 {
+	j.mu.Lock()
+	j.drop(seqs)
+	j.mu.Unlock()
+	return j.sweep()
+}
+
+// Check returns why an append would fail now, if it would. After a failed write it
+// tries the disk itself: a collector that is not ready may be sent nothing to try it with.
+func (j *Journal) Check() error {
+	j.mu.Lock()
+	full, failed := j.bytes >= j.maxBytes, j.failed
+	j.mu.Unlock()
+	if full {
+		return ErrFull
+	}
+	if !failed {
 		return nil
 	}
-	j.drop(seqs)
-	batch := j.db.NewBatch()
-	defer batch.Close()
-	for _, seq := range seqs {
-		if err := batch.Delete(entryKey(seq), nil); err != nil {
-			return err
-		}
+	j.writing.Lock()
+	defer j.writing.Unlock()
+	if err := j.probe(); err != nil {
+		return fmt.Errorf("write the journal: %w", err)
 	}
-	return batch.Commit(pebble.NoSync)
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.failed = false
+	return nil
 }
 
 // Stats describes what the journal holds.
 type Stats struct {
 	Bytes int64
-	Full  bool
 	// Oldest is when the oldest entry arrived, or zero if there is none.
 	Oldest time.Time
 }
@@ -172,7 +168,7 @@ type Stats struct {
 func (j *Journal) Stats() Stats {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	stats := Stats{Bytes: j.bytes, Full: j.bytes >= j.maxBytes}
+	stats := Stats{Bytes: j.bytes}
 	for _, entry := range j.held {
 		if stats.Oldest.IsZero() || entry.arrived.Before(stats.Oldest) {
 			stats.Oldest = entry.arrived
@@ -182,9 +178,9 @@ func (j *Journal) Stats() Stats {
 }
 
 // Close must follow the last Append and Release.
-func (j *Journal) Close() error { return j.db.Close() }
-
-// quietLogger keeps Pebble's routine notes out of the collector's log.
-type quietLogger struct{ *zap.SugaredLogger }
-
-func (l quietLogger) Infof(format string, args ...any) { l.Debugf(format, args...) }
+func (j *Journal) Close() error {
+	j.writing.Lock()
+	defer j.writing.Unlock()
+	j.endTail()
+	return j.lock.Close()
+}

@@ -3,36 +3,48 @@ package journal
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/google/go-cmp/cmp"
 	"go.uber.org/goleak"
-	"go.uber.org/zap"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 var noon = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func open(t *testing.T, dir string, maxBytes int64) (*Journal, []Entry) {
+func openOn(t testing.TB, fs vfs.FS, dir string) (*Journal, Contents) {
 	t.Helper()
-	j, entries, err := Open(dir, maxBytes, zap.NewNop())
+	j, contents, err := open(fs, dir, 1<<30)
 	check(t, err)
-	return j, entries
+	return j, contents
 }
 
-func add(t *testing.T, j *Journal, at time.Time, records ...string) Entry {
+// left is what a new process finds.
+func left(t *testing.T, fs vfs.FS, dir string) (texts []string, damage []Damage) {
+	t.Helper()
+	j, contents := openOn(t, fs, dir)
+	check(t, j.Close())
+	for _, entry := range contents.Entries {
+		texts = append(texts, string(entry.Records[0]))
+	}
+	return texts, contents.Damage
+}
+
+func add(t testing.TB, j *Journal, at time.Time, records ...string) Entry {
 	t.Helper()
 	var entry Entry
 	for _, record := range records {
@@ -45,79 +57,108 @@ func add(t *testing.T, j *Journal, at time.Time, records ...string) Entry {
 	return entry
 }
 
-func TestUnreleasedEntriesComeBackInOrder(t *testing.T) {
-	dir := t.TempDir()
-	j, _ := open(t, dir, 1<<20)
+func wantEqual(t *testing.T, want, got any) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestEntriesComeBackInOrder(t *testing.T) {
+	fs := vfs.NewMem()
+	j, _ := openOn(t, fs, "j")
 	var want []Entry
-	for i := range 300 { // past 255, so that the keys' byte order matters
-		entry := add(t, j, noon.Add(time.Duration(i)*time.Second), fmt.Sprint(i), "", "\x00\xff"+strings.Repeat("x", i))
-		if i%3 == 0 {
-			check(t, j.Release([]uint64{entry.Seq}))
-		} else {
-			want = append(want, entry)
-		}
+	for i := range 300 {
+		want = append(want, add(t, j, noon.Add(time.Duration(i)*time.Second), fmt.Sprint(i), "", "\x00\xff"+strings.Repeat("x", i)))
 	}
 	before := j.Stats()
 	check(t, j.Close())
 
-	j, got := open(t, dir, 1<<20)
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
-	}
-	if after := j.Stats(); after.Bytes != before.Bytes || !after.Oldest.Equal(noon.Add(time.Second)) {
-		t.Errorf("the stats are %+v, and were %+v", after, before)
-	}
-	if next := add(t, j, noon, "new"); next.Seq <= want[len(want)-1].Seq {
-		t.Errorf("a new entry has number %d, which is not the highest", next.Seq)
-	}
+	j, got := openOn(t, fs, "j")
+	wantEqual(t, Contents{Entries: want}, got)
+	wantEqual(t, before, j.Stats())
+	add(t, j, noon, "new")
 	check(t, j.Close())
+	if texts, _ := left(t, fs, "j"); len(texts) != 301 || texts[300] != "new" {
+		t.Errorf("got %d entries, want 301 with the new one last", len(texts))
+	}
+}
+
+func TestReleasedEntriesLeaveTheDiskWithTheirSegment(t *testing.T) {
+	dir := t.TempDir()
+	j, _, err := Open(dir, 1<<20)
+	check(t, err)
+	first, second, later := add(t, j, noon, "first"), add(t, j, noon, "second"), add(t, j, noon.Add(segmentAge), "later")
+	for _, step := range []struct {
+		release  Entry
+		segments int
+	}{{first, 2}, {second, 1}, {later, 0}} {
+		paths, _ := filepath.Glob(dir + "/*")
+		for _, path := range paths {
+			if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
+				t.Errorf("%s is not private: %v, %v", path, info, err)
+			}
+		}
+		check(t, j.Release([]uint64{step.release.Seq}))
+		if paths, _ = filepath.Glob(dir + "/*.v2"); len(paths) != step.segments {
+			t.Errorf("after %s there are the segments %v, want %d", step.release.Records[0], paths, step.segments)
+		}
+	}
+	add(t, j, noon, "again")
+	check(t, j.Close())
+	texts, _ := left(t, vfs.Default, dir)
+	wantEqual(t, []string{"again"}, texts)
 }
 
 func TestFullJournalRefusesUntilReleased(t *testing.T) {
-	j, _ := open(t, t.TempDir(), 100)
+	j, _, err := Open(t.TempDir(), 100)
+	check(t, err)
 	defer j.Close()
 	oversized := add(t, j, noon, strings.Repeat("x", 1000))
-	if _, err := j.Append(noon, [][]byte{{1}}); !errors.Is(err, ErrFull) || !j.Stats().Full {
-		t.Fatalf("got %v and %+v, want it full", err, j.Stats())
+	if _, err := j.Append(noon, [][]byte{{1}}); !errors.Is(err, ErrFull) || !errors.Is(j.Check(), ErrFull) {
+		t.Fatalf("got %v and %v, want it full", err, j.Check())
 	}
 	check(t, j.Release([]uint64{oversized.Seq, oversized.Seq, 99}))
-	if stats := j.Stats(); stats != (Stats{}) {
-		t.Errorf("got %+v, want it empty", stats)
-	}
+	wantEqual(t, Stats{}, j.Stats())
+	check(t, j.Check())
 	add(t, j, noon, "fits")
 }
 
-func TestConcurrentAppendsAreAllKept(t *testing.T) {
+func TestConcurrentAppendsAndReleasesKeepWhatIsHeld(t *testing.T) {
 	dir := t.TempDir()
-	j, _ := open(t, dir, 1<<20)
+	j, _ := openOn(t, vfs.Default, dir)
 	var senders sync.WaitGroup
-	for i := range 50 {
-		senders.Go(func() { add(t, j, noon, fmt.Sprint(i)) })
+	for i := range 100 {
+		senders.Go(func() {
+			if entry := add(t, j, noon.Add(time.Duration(i)*time.Second), fmt.Sprint(i)); i%2 == 1 {
+				if err := j.Release([]uint64{entry.Seq}); err != nil {
+					t.Error(err)
+				}
+			}
+		})
 	}
 	senders.Wait()
 	check(t, j.Close())
-	j, entries := open(t, dir, 1<<20)
-	defer j.Close()
-	distinct := map[string]bool{}
-	for _, entry := range entries {
-		distinct[string(entry.Records[0])] = true
-	}
-	if len(distinct) != 50 {
-		t.Errorf("got %d distinct entries, want 50", len(distinct))
+	texts, damage := left(t, vfs.Default, dir)
+	for i := 0; i < 100; i += 2 {
+		if !strings.Contains(" "+strings.Join(texts, " ")+" ", fmt.Sprint(" ", i, " ")) || damage != nil {
+			t.Errorf("entry %d is gone, or there is damage: %v", i, damage)
+		}
 	}
 }
 
-func TestUnreadableJournalIsRefused(t *testing.T) {
-	for want, damage := range map[string][2][]byte{
-		"run the release that wrote it": {formatKey, []byte("2")},
-		"entry 7 is damaged":            {entryKey(7), encodeEntry(noon, [][]byte{[]byte("cut short")})[:12]},
-	} {
-		dir := t.TempDir()
-		j, _ := open(t, dir, 100)
-		check(t, j.db.Set(damage[0], damage[1], pebble.Sync))
-		check(t, j.Close())
-		if _, _, err := Open(dir, 100, zap.NewNop()); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), dir) {
-			t.Errorf("got %v, want the folder and %q", err, want)
+func BenchmarkAppend(b *testing.B) {
+	j, _ := openOn(b, vfs.Default, b.TempDir())
+	defer j.Close()
+	records := [][]byte{make([]byte, 32<<10)}
+	b.SetBytes(32 << 10)
+	b.SetParallelism(8)
+	b.RunParallel(func(pb *testing.PB) {
+		for pb.Next() {
+			seq, err := j.Append(time.Now(), records)
+			if err := errors.Join(err, j.Release([]uint64{seq})); err != nil {
+				b.Error(err)
+			}
 		}
-	}
+	})
 }

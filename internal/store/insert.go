@@ -20,11 +20,9 @@ type Revision struct {
 
 // Insert stores revisions and records durably. Repeating it is harmless.
 func (db *DB) Insert(ctx context.Context, now time.Time, revisions []Revision, records []parcel.Record) error {
-	// A server that buffers inserts would answer before it has the rows.
-	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"async_insert": 0}))
 	rows := make([]*revisionRow, len(revisions))
 	for i, revision := range revisions {
-		rows[i] = newRevisionRow(revision, now)
+		rows[i] = newRevisionRow(clipped(revision), now)
 	}
 	// Revisions go first. A record that is in the store is taken to be judged,
 	// and is not judged again when the journal replays it.
@@ -56,6 +54,8 @@ func insert[Row any](ctx context.Context, db *DB, table string, columns []column
 	if len(rows) == 0 {
 		return nil
 	}
+	// A server that buffers inserts would answer before it has the rows.
+	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"async_insert": 0}))
 	names := mapped(columns, func(c column[Row]) string { return "`" + c.name + "`" })
 	batch, err := db.conn.PrepareBatch(ctx, db.sql("INSERT INTO {db}."+table+" ("+strings.Join(names, ", ")+")"))
 	if err != nil {
@@ -64,7 +64,7 @@ func insert[Row any](ctx context.Context, db *DB, table string, columns []column
 	defer batch.Close()
 	for i, c := range columns {
 		if err := batch.Column(i).Append(c.values(rows)); err != nil {
-			return fmt.Errorf("insert into %s, column %s: %w", table, c.name, err)
+			return fmt.Errorf("insert into %s, column %s: %w: %w", table, c.name, errUnfitValue, err)
 		}
 	}
 	if err := batch.Send(); err != nil {

@@ -5,12 +5,15 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 )
 
 // migrations are numbered from 1 by their names, and never change once released.
 // Each statement must be harmless to run twice: a migration can be interrupted,
-// and two collectors can start at once.
+// and two collectors can start at once. A view that reads another may see any
+// earlier definition of it, unless no later migration redefines that one.
 //
 //go:embed migrations/*.sql
 var migrations embed.FS
@@ -24,7 +27,7 @@ ENGINE = ReplacingMergeTree ORDER BY version
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1`
 
 func (db *DB) migrate(ctx context.Context, database string) error {
-	files, err := migrations.ReadDir("migrations")
+	plan, err := readMigrations()
 	if err != nil {
 		return err
 	}
@@ -32,15 +35,48 @@ func (db *DB) migrate(ctx context.Context, database string) error {
 	if err != nil {
 		return err
 	}
-	if int(applied) > len(files) {
-		return fmt.Errorf("%w: it is at version %d, and this release knows %d. Upgrade Tracewarden", ErrNewerSchema, applied, len(files))
+	if int(applied) > len(plan) {
+		return fmt.Errorf("%w: it is at version %d, and this release knows %d. Upgrade Tracewarden", ErrNewerSchema, applied, len(plan))
 	}
-	for i := int(applied); i < len(files); i++ {
-		if err := db.apply(ctx, i+1, files[i].Name()); err != nil {
-			return fmt.Errorf("apply migration %s: %w", files[i].Name(), err)
+	for i := int(applied); i < len(plan); i++ {
+		if err := db.apply(ctx, i+1, plan[i]); err != nil {
+			return fmt.Errorf("apply migration %s: %w", plan[i].name, err)
 		}
 	}
 	return nil
+}
+
+type migration struct {
+	name       string
+	statements []string
+}
+
+var replacesView = regexp.MustCompile(`CREATE OR REPLACE VIEW (\S+)`)
+
+// readMigrations lets only the last definition of a view replace it. Otherwise a
+// collector that lags behind another could put an old one back, and then stop.
+func readMigrations() ([]migration, error) {
+	files, err := migrations.ReadDir("migrations")
+	if err != nil {
+		return nil, err
+	}
+	plan, redefined := make([]migration, len(files)), map[string]bool{}
+	for i, file := range slices.Backward(files) {
+		script, err := migrations.ReadFile("migrations/" + file.Name())
+		if err != nil {
+			return nil, err
+		}
+		plan[i] = migration{file.Name(), strings.Split(strings.TrimSpace(string(script)), ";\n")}
+		for j, statement := range slices.Backward(plan[i].statements) {
+			if view := replacesView.FindStringSubmatch(statement); view != nil {
+				if redefined[view[1]] {
+					plan[i].statements[j] = strings.Replace(statement, view[0], "CREATE VIEW IF NOT EXISTS "+view[1], 1)
+				}
+				redefined[view[1]] = true
+			}
+		}
+	}
+	return plan, nil
 }
 
 // schemaVersion creates only what is missing, so that a user who may not create
@@ -64,15 +100,11 @@ func (db *DB) schemaVersion(ctx context.Context, database string) (uint32, error
 	return version, err
 }
 
-func (db *DB) apply(ctx context.Context, version int, name string) error {
-	script, err := migrations.ReadFile("migrations/" + name)
-	if err != nil {
-		return err
-	}
-	for statement := range strings.SplitSeq(strings.TrimSpace(string(script)), ";\n") {
+func (db *DB) apply(ctx context.Context, version int, m migration) error {
+	for _, statement := range m.statements {
 		if err := db.conn.Exec(ctx, db.sql(statement)); err != nil {
 			return err
 		}
 	}
-	return db.conn.Exec(ctx, db.sql("INSERT INTO {db}.migrations (version, name) SELECT ?, ?"), version, name)
+	return db.conn.Exec(ctx, db.sql("INSERT INTO {db}.migrations (version, name) SELECT ?, ?"), version, m.name)
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -11,20 +12,56 @@ import (
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 
+const (
+	// Records that ClickHouse refused are tried again after parkTime, a few parcels at a time.
+	parkTime       = 10 * time.Second
+	parkedPerWrite = 16
+	// A server that is short of memory is given this long before the rows are blamed.
+	memoryPatience = 2 * time.Minute
+)
+
 // Queue gathers parcels into few, large inserts. It needs no limit of its own:
 // the journal holds the same records until they are stored, and is limited.
 type Queue struct {
 	mu sync.Mutex
 	// waiting is being filled, and writing is the insert that is under way or has failed.
 	waiting, writing *batch
+	// parked get no receipt, so the journal keeps them. The first is due first.
+	parked []shipment
+	held   map[uint64]bool
 }
 
 type batch struct {
 	since time.Time
-	// revisions holds only the latest of each task.
+	// revisions and setbacks hold only the latest of each task.
 	revisions map[trajectory.Key]Revision
-	records   []parcel.Record
-	receipts  map[uint64]bool
+	setbacks  map[trajectory.Key]Setback
+	shipments []shipment
+}
+
+// shipment is the records that a receipt stands for.
+type shipment struct {
+	receipt uint64
+	records []parcel.Record
+	due     time.Time
+}
+
+// Written is the outcome of a write.
+type Written struct {
+	Receipts []uint64
+	Setbacks []Setback
+	// Refusal is why records were parked that had not been before, if any were.
+	Refusal error
+}
+
+func (q *Queue) filling(now time.Time) *batch {
+	if q.waiting == nil {
+		q.waiting = &batch{since: now, revisions: map[trajectory.Key]Revision{}, setbacks: map[trajectory.Key]Setback{}}
+	}
+	if q.held == nil {
+		q.held = map[uint64]bool{}
+	}
+	return q.waiting
 }
 
 // Add queues revisions, which must be in the order in which they were made.
@@ -32,43 +69,111 @@ func (q *Queue) Add(now time.Time, revisions []Revision) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for _, r := range revisions {
-		if q.waiting == nil {
-			q.waiting = &batch{since: now, revisions: map[trajectory.Key]Revision{}, receipts: map[uint64]bool{}}
-		}
+		b := q.filling(now)
 		if r.Key.ID != "" {
-			q.waiting.revisions[r.Key] = r
+			b.revisions[r.Key] = r
+			delete(b.setbacks, r.Key)
 		}
-		q.waiting.records = append(q.waiting.records, r.Records...)
-		q.waiting.receipts[r.Receipt] = true
+		b.shipments = append(b.shipments, shipment{receipt: r.Receipt, records: r.Records})
+		q.held[r.Receipt] = true
 	}
 }
 
-// Write inserts the oldest batch, and returns its receipts. After an error the
-// batch stays for the next call. Only one goroutine may call it.
-func (q *Queue) Write(ctx context.Context, db *DB, now time.Time) ([]uint64, error) {
+// SetAside queues a setback. It must come before the task's records do.
+func (q *Queue) SetAside(now time.Time, setback Setback) {
 	q.mu.Lock()
-	if q.writing == nil {
-		q.writing, q.waiting = q.waiting, nil
-	}
-	b := q.writing
-	q.mu.Unlock()
+	defer q.mu.Unlock()
+	q.filling(now).setbacks[setback.Key] = setback
+}
+
+// Write inserts the oldest batch. After an error the batch stays for the next
+// call. Only one goroutine may call it.
+func (q *Queue) Write(ctx context.Context, db *DB, now time.Time) (Written, error) {
+	b := q.take(now)
 	if b == nil {
-		return nil, nil
+		return Written{}, nil
 	}
-	if err := db.Insert(ctx, now, slices.Collect(maps.Values(b.revisions)), b.records); err != nil {
-		return nil, err
+	written, parked, err := b.write(ctx, db, now)
+	if err != nil {
+		return Written{}, err
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.writing = nil
-	return slices.Collect(maps.Keys(b.receipts)), nil
+	q.writing, q.parked = nil, append(q.parked, parked...)
+	for _, receipt := range written.Receipts {
+		delete(q.held, receipt)
+	}
+	return written, nil
+}
+
+func (q *Queue) take(now time.Time) *batch {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.writing != nil {
+		return q.writing
+	}
+	for range parkedPerWrite {
+		if len(q.parked) > 0 && !now.Before(q.parked[0].due) {
+			b := q.filling(now)
+			b.shipments, q.parked = append(b.shipments, q.parked[0]), slices.Delete(q.parked, 0, 1)
+		}
+	}
+	q.writing, q.waiting = q.waiting, nil
+	return q.writing
+}
+
+// write stores records last, for the reason that Insert gives.
+func (b *batch) write(ctx context.Context, db *DB, now time.Time) (written Written, parked []shipment, err error) {
+	revisions := slices.Collect(maps.Values(b.revisions))
+	written.Setbacks = append(crashes(revisions), slices.Collect(maps.Values(b.setbacks))...)
+	err = sift(revisions, func(some []Revision) error {
+		err := db.Insert(ctx, now, some, nil)
+		if len(some) == 1 && isShortOfMemory(err) && now.Sub(b.since) < memoryPatience {
+			return errors.New(err.Error()) // no refusal yet
+		}
+		return err
+	}, func(r Revision, err error) {
+		written.Setbacks = append(written.Setbacks, Setback{Revision: r, Stage: StageStore, Error: err.Error()})
+	})
+	if err == nil {
+		err = insert(ctx, db, "setbacks", setbackColumns(now), written.Setbacks)
+	}
+	if err != nil {
+		return written, nil, err
+	}
+	refused := map[uint64]bool{}
+	err = sift(b.shipments, func(some []shipment) error {
+		return db.Insert(ctx, now, nil, slices.Concat(mapped(some, func(s shipment) []parcel.Record { return s.records })...))
+	}, func(s shipment, err error) {
+		if s.due.IsZero() {
+			written.Refusal = err
+		}
+		refused[s.receipt] = true
+		parked = append(parked, shipment{s.receipt, s.records, now.Add(parkTime)})
+	})
+	for _, s := range b.shipments {
+		if !refused[s.receipt] {
+			written.Receipts = append(written.Receipts, s.receipt)
+		}
+	}
+	return written, parked, err
 }
 
 // Holds reports whether the parcel with this receipt is queued.
 func (q *Queue) Holds(receipt uint64) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	return q.writing != nil && q.writing.receipts[receipt] || q.waiting != nil && q.waiting.receipts[receipt]
+	return q.held[receipt]
+}
+
+// Parked counts the records that ClickHouse has refused.
+func (q *Queue) Parked() (records int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, s := range q.parked {
+		records += len(s.records)
+	}
+	return records
 }
 
 // Lag is how long the oldest queued parcel has waited.

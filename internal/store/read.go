@@ -7,6 +7,7 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/ext"
+	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/tracewarden/tracewarden/internal/assembly"
 	"github.com/tracewarden/tracewarden/trajectory"
@@ -28,14 +29,41 @@ func (db *DB) History(ctx context.Context, q assembly.Question) (assembly.Histor
 	}
 	history := assembly.History{Heads: heads}
 	var data string
+	gathered := map[pcommon.TraceID]*gatheredTrace{}
 	err = db.each(clickhouse.Context(ctx, clickhouse.WithExternalTable(traces)), "earlier records",
 		"SELECT data FROM {db}.records WHERE trace_id IN wanted_traces", []any{&data}, func() error {
 			record, err := trajectory.ParseRecord([]byte(data))
-			history.Records = append(history.Records, record)
-			return err
+			if err != nil {
+				return err
+			}
+			trace := gathered[record.TraceID()]
+			if trace == nil {
+				trace = new(gatheredTrace)
+				gathered[record.TraceID()] = trace
+			}
+			if (!q.Limits.Exceeded(trace.Len(), trace.bytes) || trace.Renames(record)) && trace.Add(record) {
+				trace.bytes += len(data)
+				history.Records = append(history.Records, record)
+			}
+			return nil
 		})
 	return history, err
 }
+
+type gatheredTrace struct {
+	trajectory.Trace
+	bytes int
+}
+
+// headsQuery puts first each task's latest revision, or the setback that stands in its place.
+const headsQuery = `SELECT namespace, task_id, revision, open, trace_ids, record_count, counted, cut, retry FROM (
+	SELECT namespace, task_id, revision, stored_at, false AS setback, toBool(state = 'open') AS open, trace_ids, record_count, counted,
+		toBool(close_reason = 'size_limit') AS cut, false AS retry
+	FROM {db}.revisions FINAL WHERE task_id IN wanted_tasks
+	UNION ALL
+	SELECT namespace, task_id, revision, stored_at, true, false, trace_ids, record_count, counted, cut, retry_requested
+	FROM {db}.setbacks FINAL WHERE task_id IN wanted_tasks
+) ORDER BY revision DESC, stored_at DESC, setback DESC`
 
 func (db *DB) heads(ctx context.Context, keys []trajectory.Key, wantTrace func(traceID string) error) ([]assembly.Head, error) {
 	if len(keys) == 0 {
@@ -55,16 +83,18 @@ func (db *DB) heads(ctx context.Context, keys []trajectory.Key, wantTrace func(t
 	var traceIDs []string
 	var recordCount uint32
 	var counted map[string]uint32
-	err = db.each(clickhouse.Context(ctx, clickhouse.WithExternalTable(tasks)), "earlier revisions",
-		`SELECT namespace, task_id, revision, toBool(state = 'open'), trace_ids, record_count, counted
-		FROM {db}.revisions FINAL WHERE task_id IN wanted_tasks`,
-		[]any{&head.Key.Namespace, &head.Key.ID, &head.Revision, &head.Open, &traceIDs, &recordCount, &counted},
+	err = db.each(clickhouse.Context(ctx, clickhouse.WithExternalTable(tasks)), "earlier revisions", headsQuery,
+		[]any{&head.Key.Namespace, &head.Key.ID, &head.Revision, &head.Open, &traceIDs, &recordCount, &counted, &head.Cut, &head.Retry},
 		func() (err error) {
 			if !wanted[head.Key] {
-				return nil // the same id in another namespace
+				return nil // an earlier row, or the same id in another namespace
 			}
+			delete(wanted, head.Key)
 			head.Traces, head.RecordCount, head.Counted = len(traceIDs), int(recordCount), counted
 			heads, counted = append(heads, head), nil
+			if head.Sealed() {
+				return nil
+			}
 			for _, id := range traceIDs {
 				err = errors.Join(err, wantTrace(id))
 			}

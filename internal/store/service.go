@@ -15,6 +15,7 @@ import (
 
 	"github.com/tracewarden/tracewarden/internal/chdsn"
 	"github.com/tracewarden/tracewarden/internal/siblings"
+	"github.com/tracewarden/tracewarden/internal/termtext"
 )
 
 const (
@@ -22,7 +23,8 @@ const (
 	writeInterval = 500 * time.Millisecond
 	pingInterval  = 5 * time.Second
 	maxRetryDelay = 5 * time.Second
-	writeTimeout  = 5 * time.Minute
+	// A reply may never come. Each write that times out doubles the next one's time.
+	firstWriteTimeout, maxWriteTimeout = 30 * time.Second, 16 * time.Minute
 )
 
 // ErrNotConnected means that ClickHouse has not answered yet.
@@ -38,6 +40,7 @@ type Service struct {
 	// Neither up nor failing is set before the first attempt has ended.
 	up, failing atomic.Bool
 	errors      prometheus.Counter
+	setbacks    *prometheus.CounterVec
 
 	// pinged belongs to the goroutine that writes.
 	pinged time.Time
@@ -64,7 +67,13 @@ func Find(host component.Host) (*Service, error) {
 
 // NewService returns a service that queues until it is started.
 func NewService(logger *zap.Logger) *Service {
-	return &Service{logger: logger, stop: func() {}, errors: prometheus.NewCounter(prometheus.CounterOpts{
+	setbacks := prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "tracewarden_setbacks_total", Help: "Times that a task was set aside.",
+	}, []string{"stage"})
+	for _, stage := range []Stage{StageResolve, StageJudge, StageStore} {
+		setbacks.WithLabelValues(string(stage))
+	}
+	return &Service{logger: logger, stop: func() {}, setbacks: setbacks, errors: prometheus.NewCounter(prometheus.CounterOpts{
 		Name: "tracewarden_store_errors_total", Help: "Attempts to connect to or write to ClickHouse that failed. Each is retried.",
 	})}
 }
@@ -93,13 +102,15 @@ var localPort = regexp.MustCompile(`:\d+->`)
 
 func (s *Service) run(ctx context.Context) {
 	var failure string
+	timeout := firstWriteTimeout
 	for delay := time.Duration(0); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(delay):
 		}
-		err := s.write(ctx)
+		began := time.Now()
+		err := s.write(ctx, timeout)
 		if ctx.Err() != nil {
 			return
 		}
@@ -109,8 +120,11 @@ func (s *Service) run(ctx context.Context) {
 			if failure != "" {
 				s.logger.Warn("ClickHouse is taking writes again")
 			}
-			failure, delay = "", writeInterval
+			failure, delay, timeout = "", writeInterval, firstWriteTimeout
 			continue
+		}
+		if time.Since(began) >= timeout {
+			timeout = min(2*timeout, maxWriteTimeout)
 		}
 		s.errors.Inc()
 		// Each attempt has a new local port, which makes it no new failure.
@@ -123,8 +137,8 @@ func (s *Service) run(ctx context.Context) {
 	}
 }
 
-func (s *Service) write(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+func (s *Service) write(ctx context.Context, timeout time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	if s.db.Load() == nil {
 		if err := s.connect(ctx); err != nil {
@@ -136,11 +150,12 @@ func (s *Service) write(ctx context.Context) error {
 			return err
 		}
 	}
-	receipts, err := s.Write(ctx, s.db.Load(), time.Now())
+	written, err := s.Write(ctx, s.db.Load(), time.Now())
 	if err != nil {
 		return err
 	}
-	if len(receipts) == 0 {
+	s.report(written)
+	if len(written.Receipts) == 0 {
 		if s.up.Load() && time.Since(s.pinged) < pingInterval {
 			return nil
 		}
@@ -150,9 +165,24 @@ func (s *Service) write(ctx context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, notify := range s.subscribers {
-		notify(receipts)
+		notify(written.Receipts)
 	}
 	return nil
+}
+
+func (s *Service) report(written Written) {
+	for _, setback := range written.Setbacks {
+		s.setbacks.WithLabelValues(string(setback.Stage)).Inc()
+	}
+	if len(written.Setbacks) > 0 {
+		first := written.Setbacks[0]
+		s.logger.Error("Tasks were set aside. The view set_aside_tasks lists them, and `tracewarden retry` tries them again",
+			zap.Int("count", len(written.Setbacks)), zap.String("first", termtext.Clip(first.Key.ID, 200)), zap.String("stage", string(first.Stage)))
+	}
+	if written.Refusal != nil {
+		s.logger.Error("ClickHouse refuses some records. They wait in the journal, and are retried",
+			zap.String("error", termtext.Clip(s.Describe(written.Refusal), maxErrorLength)))
+	}
 }
 
 // Describe is an error's text without the password.
@@ -184,7 +214,10 @@ func (s *Service) Subscribe(notify func(receipts []uint64)) {
 // Metrics describe the store's health.
 func (s *Service) Metrics() []prometheus.Collector {
 	return []prometheus.Collector{
-		s.errors,
+		s.errors, s.setbacks,
+		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "tracewarden_store_refused_records", Help: "Records that wait in the journal because ClickHouse refuses one of them.",
+		}, func() float64 { return float64(s.Parked()) }),
 		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 			Name: "tracewarden_store_up", Help: "1 if ClickHouse answered the last write or ping.",
 		}, func() float64 {

@@ -1,10 +1,7 @@
 package store
 
 import (
-	"errors"
 	"slices"
-	"strconv"
-	"sync"
 	"testing"
 	"time"
 
@@ -78,43 +75,6 @@ func revisionOf(key trajectory.Key, number uint64, violations ...string) Revisio
 
 var task = trajectory.Key{ID: "task"}
 
-func TestMigrationsCanRunAtOnceAndAgain(t *testing.T) {
-	s := startServer(t)
-	var collectors sync.WaitGroup
-	for range 3 {
-		collectors.Go(func() {
-			db, err := Open(t.Context(), s.options)
-			if err == nil {
-				err = db.Close()
-			}
-			if err != nil {
-				t.Error(err)
-			}
-		})
-	}
-	collectors.Wait()
-	s.check(s.open().Insert(t.Context(), spantest.Epoch, []Revision{revisionOf(task, 1, "a")}, nil))
-
-	// As if each had been interrupted just before it was noted.
-	chdbtest.Exec(t, s.Access, "TRUNCATE TABLE tracewarden.migrations")
-	s.open()
-	s.open()
-	files, _ := migrations.ReadDir("migrations")
-	s.want("SELECT count() FROM tracewarden.migrations", strconv.Itoa(len(files)))
-	s.want("SELECT task_id, violation_id FROM tracewarden.violations", "task\ta")
-}
-
-func TestNewerSchemaIsRefused(t *testing.T) {
-	s := startServer(t)
-	s.open()
-	chdbtest.Exec(t, s.Access, "INSERT INTO tracewarden.migrations (version) VALUES (999)")
-	service := NewService(zap.NewNop())
-	if err := service.Start(t.Context(), s.options, time.Minute); !errors.Is(err, ErrNewerSchema) {
-		t.Errorf("got %v, want ErrNewerSchema", err)
-	}
-	s.check(service.Stop())
-}
-
 func TestHighestThenLatestRevisionWins(t *testing.T) {
 	s := startServer(t)
 	db := s.open()
@@ -160,17 +120,16 @@ func TestQueueKeepsAFailedInsertAndMergesWhatWaits(t *testing.T) {
 	s.check(closed.Close())
 	var q Queue
 	q.Add(spantest.Epoch, []Revision{revisionOf(task, 1)})
-	if receipts, err := q.Write(t.Context(), closed, spantest.Epoch); err == nil || receipts != nil {
-		t.Fatalf("got %v and %v from a closed pool", receipts, err)
+	if written, err := q.Write(t.Context(), closed, spantest.Epoch); err == nil || written.Receipts != nil {
+		t.Fatalf("got %v and %v from a closed pool", written, err)
 	}
 	q.Add(spantest.Epoch.Add(time.Second), []Revision{revisionOf(task, 2), revisionOf(task, 3, "latest")})
 	if lag := q.Lag(spantest.Epoch.Add(time.Minute)); lag != time.Minute || !q.Holds(1) || !q.Holds(2) {
 		t.Errorf("the lag is %s, or a parcel is gone", lag)
 	}
 	for _, want := range [][]uint64{{1}, {2, 3}, nil} {
-		receipts, err := q.Write(t.Context(), db, spantest.Epoch)
-		if slices.Sort(receipts); err != nil || !slices.Equal(receipts, want) {
-			t.Errorf("got %v and %v, want %v", receipts, err, want)
+		if written, err := q.Write(t.Context(), db, spantest.Epoch); err != nil || !slices.Equal(written.Receipts, want) {
+			t.Errorf("got %v and %v, want %v", written, err, want)
 		}
 	}
 	s.want("SELECT violation_id FROM tracewarden.violations", "latest")

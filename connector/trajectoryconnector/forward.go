@@ -1,0 +1,111 @@
+package trajectoryconnector
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/tracewarden/tracewarden/internal/assembly"
+	"github.com/tracewarden/tracewarden/internal/parcel"
+	"github.com/tracewarden/tracewarden/internal/store"
+	"github.com/tracewarden/tracewarden/internal/termtext"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+const (
+	// forwardTimeout frees the engine from a side exporter that has no queue.
+	forwardTimeout = time.Second
+	// retryInterval is how often the store is asked what is set aside.
+	retryInterval = 5 * time.Second
+)
+
+// forward sends parcels down the pipeline. If a stage panics, it finds the parcel
+// that is to blame and sets it aside. The others may arrive twice, which is harmless.
+func (e *engine) forward(ctx context.Context, parcels []*parcel.Parcel) {
+	cause, stack := e.tryForward(ctx, parcels)
+	if cause == nil {
+		return
+	}
+	if half := len(parcels) / 2; half > 0 {
+		e.forward(ctx, parcels[:half])
+		e.forward(ctx, parcels[half:])
+		return
+	}
+	p := parcels[0]
+	e.logPanic("A later stage panicked on a task", p.Key, cause, stack)
+	if p.Key.ID != "" && !p.IsPreview() {
+		e.store.SetAside(time.Now(), store.Setback{Revision: store.Revision{Parcel: p}, Stage: store.StageJudge, Error: fmt.Sprint(cause)})
+		e.forward(ctx, []*parcel.Parcel{{Receipt: p.Receipt, Records: p.Records}})
+	}
+}
+
+func (e *engine) tryForward(ctx context.Context, parcels []*parcel.Parcel) (cause any, stack zap.Field) {
+	defer func() {
+		if cause = recover(); cause != nil {
+			stack = zap.Stack("stack")
+		}
+	}()
+	ctx, cancel := context.WithTimeout(ctx, forwardTimeout)
+	defer cancel()
+	// The store's receipt is what counts. This error may be any side exporter's.
+	if err := e.next.ConsumeTraces(ctx, parcel.Pack(parcels)); err != nil {
+		e.logger.Warn("A later stage refused tasks", zap.Error(err))
+	}
+	return nil, zap.Skip()
+}
+
+func (e *engine) setUnresolvedAside(f assembly.Fault) {
+	e.health.faults.Inc()
+	e.logPanic("A task could not be built", f.Parcel.Key, f.Cause, zap.Stack("stack"))
+	e.store.SetAside(time.Now(), store.Setback{Revision: store.Revision{Parcel: f.Parcel}, Stage: store.StageResolve, Error: fmt.Sprint(f.Cause), Cut: f.Cut})
+}
+
+func (e *engine) logPanic(what string, key trajectory.Key, cause any, stack zap.Field) {
+	e.logger.Error(what+". This is a bug in Tracewarden", zap.String("task", termtext.Clip(key.ID, 200)), zap.Any("cause", cause), stack)
+}
+
+// watchStore takes up the tasks that an earlier process left open, and from then
+// on those that a user wants retried.
+func (e *engine) watchStore(ctx context.Context) {
+	for adopted := false; ; {
+		pause := time.Second
+		if db, err := e.store.DB(); err == nil {
+			if adopted = adopted || e.adoptOpenTasks(ctx, db); adopted {
+				e.takeRetries(ctx, db)
+				pause = retryInterval
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+	}
+}
+
+func (e *engine) adoptOpenTasks(ctx context.Context, db *store.DB) bool {
+	keys, err := db.OpenTasks(ctx)
+	if err == nil {
+		e.post(func(now time.Time) { e.assembler.Adopt(now, keys) })
+	}
+	return err == nil
+}
+
+func (e *engine) takeRetries(ctx context.Context, db *store.DB) {
+	ctx, cancel := context.WithTimeout(ctx, historyTimeout)
+	defer cancel()
+	tasks, err := db.SetAside(ctx)
+	if err != nil {
+		return // the store reports its own outages
+	}
+	e.health.setAside.Set(float64(len(tasks)))
+	var keys []trajectory.Key
+	for key, requested := range tasks {
+		if requested {
+			keys = append(keys, key)
+		}
+	}
+	e.post(func(now time.Time) { e.assembler.Retry(now, keys) })
+}

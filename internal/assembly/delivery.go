@@ -1,0 +1,85 @@
+package assembly
+
+import (
+	"time"
+
+	"github.com/tracewarden/tracewarden/internal/parcel"
+)
+
+// delivery is a parcel that awaits its receipt.
+type delivery struct {
+	task    *task
+	records map[*trace][]pendingRecord
+	sentAt  time.Time
+}
+
+// send puts the traces' unsent records in the parcel, and starts to await its receipt.
+func (a *Assembler) send(now time.Time, p *parcel.Parcel, t *task, traces []*trace) *parcel.Parcel {
+	d := &delivery{task: t, records: map[*trace][]pendingRecord{}, sentAt: now}
+	for _, tr := range traces {
+		if len(tr.unsent) == 0 {
+			continue
+		}
+		for _, pending := range tr.unsent {
+			p.Records = append(p.Records, parcel.RecordOf(pending.Record))
+		}
+		d.records[tr], tr.unsent = tr.unsent, nil
+		tr.inFlight++
+	}
+	if t != nil {
+		t.inFlight++
+	}
+	p.Receipt = a.nextReceipt()
+	a.deliveries[p.Receipt] = d
+	return p
+}
+
+// Stored takes the store's receipts. It passes over those of other assemblers.
+func (a *Assembler) Stored(receipts []uint64) {
+	for _, receipt := range receipts {
+		if d := a.endDelivery(receipt); d != nil {
+			for _, records := range d.records {
+				for _, pending := range records {
+					a.settle(pending.entry)
+				}
+			}
+		}
+	}
+}
+
+// Redeliver has the next flush send again what was sent before a time and
+// never reached the store. It returns the number of parcels lost.
+func (a *Assembler) Redeliver(sentBefore time.Time, storeHolds func(receipt uint64) bool) (lost int) {
+	for receipt, d := range a.deliveries {
+		if !d.sentAt.Before(sentBefore) || storeHolds(receipt) {
+			continue
+		}
+		a.endDelivery(receipt)
+		for tr, records := range d.records {
+			tr.unsent = append(tr.unsent, records...)
+		}
+		if d.task != nil {
+			d.task.sent.arriving, d.task.sealed = -1, false
+		}
+		lost++
+	}
+	return lost
+}
+
+func (a *Assembler) endDelivery(receipt uint64) *delivery {
+	d := a.deliveries[receipt]
+	if d == nil {
+		return nil
+	}
+	delete(a.deliveries, receipt)
+	for tr := range d.records {
+		tr.inFlight--
+	}
+	if d.task != nil {
+		d.task.inFlight--
+	}
+	return d
+}
+
+// Busy reports whether an answer or a receipt is awaited.
+func (a *Assembler) Busy() bool { return a.asking || len(a.deliveries) > 0 }

@@ -1,0 +1,142 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/ext"
+
+	"github.com/tracewarden/tracewarden/internal/termtext"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+// Stage is where a task met a setback.
+type Stage string
+
+// The stages of a task's way to the store.
+const (
+	StageResolve Stage = "resolve" // building it from its records panicked
+	StageJudge   Stage = "judge"   // a rule or a later component panicked
+	StageStore   Stage = "store"   // ClickHouse refused its row
+)
+
+// Setback says why a revision is set aside. Its records are stored all the same.
+type Setback struct {
+	// Revision has no Judgement unless it was judged.
+	Revision
+	Stage Stage
+	Error string
+	// Cut says that the task is over the limits, for want of a Task to say so.
+	Cut bool
+}
+
+const maxErrorLength = 2000
+
+func setbackColumns(now time.Time) []column[Setback] {
+	return []column[Setback]{
+		columnOf("task_id", func(s Setback) string { return s.Key.ID }),
+		columnOf("namespace", func(s Setback) string { return s.Key.Namespace }),
+		columnOf("revision", func(s Setback) uint64 { return s.Parcel.Revision }),
+		columnOf("stored_at", func(Setback) time.Time { return now }),
+		columnOf("stage", func(s Setback) string { return string(s.Stage) }),
+		columnOf("error", func(s Setback) string { return termtext.Clip(s.Error, maxErrorLength) }),
+		columnOf("trace_ids", func(s Setback) []string { return s.TraceIDs }),
+		columnOf("record_count", func(s Setback) uint32 { return uint32(s.RecordCount) }),
+		columnOf("counted", func(s Setback) map[string]uint32 {
+			if s.Judgement == nil {
+				return s.Counted
+			}
+			return s.Tally(s.Judgement)
+		}),
+		columnOf("cut", func(s Setback) bool { return s.Cut || s.Task != nil && s.Task.HasGap(trajectory.GapSizeLimit) }),
+	}
+}
+
+// crashes finds the revisions in which a rule panicked. They are stored too,
+// with the other rules' verdicts.
+func crashes(revisions []Revision) (setbacks []Setback) {
+	for _, r := range revisions {
+		if r.Task == nil {
+			continue
+		}
+		for _, verdict := range r.Judgement.Verdicts {
+			if verdict.Crashed() {
+				setbacks = append(setbacks, Setback{Revision: r, Stage: StageJudge, Error: verdict.Rule + ": " + verdict.Reason})
+				break
+			}
+		}
+	}
+	return setbacks
+}
+
+// refusalCodes are ClickHouse's errors that one row can cause. Any other is taken
+// for an outage, which is no reason to set a task aside.
+var refusalCodes = []int32{
+	6, 26, 27, 38, 41, 72, 117, // cannot parse, incorrect data
+	36, 69, 70, 153, 321, 349, 407, // a value that an expression or a type does not take
+	128, 131, 158, 190, 307, // too large
+	memoryLimitExceeded,
+	395, 469, // throwIf, a constraint
+}
+
+const memoryLimitExceeded = 241
+
+var errUnfitValue = errors.New("a value does not fit")
+
+func isRefusal(err error) bool {
+	exception, ok := errors.AsType[*clickhouse.Exception](err)
+	return ok && slices.Contains(refusalCodes, exception.Code) || errors.Is(err, errUnfitValue)
+}
+
+// sift inserts rows, and halves what is refused until it has the rows that are to blame.
+func sift[Row any](rows []Row, insert func([]Row) error, refused func(Row, error)) error {
+	err := insert(rows)
+	switch {
+	case !isRefusal(err):
+		return err
+	case len(rows) == 1:
+		refused(rows[0], err)
+		return nil
+	}
+	if err := sift(rows[:len(rows)/2], insert, refused); err != nil {
+		return err
+	}
+	return sift(rows[len(rows)/2:], insert, refused)
+}
+
+// isShortOfMemory finds a server that is at its own limit, whatever it is sent.
+func isShortOfMemory(err error) bool {
+	exception, ok := errors.AsType[*clickhouse.Exception](err)
+	return ok && exception.Code == memoryLimitExceeded && strings.Contains(exception.Message, "total")
+}
+
+// SetAside lists the tasks that are set aside, and says of each whether a retry is requested.
+func (db *DB) SetAside(ctx context.Context) (map[trajectory.Key]bool, error) {
+	tasks := map[trajectory.Key]bool{}
+	var key trajectory.Key
+	var requested bool
+	err := db.each(ctx, "the tasks that are set aside", "SELECT namespace, task_id, retry_requested FROM {db}.set_aside_tasks",
+		[]any{&key.Namespace, &key.ID, &requested}, func() error {
+			tasks[key] = requested
+			return nil
+		})
+	return tasks, err
+}
+
+// RequestRetry has the next collector that looks judge these tasks again.
+func (db *DB) RequestRetry(ctx context.Context, keys []trajectory.Key) error {
+	wanted, err := ext.NewTable("wanted_tasks", ext.Column("namespace", "String"), ext.Column("task_id", "String"))
+	for _, key := range keys {
+		err = errors.Join(err, wanted.Append(key.Namespace, key.ID))
+	}
+	if err != nil {
+		return err
+	}
+	// Of two rows with one stored_at, the later stands.
+	return db.conn.Exec(clickhouse.Context(ctx, clickhouse.WithExternalTable(wanted)), db.sql(`INSERT INTO {db}.setbacks
+		SELECT * REPLACE (true AS retry_requested) FROM {db}.setbacks FINAL WHERE (namespace, task_id) IN wanted_tasks`))
+}
