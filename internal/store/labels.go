@@ -1,0 +1,156 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/ext"
+
+	"github.com/tracewarden/tracewarden/rules"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+// Limits of a label, in characters.
+const (
+	MaxReviewerLength = 200
+	MaxNoteLength     = 10000
+)
+
+// Errors of AddLabel that are the caller's to mend.
+var (
+	ErrBadLabel  = errors.New("bad label")
+	ErrNoVerdict = errors.New("no such verdict")
+)
+
+// LabelValues are what a label can say.
+var LabelValues = []rules.Result{rules.ResultPass, rules.ResultFail, rules.ResultNotApplicable, rules.ResultUnknown}
+
+// Label is a reviewer's word on what one rule's result on one task should be.
+type Label struct {
+	Task           trajectory.Key
+	Rule, Reviewer string
+	// Label is the right result.
+	Label rules.Result
+	Note  string
+	At    time.Time
+	// GivenOnResult and GivenOnRuleVersion are the verdict that the reviewer saw.
+	GivenOnResult      rules.Result
+	GivenOnRuleVersion string
+	// Result, RuleVersion and Kind are the verdict's as it now stands. They are
+	// set on reading, and empty if the rule no longer judges the task.
+	Result            rules.Result
+	RuleVersion, Kind string
+}
+
+// Validate returns an ErrBadLabel that says what is wrong, or nil.
+func (l *Label) Validate() error {
+	switch {
+	case strings.TrimSpace(l.Reviewer) == "":
+		return fmt.Errorf("%w: it needs a reviewer", ErrBadLabel)
+	case utf8.RuneCountInString(l.Reviewer) > MaxReviewerLength:
+		return fmt.Errorf("%w: the reviewer's name is over %d characters", ErrBadLabel, MaxReviewerLength)
+	case utf8.RuneCountInString(l.Note) > MaxNoteLength:
+		return fmt.Errorf("%w: the note is over %d characters", ErrBadLabel, MaxNoteLength)
+	case !slices.Contains(LabelValues, l.Label):
+		return fmt.Errorf("%w: %.40q is not pass, fail, not_applicable or unknown", ErrBadLabel, l.Label)
+	}
+	return nil
+}
+
+// AddLabel stores a label on a verdict that exists, in place of the reviewer's
+// last. What it was given on defaults to the verdict as it now stands.
+func (db *DB) AddLabel(ctx context.Context, label Label) error {
+	verdicts, err := db.VerdictsToLabel(ctx, []string{label.Task.ID})
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(verdicts, func(v ReviewItem) bool { return v.Task == label.Task && v.Rule == label.Rule })
+	if i < 0 {
+		return fmt.Errorf("%w: rule %.80q has not judged task %.80q", ErrNoVerdict, label.Rule, label.Task.ID)
+	}
+	if label.GivenOnResult == "" {
+		label.GivenOnResult, label.GivenOnRuleVersion = verdicts[i].Result, verdicts[i].RuleVersion
+	}
+	return db.AddLabels(ctx, []Label{label})
+}
+
+// AddLabels stores labels as they are, in one insert.
+func (db *DB) AddLabels(ctx context.Context, labels []Label) error {
+	for i := range labels {
+		if err := labels[i].Validate(); err != nil {
+			return err
+		}
+	}
+	return insert(unbuffered(ctx), db, "label_log", []column[Label]{
+		columnOf("task_id", func(l Label) string { return l.Task.ID }),
+		columnOf("namespace", func(l Label) string { return l.Task.Namespace }),
+		columnOf("rule", func(l Label) string { return l.Rule }),
+		columnOf("reviewer", func(l Label) string { return strings.TrimSpace(l.Reviewer) }),
+		columnOf("labelled_at", func(l Label) time.Time { return l.At }),
+		columnOf("label", func(l Label) string { return string(l.Label) }),
+		columnOf("given_on_result", func(l Label) string { return string(l.GivenOnResult) }),
+		columnOf("given_on_rule_version", func(l Label) string { return l.GivenOnRuleVersion }),
+		columnOf("note", func(l Label) string { return l.Note }),
+	}, labels)
+}
+
+// TaskLabels lists each reviewer's latest label on each of a task's verdicts.
+func (db *DB) TaskLabels(ctx context.Context, task trajectory.Key) ([]Label, error) {
+	return db.labelsWhere(ctx, "namespace = ? AND task_id = ?", task.Namespace, task.ID)
+}
+
+// Labels lists the latest labels on every task, or with agent on one agent's.
+func (db *DB) Labels(ctx context.Context, agent string) ([]Label, error) {
+	return db.labelsWhere(ctx, "? IN ('', agent)", agent)
+}
+
+func (db *DB) labelsWhere(ctx context.Context, condition string, args ...any) ([]Label, error) {
+	return collectRows(ctx, db, "labels",
+		`SELECT namespace, task_id, rule, reviewer, label, note, labelled_at, given_on_result, given_on_rule_version, result, rule_version, kind
+		FROM {db}.labels WHERE `+condition+` ORDER BY rule, namespace, task_id, reviewer`, args,
+		func(l *Label) []any {
+			return []any{
+				&l.Task.Namespace, &l.Task.ID, &l.Rule, &l.Reviewer, (*string)(&l.Label), &l.Note, &l.At,
+				(*string)(&l.GivenOnResult), &l.GivenOnRuleVersion, (*string)(&l.Result), &l.RuleVersion, &l.Kind,
+			}
+		})
+}
+
+// unbuffered makes an insert's answer mean that the server has the rows.
+func unbuffered(ctx context.Context) context.Context {
+	return clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"async_insert": 0}))
+}
+
+// withTaskIDs sends ids beside a query, as the table wanted_tasks.
+func withTaskIDs(ctx context.Context, ids []string) (context.Context, error) {
+	table, err := ext.NewTable("wanted_tasks", ext.Column("task_id", "String"))
+	for i := 0; err == nil && i < len(ids); i++ {
+		err = table.Append(ids[i])
+	}
+	return clickhouse.Context(ctx, clickhouse.WithExternalTable(table)), err
+}
+
+// collectRows runs a query with bound arguments, and scans each row into the fields of a new Row.
+func collectRows[Row any](ctx context.Context, db *DB, what, query string, args []any, fields func(*Row) []any) ([]Row, error) {
+	rows, err := db.conn.Query(ctx, db.sql(query), args...)
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", what, err)
+	}
+	defer rows.Close()
+	var all []Row
+	for err == nil && rows.Next() {
+		var row Row
+		err = rows.Scan(fields(&row)...)
+		all = append(all, row)
+	}
+	if err = errors.Join(err, rows.Err()); err != nil {
+		return nil, fmt.Errorf("read %s: %w", what, err)
+	}
+	return all, nil
+}

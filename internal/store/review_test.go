@@ -1,0 +1,109 @@
+package store
+
+import (
+	"errors"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/tracewarden/tracewarden/rules"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+// awaitingJudge is a closed task with one deterministic verdict, and one that the judge owes.
+func awaitingJudge(key trajectory.Key, number uint64, result rules.Result) Revision {
+	r := revisionOf(key, number)
+	r.Judgement = &rules.Judgement{Result: result, Verdicts: []rules.Verdict{
+		{Rule: "hard", RuleVersion: "h1", Kind: "forbid", Result: result},
+		{Rule: "soft", RuleVersion: "s1", Kind: "judge", Result: rules.ResultPending},
+	}}
+	return r
+}
+
+func TestJudgeResultsAndLabels(t *testing.T) {
+	s := startServer(t)
+	db, ctx, now := s.open(), t.Context(), time.Unix(1700000000, 0)
+	hostile := trajectory.Key{Namespace: "n'\\", ID: "a' OR 1 -- ? {x:String} \\\t\n$1"}
+	failed, unsure := trajectory.Key{ID: "failed"}, trajectory.Key{ID: "unsure"}
+	s.check(db.Insert(ctx, now, []Revision{
+		awaitingJudge(hostile, 1, rules.ResultPass), awaitingJudge(failed, 1, rules.ResultFail), awaitingJudge(unsure, 1, rules.ResultPass),
+	}, nil))
+	answer := func(key trajectory.Key, result rules.Result) JudgeResult {
+		return JudgeResult{Task: key, Rule: "soft", RuleVersion: "s1", Revision: 1, Blocks: true, Result: result, CitedSteps: []uint32{1}, At: now}
+	}
+	s.check(db.AddJudgeResults(ctx, answer(hostile, rules.ResultFail), answer(failed, rules.ResultPass), answer(unsure, rules.ResultUnknown)))
+	queue := func(filter ReviewFilter) (items []string) {
+		t.Helper()
+		found, err := db.ReviewQueue(ctx, filter)
+		s.check(err)
+		for _, item := range found {
+			items = append(items, item.Task.ID[:1]+"/"+item.Rule)
+		}
+		slices.Sort(items)
+		return items
+	}
+
+	t.Run("a judge fails a task and never clears one", func(t *testing.T) {
+		s.want("SELECT result FROM tracewarden.verdicts WHERE rule = 'soft' ORDER BY task_id", "fail\npass\nunknown")
+		s.want("SELECT rules_verdict, verdict FROM tracewarden.judged_tasks ORDER BY task_id", "pass\tfail\nfail\tfail\npass\tunknown")
+		results, err := db.JudgeResults(ctx, hostile)
+		if err != nil || len(results) != 1 || !slices.Equal(results[0].CitedSteps, []uint32{1}) {
+			t.Errorf("got %+v, %v", results, err)
+		}
+	})
+
+	t.Run("the queue", func(t *testing.T) {
+		for filter, want := range map[ReviewFilter][]string{
+			{Reason: ReviewDisagreement}:             {"a/soft", "f/soft"},
+			{Reason: ReviewUnknown}:                  {"u/soft"},
+			{Reason: ReviewSample, Rule: "hard"}:     {"a/hard", "f/hard", "u/hard"},
+			{Reason: ReviewSample, Agent: "nobody'"}: nil,
+		} {
+			if got := queue(filter); !slices.Equal(got, want) {
+				t.Errorf("%+v: got %v, want %v", filter, got, want)
+			}
+		}
+	})
+
+	t.Run("each reviewer's latest label counts", func(t *testing.T) {
+		for i, given := range [][2]string{{"o'brien", "fail"}, {"kim", "fail"}, {"o'brien", "pass"}} {
+			s.check(db.AddLabel(ctx, Label{Task: hostile, Rule: "soft", Reviewer: given[0], Label: rules.Result(given[1]), At: now.Add(time.Duration(i))}))
+		}
+		s.want("SELECT reviewers, agreeing, disputed, labels['kim'] FROM tracewarden.reviewed_verdicts", "2\t1\ttrue\tfail")
+		labels, err := db.TaskLabels(ctx, hostile)
+		if err != nil || len(labels) != 2 || labels[1].Label != rules.ResultPass || labels[1].GivenOnResult != rules.ResultFail || labels[1].GivenOnRuleVersion != "s1" {
+			t.Errorf("got %+v, %v", labels, err)
+		}
+		if got := queue(ReviewFilter{Reason: ReviewDisagreement, Reviewer: "o'brien"}); !slices.Equal(got, []string{"f/soft"}) {
+			t.Errorf("after labelling: got %v", got)
+		}
+		if err := db.AddLabel(ctx, Label{Task: failed, Rule: "none", Reviewer: "kim", Label: rules.ResultPass}); !errors.Is(err, ErrNoVerdict) {
+			t.Errorf("a label on no verdict: got %v", err)
+		}
+		if err := db.AddLabel(ctx, Label{Task: failed, Rule: "hard", Reviewer: "kim", Label: "maybe"}); !errors.Is(err, ErrBadLabel) {
+			t.Errorf("a label that is no result: got %v", err)
+		}
+	})
+
+	// ClickHouse plans ORDER BY with LIMIT over a join in a way of its own, which has failed on some shapes of view.
+	t.Run("the views can be paged", func(t *testing.T) {
+		for view, column := range map[string]string{
+			"verdicts": "result", "judge_results": "result", "judged_tasks": "verdict", "labels": "result", "reviewed_verdicts": "result",
+		} {
+			for _, picked := range []string{"*", column, "agent", "task_id, " + column} {
+				for _, order := range []string{"task_id", "started_at DESC", "namespace, task_id", column} {
+					query := "SELECT " + picked + " FROM tracewarden." + view + " ORDER BY " + order + " LIMIT 1 FORMAT Null"
+					if err := db.conn.Exec(ctx, query); err != nil {
+						t.Errorf("%s: %v", query, err)
+					}
+				}
+			}
+		}
+	})
+
+	t.Run("a new revision withdraws the answer and keeps the labels", func(t *testing.T) {
+		s.check(db.Insert(ctx, now, []Revision{awaitingJudge(hostile, 2, rules.ResultPass)}, nil))
+		s.want("SELECT DISTINCT result, given_on_result FROM tracewarden.labels", "pending\tfail")
+		s.want("SELECT verdict FROM tracewarden.judged_tasks ORDER BY task_id LIMIT 1", "pass")
+	})
+}
