@@ -164,6 +164,7 @@ func (e *engine) ask(ctx context.Context) {
 			var db *store.DB
 			if db, a.err = e.store.DB(); a.err == nil {
 				a.history, a.err = db.History(ctx, question)
+				e.store.Memory.Restore(a.history.Records)
 			}
 			e.answers <- a
 		})

@@ -14,6 +14,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/tracewarden/tracewarden/internal/chdsn"
+	"github.com/tracewarden/tracewarden/internal/nocontent"
 	"github.com/tracewarden/tracewarden/internal/siblings"
 	"github.com/tracewarden/tracewarden/internal/termtext"
 )
@@ -34,6 +35,9 @@ var ErrNotConnected = errors.New("not connected to ClickHouse yet")
 // retries for as long as it runs.
 type Service struct {
 	Queue
+	// Memory has the content of recent records, where the store is given none.
+	Memory nocontent.Memory
+
 	logger  *zap.Logger
 	options clickhouse.Options
 	db      atomic.Pointer[DB]
