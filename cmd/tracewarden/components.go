@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 
+	"github.com/open-telemetry/opentelemetry-collector-contrib/extension/bearertokenauthextension"
 	"go.opentelemetry.io/collector/exporter/otlpexporter"
 	"go.opentelemetry.io/collector/exporter/otlphttpexporter"
 	"go.opentelemetry.io/collector/otelcol"
@@ -18,6 +19,8 @@ import (
 	"github.com/tracewarden/tracewarden/extension/storeextension"
 	"github.com/tracewarden/tracewarden/extension/webextension"
 	"github.com/tracewarden/tracewarden/processor/policyprocessor"
+	"github.com/tracewarden/tracewarden/processor/redactprocessor"
+	"github.com/tracewarden/tracewarden/receiver/outcomesreceiver"
 	"github.com/tracewarden/tracewarden/receiver/replayreceiver"
 )
 
@@ -25,13 +28,13 @@ import (
 func components() (otelcol.Factories, error) {
 	factories := otelcol.Factories{Telemetry: otelconftelemetry.NewFactory()}
 	var errs [5]error
-	factories.Receivers, errs[0] = otelcol.MakeFactoryMap(otlpreceiver.NewFactory(), replayreceiver.NewFactory())
+	factories.Receivers, errs[0] = otelcol.MakeFactoryMap(otlpreceiver.NewFactory(), replayreceiver.NewFactory(), outcomesreceiver.NewFactory())
 	factories.Connectors, errs[1] = otelcol.MakeFactoryMap(trajectoryconnector.NewFactory())
 	factories.Processors, errs[2] = otelcol.MakeFactoryMap(
-		policyprocessor.NewFactory(), batchprocessor.NewFactory(), memorylimiterprocessor.NewFactory())
+		redactprocessor.NewFactory(), policyprocessor.NewFactory(), batchprocessor.NewFactory(), memorylimiterprocessor.NewFactory())
 	factories.Exporters, errs[3] = otelcol.MakeFactoryMap(
 		verdictsexporter.NewFactory(), reliabilityexporter.NewFactory(), otlpexporter.NewFactory(), otlphttpexporter.NewFactory())
 	factories.Extensions, errs[4] = otelcol.MakeFactoryMap(
-		storeextension.NewFactory(), webextension.NewFactory(), otlpguardextension.NewFactory())
+		storeextension.NewFactory(), webextension.NewFactory(), otlpguardextension.NewFactory(), bearertokenauthextension.NewFactory())
 	return factories, errors.Join(errs[:]...)
 }

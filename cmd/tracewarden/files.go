@@ -39,10 +39,15 @@ func readTasks(cmd *cobra.Command, config *collectorconfig.Config, paths []strin
 	if err != nil {
 		return nil, nil, err
 	}
+	mask, err := newBatchMasker(config)
+	if err != nil {
+		return nil, nil, err
+	}
 	var records []trajectory.Record
 	spans, logs := 0, 0
 	damage, err = readFiles(cmd, paths, func(batch tracefile.Batch) error {
 		spans, logs = spans+batch.Traces.SpanCount(), logs+batch.Logs.LogRecordCount()
+		mask(batch)
 		records = append(append(records, reader.ReadTraces(batch.Traces)...), reader.ReadLogs(batch.Logs)...)
 		return nil
 	})

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -15,16 +16,30 @@ import (
 
 func newSendCommand() *cobra.Command {
 	var options otlpsend.Options
+	var token secretFlag
 	cmd := &cobra.Command{
 		Use:   "send FILE...",
 		Short: "Send trace files to a collector",
 		Long: `Send the files that check reads to a collector, as OTLP. It returns once all is
 acknowledged. Sending a file twice is harmless.`,
 		Example: `  tracewarden send traces/
-  tracewarden send --endpoint http://collector:4318 run.otlp.jsonl`,
+  tracewarden send --endpoint http://collector:4318 run.otlp.jsonl
+  tracewarden send --endpoint collector:4317 --tls-ca ca.pem --token-file token traces/`,
 		Args: needArgs(fileArguments),
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			ctx := cmd.Context()
+			tokens, err := token.tokens()
+			if err != nil {
+				return err
+			}
+			if tokens != nil {
+				headers := map[string]string{}
+				for name, value := range options.Headers {
+					headers[strings.ToLower(name)] = value
+				}
+				headers["authorization"] = cmp.Or(headers["authorization"], "Bearer "+tokens[0])
+				options.Headers = headers
+			}
 			sender, err := otlpsend.Dial(ctx, options)
 			if err != nil {
 				return err
@@ -50,6 +65,10 @@ acknowledged. Sending a file twice is harmless.`,
 	flags.StringVar(&options.Endpoint, "endpoint", "127.0.0.1:4317", "the collector's OTLP `address`: host:port, or a URL")
 	flags.StringVar(&options.Protocol, "protocol", "", strings.Join(otlpsend.Protocols, ", ")+" (default: what the endpoint speaks)")
 	flags.StringToStringVar(&options.Headers, "header", nil, "request header as `name=value`; repeatable")
+	token.add(cmd, "token-file", envOTLPToken, "`file` with the bearer token")
+	flags.StringVar(&options.CA, "tls-ca", "", "PEM `file` of the CA that signed the collector's certificate (default: the system's, for an https URL)")
+	flags.StringVar(&options.Cert, "tls-cert", "", "PEM `file` with a client certificate")
+	flags.StringVar(&options.Key, "tls-key", "", "PEM `file` with the client certificate's private key")
 	flags.DurationVar(&options.RetryFor, "retry-for", time.Minute, "how long to retry a request that the collector pushes back")
 	return cmd
 }

@@ -23,6 +23,7 @@ import (
 
 func newServeCommand() *cobra.Command {
 	var s settings
+	var access accessFlags
 	var printConfig bool
 	cmd := &cobra.Command{
 		Use:   "serve",
@@ -31,7 +32,8 @@ func newServeCommand() *cobra.Command {
 serve metrics. It needs no config. Without --clickhouse it runs an embedded
 ClickHouse, which it fetches once with npm (CHDB_LIB_PATH names an existing copy).`,
 		Example: `  tracewarden serve --rules policy.yaml
-  tracewarden serve --rules rules/ --clickhouse clickhouse://tracewarden:secret@db:9000
+  tracewarden serve --rules rules/ --clickhouse clickhouse://tracewarden@db:9000 --clickhouse-password-file password
+  tracewarden serve --otlp-grpc 0.0.0.0:4317 --tls-cert cert.pem --tls-key key.pem --otlp-token-file tokens
   tracewarden serve --print-config > collector.yaml`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -40,6 +42,13 @@ ClickHouse, which it fetches once with npm (CHDB_LIB_PATH names an existing copy
 			}
 			config, err := s.load(cmd.Context())
 			if err != nil {
+				return err
+			}
+			var changes collectorconfig.Changes
+			if err := access.apply(config, &changes); err != nil {
+				return err
+			}
+			if config, err = config.With(cmd.Context(), changes); err != nil {
 				return err
 			}
 			if printConfig {
@@ -54,6 +63,10 @@ ClickHouse, which it fetches once with npm (CHDB_LIB_PATH names an existing copy
 	s.addStoreFlags(cmd, usualDataDir)
 	s.addListenFlags(cmd)
 	s.addConfigFlag(cmd)
+	s.addRedactFlag(cmd)
+	access.add(cmd)
+	cmd.Flags().BoolVar(&s.noContent, "no-content", false, "store verdicts and structure only; rules still judge the content")
+	cmd.Flags().StringVar(&s.retention, "retention", "", "delete a task this `long` after it was last stored, such as 30d (default: never)")
 	cmd.Flags().BoolVar(&printConfig, "print-config", false, "print the Collector config in effect, with secrets masked, and exit")
 	return cmd
 }
@@ -68,11 +81,18 @@ func untilSignal(ctx context.Context, more ...os.Signal) (context.Context, conte
 
 // serve runs until ctx ends. It calls ready when spans are taken.
 func serve(ctx context.Context, config *collectorconfig.Config, stdout, stderr io.Writer, ready func()) error {
-	// The Collector would find a bad rule too, and bury it in its own words.
+	// The Collector would find a bad rule or pattern too, and bury it in its own words.
 	policy, err := loadPolicy(config)
 	if err != nil {
 		return err
 	}
+	if _, err := newBatchMasker(config); err != nil {
+		return err
+	}
+	if err := config.RefuseHidden(); err != nil {
+		return err
+	}
+	warnOfOpenOTLP(config, stderr)
 	collector, err := otelcol.NewCollector(otelcol.CollectorSettings{
 		Factories:              components,
 		BuildInfo:              component.BuildInfo{Command: "tracewarden", Description: "Tracewarden", Version: release()},
@@ -84,6 +104,9 @@ func serve(ctx context.Context, config *collectorconfig.Config, stdout, stderr i
 	if err != nil {
 		return err
 	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go keepHangupsForThePolicy(ctx, collector)
 	storeNote := "Verdicts go to " + chdsn.Redact(config.Text(keyDSN)) + "\n"
 	err = collector.Run(console.With(ctx, console.Console{
 		Progress:      stderr,
@@ -91,7 +114,9 @@ func serve(ctx context.Context, config *collectorconfig.Config, stdout, stderr i
 		Ready: func(webAddress string) {
 			fmt.Fprintf(stdout, "Tracewarden %s is ready, with %s.\n", release(), taskprint.Count(policy.Len(), "rule"))
 			for _, line := range [][2]string{
-				{"OTLP gRPC  %s", config.Text(keyGRPC)}, {"OTLP HTTP  http://%s", config.Text(keyHTTP)}, {"Metrics    http://%s/metrics", webAddress},
+				{"OTLP gRPC  %s", config.Text(keyGRPC)}, 
+				{"OTLP HTTP  %s", urlOf(config, strings.TrimSuffix(keyHTTP, "::endpoint"), config.Text(keyHTTP))},
+				{"Metrics    %s/metrics", urlOf(config, keyWebExtension, webAddress)},
 			} {
 				if line[1] != "" {
 					fmt.Fprintf(stdout, "  "+line[0]+"\n", line[1])

@@ -1,13 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"context"
+"errors"
+"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tracewarden/tracewarden/connector/trajectoryconnector"
 	"github.com/tracewarden/tracewarden/internal/chdb"
+	"github.com/tracewarden/tracewarden/internal/chdsn"
+	"github.com/tracewarden/tracewarden/internal/termtext"
 	"github.com/tracewarden/tracewarden/internal/collectorconfig"
 	"github.com/tracewarden/tracewarden/internal/datadir"
 	"github.com/tracewarden/tracewarden/internal/sqlquery"
@@ -33,6 +38,10 @@ type settings struct {
 	configs, rules              []string
 	dataDir, dsn                string
 	otlpGRPC, otlpHTTP, webAddr string
+	password secretFlag
+	redact []string
+	retention string
+	noContent bool
 }
 
 func (s *settings) addConfigFlag(cmd *cobra.Command) {
@@ -45,7 +54,14 @@ func (s *settings) addRulesFlag(cmd *cobra.Command) {
 
 func (s *settings) addStoreFlags(cmd *cobra.Command, defaultDir string) {
 	cmd.Flags().StringVar(&s.dataDir, "data-dir", "", "`folder` for the journal and the embedded ClickHouse (default: "+defaultDir+")")
-	cmd.Flags().StringVar(&s.dsn, "clickhouse", "", "`DSN` of a ClickHouse server, such as clickhouse://user:password@host:9000 (default: embedded)")
+	cmd.Flags().StringVar(&s.dsn, "clickhouse", "", "`DSN` of a ClickHouse server, such as clickhouse://user@host:9000 (default: embedded)")
+	s.password.add(cmd, "clickhouse-password-file", envClickHousePassword, "`file` with the password for --clickhouse")
+	cmd.PreRun = func(cmd *cobra.Command, _ []string) {
+		// A script is not told at every query.
+		if cmd.Name() == "serve" || termtext.IsTerminal(cmd.ErrOrStderr()) {
+			s.warnOfPasswordArgument(cmd.ErrOrStderr())
+		}
+	}
 }
 
 const usualDataDir = "~/.local/share/tracewarden"
@@ -53,24 +69,54 @@ const usualDataDir = "~/.local/share/tracewarden"
 func (s *settings) addListenFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&s.otlpGRPC, "otlp-grpc", "", "`address` for OTLP over gRPC (default: 127.0.0.1:4317)")
 	cmd.Flags().StringVar(&s.otlpHTTP, "otlp-http", "", "`address` for OTLP over HTTP (default: 127.0.0.1:4318)")
-	cmd.Flags().StringVar(&s.webAddr, "http", "", "`address` for /metrics, /healthz and /readyz (default: 127.0.0.1:9464)")
+	cmd.Flags().StringVar(&s.webAddr, "http", "", "`address` for the API, /metrics, /healthz and /readyz (default: 127.0.0.1:9464)")
 }
 
 func (s *settings) load(ctx context.Context) (*collectorconfig.Config, error) {
-	var overrides []collectorconfig.Override
+	config, err := collectorconfig.Load(ctx, s.configs)
+	if err != nil {
+		return nil, err
+	}
+	var changes collectorconfig.Changes
 	set := func(given bool, flag, key string, value any) {
 		if given {
-			overrides = append(overrides, collectorconfig.Override{Flag: flag, Key: key, Value: value})
+			changes.Set("--"+flag, key, value)
 		}
 	}
 	set(s.rules != nil, "rules", keyPolicy+"::rules", s.rules)
 	set(s.dataDir != "", "data-dir", keyConnector+"::journal::directory", datadir.Journal(s.dataDir))
 	set(s.dataDir != "", "data-dir", keyEngineDir, datadir.Engine(s.dataDir))
-	set(s.dsn != "", "clickhouse", keyDSN, s.dsn)
 	set(s.otlpGRPC != "", "otlp-grpc", keyGRPC, s.otlpGRPC)
 	set(s.otlpHTTP != "", "otlp-http", keyHTTP, s.otlpHTTP)
 	set(s.webAddr != "", "http", keyWeb, s.webAddr)
-	return collectorconfig.Load(ctx, s.configs, overrides)
+	set(s.retention != "", "retention", "extensions::store::retention", s.retention)
+	set(s.noContent, "no-content", "exporters::verdicts::no_content", true)
+	if err := errors.Join(s.applyDSN(config, &changes), s.applyMasking(config, &changes)); err != nil {
+		return nil, err
+	}
+	return config.With(ctx, changes)
+}
+
+// applyDSN joins the DSN with a password that is given apart from it.
+func (s *settings) applyDSN(config *collectorconfig.Config, changes *collectorconfig.Changes) error {
+	password, err := s.password.read()
+	dsn := cmp.Or(s.dsn, config.Text(keyDSN))
+	if dsn == "" && s.password.file != "" {
+		return errors.New("--clickhouse-password-file needs --clickhouse: the embedded engine makes its own passwords")
+	}
+	if dsn != "" && password != "" && (s.password.file != "" || !chdsn.HasPassword(dsn)) {
+		dsn, err = chdsn.WithPassword(dsn, password)
+	}
+	if dsn != config.Text(keyDSN) {
+		changes.Set("--clickhouse", keyDSN, dsn)
+	}
+	return err
+}
+
+func (s *settings) warnOfPasswordArgument(out io.Writer) {
+	if chdsn.HasPassword(s.dsn) {
+		fmt.Fprintf(out, "Warning: every user of this machine can see the password in --clickhouse. Leave it out, and set %s or --clickhouse-password-file.\n", envClickHousePassword)
+	}
 }
 
 func (s *settings) loadWithPolicy(ctx context.Context) (*collectorconfig.Config, *rules.Policy, error) {

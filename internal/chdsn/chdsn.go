@@ -2,6 +2,7 @@
 package chdsn
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -69,4 +70,21 @@ var (
 // Redact masks the password in a DSN, or in any URL.
 func Redact(dsn string) string {
 	return userPassword.ReplaceAllString(passwordParameter.ReplaceAllString(dsn, "${1}"+mask), "${1}"+mask+"@")
+}
+
+// WithPassword puts a password in a DSN, in place of any that it has.
+func WithPassword(dsn, password string) (string, error) {
+	address, err := url.Parse(strings.ReplaceAll(dsn, mask, ""))
+	if err != nil {
+		return "", errors.New("read the ClickHouse DSN: it must be a URL, such as clickhouse://user@host:9000")
+	}
+	parameters := address.Query()
+	parameters.Del("password")
+	address.User, address.RawQuery = url.UserPassword(cmp.Or(address.User.Username(), "default"), password), parameters.Encode()
+	return address.String(), nil
+}
+
+// HasPassword reports whether a DSN holds a password.
+func HasPassword(dsn string) bool {
+	return Redact(dsn) != dsn && !strings.Contains(strings.Replace(Redact(dsn), mask, "", 1), dsn)
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"go.opentelemetry.io/collector/confmap"
@@ -24,13 +25,20 @@ import (
 //go:embed default.yaml
 var defaultYAML []byte
 
-// Override is a setting from the command line.
-type Override struct {
-	Flag string
-	// Key is the setting's path, such as extensions::web::endpoint.
-	Key   string
-	Value any
+// Changes are settings from the command line and the environment.
+type Changes struct{ list []change }
+
+type change struct {
+	source, key string
+	value       any
 }
+
+// Set changes a setting of a component that the config must have. source is
+// the flag or the variable, and key a path such as extensions::web::endpoint.
+func (c *Changes) Set(source, key string, value any) { c.list = append(c.list, change{source, key, value}) }
+
+// Define is Set for a key whose component need not be there yet.
+func (c *Changes) Define(key string, value any) { c.Set("", key, value) }
 
 // Config is a configuration in effect.
 type Config struct {
@@ -45,7 +53,7 @@ var uriScheme = regexp.MustCompile(`^(?:file|env|yaml):`)
 
 // Load merges the layers. Files that define pipelines stand alone; any others
 // adjust the built-in configuration.
-func Load(ctx context.Context, files []string, overrides []Override) (*Config, error) {
+func Load(ctx context.Context, files []string) (*Config, error) {
 	var userLayers []string
 	for _, file := range files {
 		layer, err := readLayer(file)
@@ -58,26 +66,32 @@ func Load(ctx context.Context, files []string, overrides []Override) (*Config, e
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", strings.Join(files, ", "), err)
 	}
-	base := baseFor(user)
-	merged := confmap.NewFromStringMap(base)
-	if err := merged.Merge(user); err != nil {
-		return nil, err
-	}
-	flags := map[string]any{}
-	for _, o := range overrides {
-		path := strings.Split(o.Key, confmap.KeyDelimiter)
-		section, _ := merged.Get(path[0]).(map[string]any)
-		if _, defined := section[path[1]]; !defined {
-			return nil, fmt.Errorf("--%s sets %s, and the config has no %s::%s", o.Flag, o.Key, path[0], path[1])
-		}
-		flags[o.Key] = mapStrings(o.Value, "", escapeReferences)
-	}
-	config := &Config{layers: append(append([]string{yamlLayer(base)}, userLayers...), yamlLayer(confmap.NewFromStringMap(flags).ToStringMap()))}
+	config := &Config{layers: append([]string{yamlLayer(baseFor(user))}, userLayers...)}
 	for i, file := range files {
 		config.sources = append(config.sources, [2]string{file, userLayers[i]})
 	}
-	config.Conf, err = resolve(ctx, config.layers)
-	return config, err
+	if config.Conf, err = resolve(ctx, config.layers); err != nil {
+		return nil, err
+	}
+	_, err = Pipelines(config.Conf)
+	return config, config.Explain(err)
+}
+
+// With returns the configuration with changes laid over it.
+func (c *Config) With(ctx context.Context, changes Changes) (*Config, error) {
+	settings := map[string]any{}
+	for _, o := range changes.list {
+		path := strings.Split(o.key, confmap.KeyDelimiter)
+		section, _ := c.Get(path[0]).(map[string]any)
+		if _, defined := section[path[1]]; !defined && o.source != "" {
+			return nil, fmt.Errorf("%s sets %s, and the config has no %s::%s", o.source, o.key, path[0], path[1])
+		}
+		settings[o.key] = mapStrings(o.value, "", escapeReferences)
+	}
+	changed := &Config{layers: append(slices.Clone(c.layers), yamlLayer(confmap.NewFromStringMap(settings).ToStringMap())), sources: c.sources}
+	var err error
+	changed.Conf, err = resolve(ctx, changed.layers)
+	return changed, err
 }
 
 // baseFor is the built-in configuration, or as much of it as a user's own needs.

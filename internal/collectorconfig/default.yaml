@@ -9,11 +9,13 @@ receivers:
         endpoint: 127.0.0.1:4318
         max_request_body_size: 67108864
         middlewares: [{id: otlp_guard}]
+  outcomes: {}
 
 connectors:
   trajectory: {}
 
 processors:
+  redact: {}
   policy: {}
 
 exporters:
@@ -31,9 +33,11 @@ service:
   pipelines:
     traces:
       receivers: [otlp]
+      processors: [redact]
       exporters: [trajectory]
     logs:
-      receivers: [otlp]
+      receivers: [otlp, outcomes]
+      processors: [redact]
       exporters: [trajectory]
     traces/tasks:
       receivers: [trajectory]

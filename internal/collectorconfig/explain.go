@@ -1,6 +1,7 @@
 package collectorconfig
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -9,10 +10,13 @@ import (
 var invalidKey = regexp.MustCompile(`has invalid keys: ([^\s,]+)`)
 
 // Explain finds the file and line of a key that a component refused. The
-// Collector knows only the merged settings. Any other error is returned as it is.
+// Collector knows only the merged settings. Any other error is returned as it is, less any secret.
 func (c *Config) Explain(err error) error {
 	if err == nil {
 		return nil
+	}
+	if safe := c.hideSecrets(err.Error()); safe != err.Error() {
+		err = errors.New(safe)
 	}
 	refused := invalidKey.FindStringSubmatch(err.Error())
 	if refused == nil {

@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -13,6 +14,10 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"go.opentelemetry.io/collector/config/configtls"
+
+	"github.com/tracewarden/tracewarden/internal/chdsn"
 )
 
 const probeTimeout = 10 * time.Second
@@ -22,7 +27,9 @@ type destination struct {
 	protocol string
 }
 
-func locate(ctx context.Context, endpoint, protocol string) (destination, error) {
+func locate(ctx context.Context, options Options) (destination, error) {
+	endpoint, protocol := options.Endpoint, options.Protocol
+	wantsTLS := options.CA+options.Cert+options.Key != ""
 	if protocol == "http" {
 		protocol = "http/protobuf"
 	}
@@ -34,23 +41,30 @@ func locate(ctx context.Context, endpoint, protocol string) (destination, error)
 		address, protocol = rest, cmp.Or(protocol, "grpc")
 	}
 	if !strings.Contains(address, "://") {
-		address = "http://" + address
+		address = map[bool]string{false: "http://", true: "https://"}[wantsTLS] + address
 	}
 	u, err := url.Parse(address)
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return destination{}, fmt.Errorf("the endpoint %q must be host:port, or an http or https URL", endpoint)
+		return destination{}, fmt.Errorf("the endpoint %q must be host:port, or an http or https URL", chdsn.Redact(endpoint))
+	}
+	if wantsTLS && u.Scheme == "http" {
+		return destination{}, errors.New("the endpoint is an http URL, and the TLS flags need an https one")
 	}
 	u.Path = strings.TrimSuffix(strings.TrimSuffix(u.Path, "/"), "/v1/traces")
 	if u.Port() == "" {
 		u.Host = net.JoinHostPort(u.Hostname(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
 	}
-	speaks, err := probe(ctx, u)
+	trust, err := configtls.ClientConfig{Config: configtls.Config{CAFile: options.CA, CertFile: options.Cert, KeyFile: options.Key}}.LoadTLSConfig(ctx)
+	if err != nil {
+		return destination{}, err
+	}
+	speaks, err := probe(ctx, u, trust)
 	return destination{u, cmp.Or(protocol, speaks)}, err
 }
 
 // probe sends an empty request, which is valid OTLP, and takes any answer in
 // HTTP/1 to mean OTLP over HTTP.
-func probe(ctx context.Context, u *url.URL) (string, error) {
+func probe(ctx context.Context, u *url.URL, trust *tls.Config) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, u.JoinPath("v1", "traces").String(), http.NoBody)
@@ -59,7 +73,9 @@ func probe(ctx context.Context, u *url.URL) (string, error) {
 	}
 	request.Close = true
 	request.Header.Set("Content-Type", "application/x-protobuf")
-	response, err := http.DefaultClient.Do(request)
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: trust, ForceAttemptHTTP2: true}
+	defer transport.CloseIdleConnections()
+	response, err := (&http.Client{Transport: transport}).Do(request)
 	if dial, ok := errors.AsType[*net.OpError](err); ok && dial.Op == "dial" {
 		if errors.Is(err, syscall.ECONNREFUSED) {
 			return "", fmt.Errorf("nothing listens at %s: start `tracewarden serve`, or name the collector with --endpoint", u.Host)
@@ -67,12 +83,20 @@ func probe(ctx context.Context, u *url.URL) (string, error) {
 		return "", fmt.Errorf("reach %s: %w", u.Host, dial.Err)
 	}
 	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return "", fmt.Errorf("reach %s: %w (SSL_CERT_FILE names the certificates to trust)", u.Host, untrusted)
+		return "", fmt.Errorf("reach %s: %w (--tls-ca or SSL_CERT_FILE names the certificates to trust)", u.Host, untrusted)
+	}
+	if err != nil && u.Scheme == "https" {
+		// Over TLS a gRPC server answers too, so this is a failed handshake.
+		return "", fmt.Errorf("reach %s over TLS: %w. Does it use TLS, and does it want a client certificate (--tls-cert, --tls-key)?", u.Host, errors.Unwrap(err))
 	}
 	if err != nil {
 		return "grpc", nil // a gRPC server hangs up on HTTP/1
 	}
 	defer response.Body.Close()
+	// This is how a Go server answers a plain request on a port with TLS.
+	if body, _ := io.ReadAll(io.LimitReader(response.Body, 100)); strings.Contains(string(body), "to an HTTPS server") {
+		return "", fmt.Errorf("%s uses TLS: give an https URL, or --tls-ca", u.Host)
+	}
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "application/grpc") {
 		return "grpc", nil
 	}

@@ -21,6 +21,7 @@ import (
 	metricnoop "go.opentelemetry.io/otel/metric/noop"
 	tracenoop "go.opentelemetry.io/otel/trace/noop"
 	"go.uber.org/zap"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 )
 
@@ -31,6 +32,9 @@ type Options struct {
 	// Protocol is one of Protocols. Empty asks the endpoint which it speaks.
 	Protocol string
 	Headers  map[string]string
+	// CA, Cert and Key are PEM files: whom to trust in place of the system's
+	// authorities, and a client certificate. Any of them turns TLS on.
+	CA, Cert, Key string
 	// RetryFor is how long a busy collector is tried again.
 	RetryFor time.Duration
 }
@@ -48,7 +52,7 @@ type Sender struct {
 
 // Dial checks that something listens at the endpoint.
 func Dial(ctx context.Context, options Options) (*Sender, error) {
-	to, err := locate(ctx, options.Endpoint, options.Protocol)
+	to, err := locate(ctx, options)
 	if err != nil {
 		return nil, err
 	}
@@ -63,11 +67,11 @@ func Dial(ctx context.Context, options Options) (*Sender, error) {
 			"max_interval": 5 * time.Second, "max_elapsed_time": options.RetryFor,
 		},
 		"endpoint": to.url.String(),
+		"tls": map[string]any{"insecure": to.url.Scheme != "https", "ca_file": options.CA, "cert_file": options.Cert, "key_file": options.Key},
 	}
 	switch to.protocol {
 	case "grpc":
 		factory, settings["endpoint"] = otlpexporter.NewFactory(), to.url.Host
-		settings["tls"] = map[string]any{"insecure": to.url.Scheme != "https"}
 	case "http/json":
 		settings["encoding"] = "json"
 	}
@@ -135,6 +139,9 @@ func unwrapped(err error) error {
 	var answer interface{ GRPCStatus() *status.Status }
 	if !errors.As(err, &answer) {
 		return err
+	}
+	if answer.GRPCStatus().Code() == codes.Unauthenticated {
+		return errors.New("the collector wants a token that it knows: give one with --token-file or TRACEWARDEN_OTLP_TOKEN")
 	}
 	return errors.New(cmp.Or(strings.TrimPrefix(answer.GRPCStatus().Message(), "error exporting items, "), answer.GRPCStatus().Code().String()))
 }

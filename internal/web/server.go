@@ -1,4 +1,4 @@
-// Package web serves a collector's metrics and health on one port.
+// Package web serves a collector's metrics, health, page and API on one port.
 package web
 
 import (
@@ -25,6 +25,7 @@ import (
 // Server is the web extension. Other components can register with it before it starts.
 type Server struct {
 	config    confighttp.ServerConfig
+	access Access
 	telemetry component.TelemetrySettings
 	registry  *prometheus.Registry
 	mux       *http.ServeMux
@@ -53,6 +54,9 @@ func NewServer(config confighttp.ServerConfig, settings extension.Settings) *Ser
 	return s
 }
 
+// Restrict says who may use the page and the API. It must be called before Start.
+func (s *Server) Restrict(access Access) { s.access = access }
+
 // Find returns the host's web server.
 func Find(host component.Host) (*Server, error) { return siblings.Find[*Server](host, "web") }
 
@@ -80,7 +84,8 @@ func ExposeHealth(host component.Host, id component.ID, metrics ...prometheus.Co
 	return err
 }
 
-// Handle adds a route, in [http.ServeMux]'s syntax. It may be called before or after Start.
+// Handle adds a route, in [http.ServeMux]'s syntax. It may be called before or
+// after Start. The route is behind the checks of login, Host and Origin.
 func (s *Server) Handle(pattern string, handler http.Handler) { s.mux.Handle(pattern, handler) }
 
 // RequireForReadiness makes /readyz fail while check does.
@@ -97,21 +102,38 @@ const index = `Tracewarden
 /readyz   it can take spans
 `
 
-// Start listens.
-func (s *Server) Start(ctx context.Context, host component.Host) error {
-	mux := s.mux
+// openRoutes need no login and answer to any host name, for scrapers and probes.
+func (s *Server) openRoutes() *http.ServeMux {
+	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(s.registry, promhttp.HandlerOpts{EnableOpenMetrics: true}))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	mux.HandleFunc("GET /readyz", s.serveReadiness)
-	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, index) })
+	return mux
+}
 
-	var err error
-	if s.server, err = s.config.ToServer(ctx, host.GetExtensions(), s.telemetry, mux); err != nil {
-		return err
+// serveRoute serves what was added by Handle, and the index unless that has taken its place.
+func (s *Server) serveRoute(w http.ResponseWriter, r *http.Request) {
+	if _, pattern := s.mux.Handler(r); pattern == "" && r.URL.Path == "/" {
+		_, _ = io.WriteString(w, index)
+		return
 	}
+	s.mux.ServeHTTP(w, r)
+}
+
+// Start listens.
+func (s *Server) Start(ctx context.Context, host component.Host) error {
 	listener, err := s.config.ToListener(ctx)
 	if err != nil {
 		return err
+	}
+	guard := newGuard(&s.config, s.access, listener.Addr())
+	if s.server, err = s.newHTTPServer(ctx, host, guard); err != nil {
+		return errors.Join(err, listener.Close())
+	}
+	if guard.refusesAll() {
+		s.telemetry.Logger.Warn(needsLogin)
+	} else if guard.exposed && !s.config.TLS.HasValue() {
+		s.telemetry.Logger.Warn("Tokens reach the page and the API in the clear, unless a proxy encrypts them. Set --tls-cert and --tls-key")
 	}
 	s.address, s.console = listener.Addr().String(), console.From(ctx)
 	s.served.Go(func() {

@@ -1,0 +1,128 @@
+package redact
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// role is what a name says of its value.
+type role int
+
+const (
+	roleNone role = iota
+	rolePassword
+	roleSecret
+	roleAuthorization
+	roleCookie
+)
+
+// nameEndings are the words that the name of a secret ends in.
+var nameEndings = []string{"password", "passwd", "passphrase", "pass", "pwd", "secret", "token", "key", "credential", "credentials", "authorization", "cookie"}
+
+var (
+	// secretKeys are the sorts of key that open something. Most others are looked up by.
+	secretKeys = []string{"api", "access", "secret", "private", "auth", "signing", "encryption", "master", "account", "license", "subscription", "admin", "app", "client", "service", "role"}
+	// publicTokens are the sorts of token that open nothing.
+	publicTokens = []string{"page", "next", "prev", "continuation", "pagination", "cursor", "sync", "idempotency", "request", "progress", "resume", "cancellation", "first", "last", "per", "eos", "bos", "pad", "unk", "stop", "start", "end", "input", "output", "from", "to"}
+	separators   = strings.NewReplacer("_", "", "-", "", ".", "", " ", "")
+)
+
+// roleOf reads a name in any style: DB_PASSWORD, x-api-key, clientSecret.
+func roleOf(name string) role {
+	i := slices.IndexFunc(nameEndings, func(word string) bool {
+		return len(name) >= len(word) && name[len(name)-1]|foldCase == word[len(word)-1] && strings.EqualFold(name[len(name)-len(word):], word)
+	})
+	if i < 0 {
+		return roleNone
+	}
+	ending, before := nameEndings[i], name[:len(name)-len(nameEndings[i])]
+	qualifier := strings.ToLower(separators.Replace(before))
+	among := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(qualifier, word) })
+	}
+	isVariable := strings.HasSuffix(before, "_") && name == strings.ToUpper(name)
+	switch ending {
+	case "authorization":
+		return roleAuthorization
+	case "cookie":
+		return roleCookie
+	case "key":
+		if !among(secretKeys...) && (!isVariable || among("public", "publishable", "primary", "foreign", "cache", "partition", "sort", "idempotency")) {
+			return roleNone
+		}
+	case "token":
+		if among(publicTokens...) {
+			return roleNone
+		}
+	case "pass", "pwd":
+		if among("db", "user", "admin", "smtp", "sql") || isVariable && !among("to", "first", "must") || name == "pwd" || name == "Pwd" {
+			return rolePassword
+		}
+		return roleNone
+	case "password", "passwd", "passphrase":
+		return rolePassword
+	}
+	return roleSecret
+}
+
+var (
+	// reference is how code and templates say that a value comes from elsewhere.
+	reference = regexp.MustCompile(`^(?:\$[A-Z_][A-Z0-9_]*$|\$[a-z_]+$|\$[{(]|\{\{|\{[\w.]*\}$|<.*>$|%[s(]|%\w+%$|[*x•.…]+$|(?i:your[-_ ]))`)
+	typeWords = []string{
+		"str", "string", "text", "bytes", "int", "bool", "boolean", "any", "true", "false", "null", "nil", "none", "undefined",
+		"required", "optional", "password", "secretstr", "yes", "no", "[redacted]", "[password]", "__redacted__", "redacted", "<redacted>",
+	}
+)
+
+// isStandIn reports whether a value only holds the place of a secret.
+func isStandIn(value string) bool {
+	return value == "" || strings.Contains(value, placeholderStart) || strings.HasPrefix(value, "[Scrubbed due to ") ||
+		reference.MatchString(value[:min(len(value), 100)]) || slices.ContainsFunc(typeWords, func(word string) bool { return strings.EqualFold(word, value) })
+}
+
+var (
+	wordChars = setOf(letterChars + "-_.")
+	// codePath is a name in a program, such as self.s3_token or sha256_key.
+	codePath = regexp.MustCompile(`^[A-Za-z_]+\d{0,3}(?:[._]+[A-Za-z]+\d{0,3}[A-Za-z]*)+$|^[a-z]+\d$`)
+	location = regexp.MustCompile(`^(?:~|\.{0,2})/[\w.-]+(?:/[a-z0-9_.-]+)*/?$|^\w+://|^0x[0-9a-fA-F]{40}$`)
+)
+
+// looksSecret reports whether a value could have been generated, and is not a word or a place.
+func looksSecret(value string) bool {
+	if len(value) < 8 || isStandIn(value) || strings.ContainsAny(value, " \t") || location.MatchString(value[:min(len(value), 200)]) {
+		return false
+	}
+	if strings.ContainsAny(value, digitChars) {
+		return strings.ContainsAny(value, letterChars) || len(value) >= 16
+	}
+	return len(value) >= 16 && !strings.ContainsAny(value, "._")
+}
+
+// within finds the secret in the value of a name, which is known to be data and not code.
+func (r role) within(text string, start, end int) (match, bool) {
+	value := text[start:end]
+	switch r {
+	case rolePassword:
+		return valueMatch(text, start, end, kindPassword), !isStandIn(value) && !isDescription(value)
+	case roleAuthorization:
+		if scheme, _, found := strings.Cut(value, " "); found && letters.all(scheme) {
+			start += len(scheme) + 1
+			end = tokenEnd(text[:end], start)
+			known := slices.Contains([]string{"basic", "bearer", "token"}, strings.ToLower(scheme)) && end-start >= 8 && !isStandIn(text[start:end])
+			return valueMatch(text, start, end, kindSecret), known || looksSecret(text[start:end])
+		}
+		end = tokenEnd(text[:end], start)
+		return valueMatch(text, start, end, kindSecret), end-start >= 16 && looksSecret(text[start:end])
+	case roleCookie:
+		name, _, found := strings.Cut(value, "=")
+		return match{start: start, end: end, kind: "cookie"}, found && dotted.all(name) && len(value) >= len(name)+7 && !isStandIn(value[len(name)+1:])
+	default:
+		return valueMatch(text, start, end, kindSecret), r == roleSecret && looksSecret(value)
+	}
+}
+
+// isDescription tells "The user's new password" from a passphrase.
+func isDescription(value string) bool {
+	return strings.Contains(value, " ") && strings.Contains(strings.ToLower(value), "password")
+}

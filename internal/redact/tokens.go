@@ -1,0 +1,221 @@
+package redact
+
+import (
+	"regexp"
+	"strings"
+)
+
+// The kinds that have no provider's name.
+const (
+	kindPassword   = "password"
+	kindSecret     = "secret"
+	kindPrivateKey = "private_key"
+	kindEmail      = "email"
+	kindCard       = "card"
+	kindPhone      = "phone"
+)
+
+// provider is a sort of token that is known by its prefix.
+type provider struct {
+	prefix, kind string
+	body         *byteSet
+	// least is the shortest body, well under the real length: lengths change.
+	least int
+}
+
+var (
+	upperAlphanumeric = setOf(upperChars + digitChars)
+	pathChars         = setOf(letterChars + digitChars + "-_/")
+)
+
+// A prefix comes before any shorter one that it starts with.
+var providers = []provider{
+	{"sk-ant-", "anthropic_key", urlSafe, 16},
+	{"sk-or-", "openrouter_key", urlSafe, 20},
+	{"sk-lf-", "langfuse_key", urlSafe, 20},
+	{"sk-", "openai_key", urlSafe, 16},
+	{"sk_live_", "stripe_key", alphanumeric, 10},
+	{"sk_test_", "stripe_key", alphanumeric, 10},
+	{"rk_live_", "stripe_key", alphanumeric, 10},
+	{"whsec_", "stripe_key", alphanumeric, 20},
+	{"AKIA", "aws_key", upperAlphanumeric, 16},
+	{"ASIA", "aws_key", upperAlphanumeric, 16},
+	{"AIza", "google_key", urlSafe, 30},
+	{"ya29.", "google_token", dotted, 20},
+	{"GOCSPX-", "google_key", urlSafe, 20},
+	{"ghp_", "github_token", alphanumeric, 20},
+	{"gho_", "github_token", alphanumeric, 20},
+	{"ghu_", "github_token", alphanumeric, 20},
+	{"ghs_", "github_token", alphanumeric, 20},
+	{"ghr_", "github_token", alphanumeric, 20},
+	{"github_pat_", "github_token", urlSafe, 22},
+	{"glpat-", "gitlab_token", urlSafe, 20},
+	{"xoxb-", "slack_token", urlSafe, 10},
+	{"xoxp-", "slack_token", urlSafe, 10},
+	{"xoxa-", "slack_token", urlSafe, 10},
+	{"xoxs-", "slack_token", urlSafe, 10},
+	{"xapp-", "slack_token", urlSafe, 20},
+	{"hooks.slack.com/services/", "slack_webhook", pathChars, 20},
+	{"hf_", "huggingface_token", alphanumeric, 30},
+	{"gsk_", "groq_key", alphanumeric, 30},
+	{"xai-", "xai_key", alphanumeric, 30},
+	{"pplx-", "perplexity_key", alphanumeric, 30},
+	{"r8_", "replicate_token", alphanumeric, 30},
+	{"lsv2_", "langsmith_key", urlSafe, 30},
+	{"tvly-", "tavily_key", urlSafe, 20},
+	{"npm_", "npm_token", alphanumeric, 30},
+	{"pypi-", "pypi_token", urlSafe, 50},
+	{"dckr_pat_", "docker_token", urlSafe, 20},
+	{"dop_v1_", "digitalocean_token", alphanumeric, 30},
+	{"shpat_", "shopify_token", alphanumeric, 30},
+	{"hvs.", "vault_token", urlSafe, 24},
+	{"SG.", "sendgrid_key", dotted, 60},
+	{"AGE-SECRET-KEY-", kindPrivateKey, upperAlphanumeric, 50},
+}
+
+func (p provider) verify(text string, at int) (match, bool) {
+	body := at + len(p.prefix)
+	if text[at:body] != p.prefix || !alphanumeric.startsWord(text, at) {
+		return match{}, false
+	}
+	head := text[body:p.body.skip(window(text, body, 128), body)]
+	if len(head) < p.least || !looksGenerated(head) || p.body == upperAlphanumeric && len(head) > p.least+10 {
+		return match{}, false
+	}
+	token := strings.TrimRight(text[at:p.body.skip(text, body)], ".")
+	return match{start: at, end: at + len(token), kind: p.kind}, true
+}
+
+// looksGenerated tells a token from words joined by hyphens: it has a long
+// part, or one with several digits.
+func looksGenerated(body string) bool {
+	for part := range strings.FieldsFuncSeq(body, func(r rune) bool { return strings.ContainsRune("-_./", r) }) {
+		if len(part) >= 16 || len(part) >= 6 && len(digitsOf(part)) >= 2 || len(part) >= 8 && mixesCase(part[1:]) {
+			return true
+		}
+	}
+	return false
+}
+
+func mixesCase(text string) bool {
+	return text != strings.ToLower(text) && text != strings.ToUpper(text)
+}
+
+func verifyJWT(text string, at int) (match, bool) {
+	if !strings.HasPrefix(text[at:], "eyJ") || !urlSafe.startsWord(text, at) {
+		return match{}, false
+	}
+	end, dots := urlSafe.skip(text, at), 0
+	header := end - at
+	// An encrypted one has five parts, of which the second may be empty.
+	for ; dots < 4 && end < len(text) && text[end] == '.' && (dots < 2 || urlSafe.has(text, end+1)); dots++ {
+		end = urlSafe.skip(text, end+1)
+	}
+	return match{start: at, end: end, kind: "jwt"}, dots >= 2 && header >= 10 && end-at >= 30
+}
+
+var (
+	privateKeyHeader = regexp.MustCompile(`^-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----`)
+	privateKeyFooter = regexp.MustCompile(`^-----END [A-Z0-9 ]{1,40}-----`)
+	keyLine          = regexp.MustCompile(`[A-Za-z0-9+/]{16,}(?:[A-Za-z0-9+/=]|\\+/)*`)
+)
+
+// maxPrivateKey is several times the size of an RSA key of 8192 bits.
+const maxPrivateKey = 32 << 10
+
+// verifyPrivateKey takes a block to its footer, or if it was cut short, to its last line of base64.
+func verifyPrivateKey(text string, at int) (match, bool) {
+	header := privateKeyHeader.FindString(window(text, at, 64)[at:])
+	if header == "" {
+		return match{}, false
+	}
+	start := at + len(header)
+	body, _, _ := strings.Cut(window(text, start, maxPrivateKey)[start:], "-----")
+	body, _, _ = strings.Cut(body, `"`)
+	lines := keyLine.FindAllStringIndex(body, -1)
+	if len(lines) == 0 {
+		return match{}, false
+	}
+	end := start + lines[len(lines)-1][1]
+	if footer := privateKeyFooter.FindString(window(text, start+len(body), 64)[start+len(body):]); footer != "" {
+		end = start + len(body) + len(footer)
+	}
+	return match{start: at, end: end, kind: kindPrivateKey}, true
+}
+
+var (
+	slashes   = setOf(`\/`)
+	userChars = setOf(letterChars + digitChars + "-._~%+@$")
+	// portFirst is a port and what follows it, where a password was looked for.
+	portFirst = regexp.MustCompile(`^\d+[?#,;|)]`)
+)
+
+// verifyURL finds the password in scheme://user:password@host.
+func verifyURL(text string, at int) (match, bool) {
+	text = window(text, at, 512)
+	colon := userChars.skip(text, slashes.skip(text, at+1))
+	if colon == len(text) || text[colon] != ':' {
+		return match{}, false
+	}
+	rest := text[colon+1:]
+	if end := strings.IndexAny(rest, "/\\\"' \t\r\n<>"); end >= 0 {
+		rest = rest[:end]
+	}
+	password := rest[:max(0, strings.LastIndexByte(rest, '@'))]
+	if isStandIn(password) || portFirst.MatchString(password) {
+		return match{}, false
+	}
+	return valueMatch(text, colon+1, colon+1+len(password), kindPassword), true
+}
+
+var curlLogin = regexp.MustCompile(`^curl [^\n|;]*?\s(?:-u ?|--user[ =])(?:\\*"|')?[\w.@-]*:([^\s"'\\]+)`)
+
+func verifyCurl(text string, at int) (match, bool) {
+	command := window(text, at, 300)[at:]
+	if !strings.Contains(command, "-u") {
+		return match{}, false
+	}
+	found := curlLogin.FindStringSubmatchIndex(command)
+	// The scan goes on after a match, so one is not taken while an earlier secret is still there.
+	if found == nil || isStandIn(command[found[2]:found[3]]) || len(findCredentials(command[len("curl"):found[2]])) > 0 {
+		return match{}, false
+	}
+	return valueMatch(text, at+found[2], bareEnd(text, at+found[2]), kindPassword), bareEnd(text, at+found[2]) > at+found[2]
+}
+
+func verifyBearer(text string, at int) (match, bool) {
+	start := at + len("bearer ")
+	end := tokenEnd(text, start)
+	return valueMatch(text, start, end, kindSecret), letters.startsWord(text, at) && looksSecret(text[start:end])
+}
+
+var tokenChars = setOf(letterChars + digitChars + "-._~+/=|:")
+
+// tokenEnd is the end of a token in a header, less the punctuation of a sentence around it.
+func tokenEnd(text string, start int) int {
+	end := tokenChars.skip(text, start)
+	for next := backslashes.skip(text, end); next > end && slashes.has(text, next); next = backslashes.skip(text, end) {
+		end = tokenChars.skip(text, next)
+	}
+	return start + len(strings.TrimRight(text[start:end], ".:"))
+}
+
+// valueMatch is a secret that was found by its context. One that is known by
+// its shape has that kind, so it gets one placeholder wherever it stands.
+func valueMatch(text string, start, end int, kind string) match {
+	if end-start > 3 {
+		for _, p := range providers {
+			if strings.HasPrefix(text[start:end], p.prefix) {
+				if found, ok := p.verify(text, start); ok && found.end >= end {
+					return found
+				}
+			}
+		}
+		for _, verify := range []func(string, int) (match, bool){verifyJWT, verifyPrivateKey} {
+			if found, ok := verify(text, start); ok && (found.end >= end || found.kind == kindPrivateKey) {
+				return found
+			}
+		}
+	}
+	return match{start: start, end: end, kind: kind}
+}

@@ -1,0 +1,6 @@
+type: redact
+
+status:
+  class: processor
+  stability:
+    beta: [traces, logs]
