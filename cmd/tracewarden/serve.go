@@ -56,7 +56,7 @@ ClickHouse, which it fetches once with npm (CHDB_LIB_PATH names an existing copy
 			}
 			ctx, stop := untilSignal(cmd.Context())
 			defer stop()
-			return serve(ctx, config, cmd.OutOrStdout(), cmd.ErrOrStderr(), func() {})
+			return serve(ctx, config, cmd.OutOrStdout(), cmd.ErrOrStderr(), func() {}, keepHangupsForThePolicy)
 		},
 	}
 	s.addRulesFlag(cmd)
@@ -80,7 +80,7 @@ func untilSignal(ctx context.Context, more ...os.Signal) (context.Context, conte
 }
 
 // serve runs until ctx ends. It calls ready when spans are taken.
-func serve(ctx context.Context, config *collectorconfig.Config, stdout, stderr io.Writer, ready func()) error {
+func serve(ctx context.Context, config *collectorconfig.Config, stdout, stderr io.Writer, ready func(), alongside ...func(context.Context, *otelcol.Collector)) error {
 	// The Collector would find a bad rule or pattern too, and bury it in its own words.
 	policy, err := loadPolicy(config)
 	if err != nil {
@@ -104,9 +104,11 @@ func serve(ctx context.Context, config *collectorconfig.Config, stdout, stderr i
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithCancel(ctx)
+	running, cancel := context.WithCancel(ctx)
 	defer cancel()
-	go keepHangupsForThePolicy(ctx, collector)
+	for _, work := range alongside {
+		go work(running, collector)
+	}
 	storeNote := "Verdicts go to " + chdsn.Redact(config.Text(keyDSN)) + "\n"
 	err = collector.Run(console.With(ctx, console.Console{
 		Progress:      stderr,
@@ -114,7 +116,7 @@ func serve(ctx context.Context, config *collectorconfig.Config, stdout, stderr i
 		Ready: func(webAddress string) {
 			fmt.Fprintf(stdout, "Tracewarden %s is ready, with %s.\n", release(), taskprint.Count(policy.Len(), "rule"))
 			for _, line := range [][2]string{
-				{"OTLP gRPC  %s", config.Text(keyGRPC)}, 
+				{"OTLP gRPC  %s", config.Text(keyGRPC)},
 				{"OTLP HTTP  %s", urlOf(config, strings.TrimSuffix(keyHTTP, "::endpoint"), config.Text(keyHTTP))},
 				{"Metrics    %s/metrics", urlOf(config, keyWebExtension, webAddress)},
 			} {

@@ -3,19 +3,20 @@ package main
 import (
 	"cmp"
 	"context"
-"errors"
-"fmt"
+	"errors"
+	"fmt"
 	"io"
 
+	"github.com/prometheus/common/model"
 	"github.com/spf13/cobra"
 
 	"github.com/tracewarden/tracewarden/connector/trajectoryconnector"
 	"github.com/tracewarden/tracewarden/internal/chdb"
 	"github.com/tracewarden/tracewarden/internal/chdsn"
-	"github.com/tracewarden/tracewarden/internal/termtext"
 	"github.com/tracewarden/tracewarden/internal/collectorconfig"
 	"github.com/tracewarden/tracewarden/internal/datadir"
 	"github.com/tracewarden/tracewarden/internal/sqlquery"
+	"github.com/tracewarden/tracewarden/internal/termtext"
 	"github.com/tracewarden/tracewarden/processor/policyprocessor"
 	"github.com/tracewarden/tracewarden/rules"
 	"github.com/tracewarden/tracewarden/trajectory"
@@ -38,10 +39,10 @@ type settings struct {
 	configs, rules              []string
 	dataDir, dsn                string
 	otlpGRPC, otlpHTTP, webAddr string
-	password secretFlag
-	redact []string
-	retention string
-	noContent bool
+	password                    secretFlag
+	redact                      []string
+	retention                   string
+	noContent                   bool
 }
 
 func (s *settings) addConfigFlag(cmd *cobra.Command) {
@@ -76,6 +77,9 @@ func (s *settings) load(ctx context.Context) (*collectorconfig.Config, error) {
 	config, err := collectorconfig.Load(ctx, s.configs)
 	if err != nil {
 		return nil, err
+	}
+	if _, err := model.ParseDuration(cmp.Or(s.retention, "0")); err != nil {
+		return nil, fmt.Errorf("--retention must be a length of time, such as 30d or 12h, not %q", s.retention)
 	}
 	var changes collectorconfig.Changes
 	set := func(given bool, flag, key string, value any) {

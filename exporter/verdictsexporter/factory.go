@@ -14,17 +14,21 @@ import (
 	"go.opentelemetry.io/collector/exporter"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/tracewarden/tracewarden/internal/nocontent"
 	"github.com/tracewarden/tracewarden/internal/parcel"
 	"github.com/tracewarden/tracewarden/internal/store"
 )
 
-// Config is empty: the store extension has the connection.
-type Config struct{}
+// Config says what is stored. The store extension has the connection.
+type Config struct {
+	// NoContent stores verdicts and structure only: no arguments, outputs, messages or attributes.
+	NoContent bool `mapstructure:"no_content"`
+}
 
 // NewFactory returns the factory of the exporter type "verdicts".
 func NewFactory() exporter.Factory {
-	create := func(context.Context, exporter.Settings, component.Config) (exporter.Traces, error) {
-		return new(verdicts), nil
+	create := func(_ context.Context, _ exporter.Settings, config component.Config) (exporter.Traces, error) {
+		return &verdicts{config: config.(*Config)}, nil
 	}
 	return exporter.NewFactory(component.MustNewType("verdicts"),
 		func() component.Config { return new(Config) }, exporter.WithTraces(create, component.StabilityLevelBeta))
@@ -32,7 +36,8 @@ func NewFactory() exporter.Factory {
 
 type verdicts struct {
 	component.ShutdownFunc
-	store *store.Service
+	config *Config
+	store  *store.Service
 }
 
 func (v *verdicts) Start(_ context.Context, host component.Host) (err error) {
@@ -47,7 +52,13 @@ func (v *verdicts) ConsumeTraces(_ context.Context, traces ptrace.Traces) error 
 	for span := range parcel.Spans(traces) {
 		if p := span.Open(); !p.IsPreview() {
 			p.Records = span.Records()
-			revisions = append(revisions, store.Revision{Parcel: p, Judgement: span.Judgement()})
+			judgement := span.Judgement()
+			if v.config.NoContent {
+				if err := nocontent.Strip(p, judgement, &v.store.Memory); err != nil {
+					return err
+				}
+			}
+			revisions = append(revisions, store.Revision{Parcel: p, Judgement: judgement})
 		}
 	}
 	v.store.Add(time.Now(), revisions)

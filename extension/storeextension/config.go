@@ -2,7 +2,9 @@ package storeextension
 
 import (
 	"errors"
+	"time"
 
+	"github.com/prometheus/common/model"
 	"go.opentelemetry.io/collector/config/configopaque"
 
 	"github.com/tracewarden/tracewarden/internal/chdsn"
@@ -13,6 +15,8 @@ type Config struct {
 	// DSN names a ClickHouse server, in clickhouse-go's form. Empty runs the embedded engine.
 	DSN      configopaque.String `mapstructure:"dsn"`
 	Embedded EmbeddedConfig      `mapstructure:"embedded"`
+	// Retention is how long a task is kept after it was last stored, such as 30d. 0 is for ever.
+	Retention model.Duration `mapstructure:"retention"`
 }
 
 // EmbeddedConfig sets up the embedded engine.
@@ -26,6 +30,10 @@ type EmbeddedConfig struct {
 
 // Validate checks the config.
 func (c *Config) Validate() error {
+	// A bare number is read as nanoseconds.
+	if c.Retention != 0 && time.Duration(c.Retention) < time.Second {
+		return errors.New("retention must be a second or more, with its unit, such as 30d")
+	}
 	if c.DSN != "" {
 		_, err := chdsn.Parse(string(c.DSN))
 		return err

@@ -3,6 +3,7 @@ package storeextension
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -28,6 +29,9 @@ type storeExtension struct {
 	settings extension.Settings
 	service  *store.Service
 	engine   *chdb.Engine
+
+	stopRetaining context.CancelFunc
+	retaining     sync.WaitGroup
 }
 
 func (e *storeExtension) Store() *store.Service { return e.service }
@@ -43,6 +47,10 @@ func (e *storeExtension) Start(ctx context.Context, host component.Host) error {
 	}
 	if err := e.service.Start(ctx, options, patience); err != nil {
 		return err
+	}
+	if period := time.Duration(e.config.Retention); period > 0 {
+		ctx, e.stopRetaining = context.WithCancel(context.WithoutCancel(ctx))
+		e.retaining.Go(func() { e.service.Retain(ctx, period) })
 	}
 	return web.ExposeHealth(host, e.settings.ID, e.service.Metrics()...)
 }
@@ -76,6 +84,10 @@ func (e *storeExtension) locate(ctx context.Context) (clickhouse.Options, error)
 }
 
 func (e *storeExtension) Shutdown(ctx context.Context) error {
+	if e.stopRetaining != nil {
+		e.stopRetaining()
+		e.retaining.Wait()
+	}
 	err := e.service.Stop()
 	if e.engine != nil {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), engineStopTimeout)

@@ -4,9 +4,9 @@ package webextension
 
 import (
 	"context"
-"errors"
-"fmt"
-"strings"
+	"errors"
+	"fmt"
+	"strings"
 
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/config/confighttp"

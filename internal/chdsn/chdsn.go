@@ -86,5 +86,5 @@ func WithPassword(dsn, password string) (string, error) {
 
 // HasPassword reports whether a DSN holds a password.
 func HasPassword(dsn string) bool {
-	return Redact(dsn) != dsn && !strings.Contains(strings.Replace(Redact(dsn), mask, "", 1), dsn)
+	return strings.ReplaceAll(Redact(dsn), mask, "") != strings.ReplaceAll(dsn, mask, "")
 }

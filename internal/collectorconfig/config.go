@@ -35,7 +35,9 @@ type change struct {
 
 // Set changes a setting of a component that the config must have. source is
 // the flag or the variable, and key a path such as extensions::web::endpoint.
-func (c *Changes) Set(source, key string, value any) { c.list = append(c.list, change{source, key, value}) }
+func (c *Changes) Set(source, key string, value any) {
+	c.list = append(c.list, change{source, key, value})
+}
 
 // Define is Set for a key whose component need not be there yet.
 func (c *Changes) Define(key string, value any) { c.Set("", key, value) }

@@ -67,7 +67,7 @@ func Dial(ctx context.Context, options Options) (*Sender, error) {
 			"max_interval": 5 * time.Second, "max_elapsed_time": options.RetryFor,
 		},
 		"endpoint": to.url.String(),
-		"tls": map[string]any{"insecure": to.url.Scheme != "https", "ca_file": options.CA, "cert_file": options.Cert, "key_file": options.Key},
+		"tls":      map[string]any{"insecure": to.url.Scheme != "https", "ca_file": options.CA, "cert_file": options.Cert, "key_file": options.Key},
 	}
 	switch to.protocol {
 	case "grpc":

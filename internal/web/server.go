@@ -25,7 +25,7 @@ import (
 // Server is the web extension. Other components can register with it before it starts.
 type Server struct {
 	config    confighttp.ServerConfig
-	access Access
+	access    Access
 	telemetry component.TelemetrySettings
 	registry  *prometheus.Registry
 	mux       *http.ServeMux

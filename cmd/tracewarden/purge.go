@@ -1,0 +1,172 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/prometheus/common/model"
+	"github.com/spf13/cobra"
+
+	"github.com/tracewarden/tracewarden/internal/store"
+	"github.com/tracewarden/tracewarden/internal/taskprint"
+	"github.com/tracewarden/tracewarden/internal/termtext"
+)
+
+func init() { commands = append(commands, newPurgeCommand) }
+
+// purgeFlags say what to delete, and whether to ask.
+type purgeFlags struct {
+	tasks                   []string
+	namespace, since, until string
+	dryRun, yes             bool
+}
+
+func newPurgeCommand() *cobra.Command {
+	var s settings
+	var p purgeFlags
+	cmd := &cobra.Command{
+		Use:   "purge",
+		Short: "Delete a task or a time range from the store",
+		Long: `Delete tasks for good, with their older revisions and their records, whether or
+not serve is running. It says what it has found, and asks before it deletes.
+
+A time is a date or a time in UTC (2026-03-01, 2026-03-01T12:00:00), a time with
+its offset (2026-03-01T12:00:00+01:00), or an age (12h, 30d).`,
+		Example: `  tracewarden purge --task conv-7
+  tracewarden purge --since 2026-03-01 --until 2026-03-02 --dry-run
+  tracewarden purge --until 90d --yes`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			selection, err := p.selection(time.Now())
+			if err != nil {
+				return usageError(cmd, err)
+			}
+			if cmd.Flags().Changed("namespace") {
+				selection.Namespace = &p.namespace
+			}
+			config, err := s.load(cmd.Context())
+			if err != nil {
+				return err
+			}
+			db, release, err := openDB(cmd.Context(), config, cmd.ErrOrStderr())
+			if err != nil {
+				return err
+			}
+			defer release()
+			return p.purge(cmd, db, selection)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringArrayVar(&p.tasks, "task", nil, "`id` of a task to delete; repeatable")
+	flags.StringVar(&p.namespace, "namespace", "", "delete only in the namespace of this `name` (default: in all)")
+	flags.StringVar(&p.since, "since", "", "delete the tasks that started at or after this `time`")
+	flags.StringVar(&p.until, "until", "", "delete the tasks that started before this `time`")
+	flags.BoolVar(&p.dryRun, "dry-run", false, "only say what would be deleted")
+	flags.BoolVar(&p.yes, "yes", false, "delete without asking")
+	s.addStoreFlags(cmd, usualDataDir)
+	s.addConfigFlag(cmd)
+	return cmd
+}
+
+func (p *purgeFlags) selection(now time.Time) (s store.Selection, err error) {
+	if byTime := p.since+p.until != ""; byTime == (p.tasks != nil) {
+		return s, errors.New("purge needs either --task, or a time range: --since, --until or both")
+	}
+	if slices.Contains(p.tasks, "") {
+		return s, errors.New("--task is empty")
+	}
+	s.TaskIDs = p.tasks
+	if s.From, err = purgeBound("since", p.since, now); err != nil {
+		return s, err
+	}
+	if s.To, err = purgeBound("until", p.until, now); err == nil && p.until != "" && !s.From.Before(s.To) {
+		err = errors.New("--since must be before --until")
+	}
+	return s, err
+}
+
+func purgeBound(flag, text string, now time.Time) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	if age, err := model.ParseDuration(text); err == nil {
+		return now.Add(-time.Duration(age)), nil
+	}
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
+		// The years are those that ClickHouse can compare. A zero time would mean no bound.
+		if t, err := time.Parse(layout, strings.Replace(text, " ", "T", 1)); err == nil && t.Year() >= 1900 && t.Year() < 2262 {
+			return t, nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("--%s must be a date (2026-03-01), a time (2026-03-01T12:00:00Z) or an age (30d), not %q", flag, text)
+}
+
+// fileRemovalPatience covers a few of ClickHouse's rounds of cleaning.
+const fileRemovalPatience = 2 * time.Minute
+
+func (p *purgeFlags) purge(cmd *cobra.Command, db *store.DB, selection store.Selection) error {
+	ctx, out := cmd.Context(), cmd.OutOrStdout()
+	deletion, err := db.ListForDeletion(ctx, selection)
+	if err != nil {
+		return err
+	}
+	deleted, err := p.confirmAndDelete(cmd, deletion)
+	if err = errors.Join(err, deletion.Close(ctx)); err != nil || !deleted {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, fileRemovalPatience)
+	defer cancel()
+	if err := db.RemoveOldFiles(ctx); err != nil {
+		fmt.Fprintf(cmd.ErrOrStderr(), "The rows are gone, and ClickHouse has yet to remove their old files, as it will by itself: %v\n", err)
+	}
+	fmt.Fprintf(out, "Deleted %s.\n", describeDeletion(deletion))
+	return nil
+}
+
+func (p *purgeFlags) confirmAndDelete(cmd *cobra.Command, d *store.Deletion) (deleted bool, err error) {
+	out := cmd.OutOrStdout()
+	if d.Tasks+d.Records == 0 && p.tasks != nil {
+		return false, fmt.Errorf("the store has no task %q", strings.Join(p.tasks, ", "))
+	}
+	printDeletion(out, d)
+	switch {
+	case d.Tasks+d.Records == 0:
+		return false, nil
+	case p.dryRun:
+		fmt.Fprintln(out, "This was a dry run: nothing was deleted.")
+		return false, nil
+	case !p.yes:
+		fmt.Fprint(cmd.ErrOrStderr(), "Delete them for good? [y/N] ")
+		answer, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n') // no answer is a no
+		if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
+			return false, errors.New("nothing was deleted: answer y, or pass --yes")
+		}
+	}
+	return true, d.Delete(cmd.Context())
+}
+
+func describeDeletion(d *store.Deletion) string {
+	return taskprint.Count(int(d.Tasks), "task") + " and " + taskprint.Count(int(d.Records), "record")
+}
+
+func printDeletion(out io.Writer, d *store.Deletion) {
+	fmt.Fprintf(out, "Found %s.\n", describeDeletion(d))
+	for _, key := range d.Examples {
+		if key[0] != "" {
+			key[1] += " in " + key[0]
+		}
+		fmt.Fprintln(out, "  "+termtext.Escape(key[1]))
+	}
+	if more := int(d.Tasks) - len(d.Examples); more > 0 {
+		fmt.Fprintf(out, "  and %d more\n", more)
+	}
+	if d.Open > 0 {
+		fmt.Fprintf(out, "Still open: %s. A running collector stores such a task again, so purge it again once it has closed.\n", taskprint.Count(int(d.Open), "task"))
+	}
+}

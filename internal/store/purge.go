@@ -1,0 +1,183 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+)
+
+// Selection says what to delete: the tasks with some ids, or those in a range of time.
+type Selection struct {
+	TaskIDs []string
+	// Namespace, if set, narrows the tasks.
+	Namespace *string
+	// From and To bound the tasks' starts, and the arrival of records that are in
+	// no task. To itself is left out, and a zero time is no bound.
+	From, To time.Time
+	// byStorage makes To bound the time that a task was last stored, and spares open tasks.
+	byStorage bool
+}
+
+// Deletion is a list of what to delete. It must be closed.
+type Deletion struct {
+	// Tasks counts the tasks, of which Open are still running. Records includes those in no task.
+	Tasks, Open, Records uint64
+	// Examples are the first few tasks' namespaces and ids.
+	Examples [][2]string
+
+	db        *DB
+	batch     string
+	selection Selection
+	tables    []taskTable
+}
+
+// taskTable is a table with a task_id column.
+type taskTable struct {
+	name string
+	// namespace is its column of that name, or an empty literal.
+	namespace string
+	// clock is its first column that holds a time, if any.
+	clock     string
+	hasTraces bool
+}
+
+// taskTables asks the schema, so a table that is added later is covered.
+func (db *DB) taskTables(ctx context.Context) (tables []taskTable, err error) {
+	var t taskTable
+	err = db.each(ctx, "the tables", `SELECT table, if(has(groupArray(name), 'namespace'), 'namespace', ''''''),
+			argMinIf(name, position, type LIKE 'DateTime%'), toBool(has(groupArray(name), 'trace_ids'))
+		FROM system.columns
+		WHERE database = `+db.nameLiteral()+` AND table IN (SELECT name FROM system.tables WHERE database = `+db.nameLiteral()+` AND engine LIKE '%MergeTree')
+		GROUP BY table HAVING has(groupArray(name), 'task_id') ORDER BY table = 'revisions', table`,
+		[]any{&t.name, &t.namespace, &t.clock, &t.hasTraces}, func() error {
+			tables = append(tables, t)
+			return nil
+		})
+	return tables, err
+}
+
+func (db *DB) nameLiteral() string {
+	return "'" + strings.ReplaceAll(db.name[1:len(db.name)-1], "'", `\'`) + "'"
+}
+
+func identifier(name string) string {
+	return "`" + strings.NewReplacer(`\`, `\\`, "`", "\\`").Replace(name) + "`"
+}
+
+// ListForDeletion works out what a selection covers, and deletes nothing.
+func (db *DB) ListForDeletion(ctx context.Context, selection Selection) (*Deletion, error) {
+	tables, err := db.taskTables(ctx)
+	if err != nil {
+		return nil, err
+	}
+	d := &Deletion{db: db, batch: rand.Text(), selection: selection, tables: tables}
+	if err := errors.Join(d.list(ctx), d.count(ctx)); err != nil {
+		return nil, errors.Join(fmt.Errorf("list what to delete: %w", err), d.Close(ctx))
+	}
+	return d, nil
+}
+
+// sql spells out the lists of this deletion.
+func (d *Deletion) sql(statement string) string {
+	listed := func(columns, kinds string) string {
+		return fmt.Sprintf("(SELECT %s FROM {db}.deletions WHERE batch = '%s' AND kind IN (%s))", columns, d.batch, kinds)
+	}
+	return d.db.sql(strings.NewReplacer(
+		"{tasks}", listed("namespace, id", "'task'"), "{keys}", listed("namespace, id", "'task', 'alias'"), "{ids}", listed("id", "'task', 'alias'"),
+		"{traces}", listed("toFixedString(unhex(if(kind = 'trace', id, '')), 16)", "'trace'"), "{violations}", listed("id", "'violation'"),
+	).Replace(statement))
+}
+
+// add lists the namespaces and ids that a query gives.
+func (d *Deletion) add(ctx context.Context, kind, query string, args ...any) error {
+	return d.db.conn.Exec(ctx, d.sql(fmt.Sprintf(
+		"INSERT INTO {db}.deletions (batch, kind, namespace, id) SELECT DISTINCT '%s', '%s', * FROM (%s)", d.batch, kind, query)), args...)
+}
+
+func (d *Deletion) count(ctx context.Context) error {
+	var key [2]string
+	return errors.Join(
+		d.db.conn.QueryRow(ctx, d.sql("SELECT uniqExact(namespace, id) FROM {tasks}")).Scan(&d.Tasks),
+		d.db.conn.QueryRow(ctx, d.sql("SELECT count() FROM {db}.revisions FINAL WHERE state = 'open' AND (namespace, task_id) IN {tasks}")).Scan(&d.Open),
+		d.db.conn.QueryRow(ctx, d.sql("SELECT count() FROM {db}.records FINAL WHERE trace_id IN {traces}")).Scan(&d.Records),
+		d.db.each(ctx, "the tasks", d.sql("SELECT DISTINCT namespace, id FROM {tasks} ORDER BY ALL LIMIT 10"), []any{&key[0], &key[1]}, func() error {
+			d.Examples = append(d.Examples, key)
+			return nil
+		}))
+}
+
+// Delete rewrites the tables without the listed rows. Revisions go last, so
+// that after an interruption the same selection finds what is left.
+func (d *Deletion) Delete(ctx context.Context) error {
+	// What a task that is reopened meanwhile brings must outlive its expiry.
+	before := func(column string) string {
+		if !d.selection.byStorage {
+			return ""
+		}
+		return " AND " + column + " < " + timeLiteral(d.selection.To)
+	}
+	deletes := [][2]string{{"records", "trace_id IN {traces}" + before("ingested_at")}, {"sightings", "violation_id IN {violations}"}}
+	for _, t := range d.tables {
+		condition := "(namespace, task_id) IN {keys}"
+		if t.namespace != "namespace" {
+			condition = "task_id IN {ids}"
+		} else if t.name == "revisions" {
+			condition += before("stored_at")
+		}
+		deletes = append(deletes, [2]string{t.name, condition})
+	}
+	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"mutations_sync": 2}))
+	for _, next := range deletes {
+		table := "{db}." + identifier(next[0])
+		var found uint64
+		err := d.db.conn.QueryRow(ctx, d.sql("SELECT count() FROM (SELECT 1 FROM "+table+" WHERE "+next[1]+" LIMIT 1)")).Scan(&found)
+		if err == nil && found > 0 {
+			err = d.db.conn.Exec(ctx, d.sql("ALTER TABLE "+table+" DELETE WHERE "+next[1]))
+		}
+		if err != nil {
+			return fmt.Errorf("delete from %s: %w", next[0], err)
+		}
+	}
+	return nil
+}
+
+// Close drops the list, and any that an interrupted deletion left a day ago.
+func (d *Deletion) Close(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+	defer cancel()
+	batches, stale := []string{d.batch}, ""
+	err := d.db.each(ctx, "old lists", "SELECT DISTINCT batch FROM {db}.deletions WHERE listed_at < now() - INTERVAL 1 DAY", []any{&stale}, func() error {
+		batches = append(batches, stale)
+		return nil
+	})
+	for _, batch := range batches {
+		err = errors.Join(err, d.db.conn.Exec(ctx, d.db.sql("ALTER TABLE {db}.deletions DROP PARTITION ?"), batch))
+	}
+	return err
+}
+
+// RemoveOldFiles has ClickHouse remove at once the files that deletes have
+// replaced, which it would keep for eight minutes. It waits for that until ctx ends.
+func (db *DB) RemoveOldFiles(ctx context.Context) error {
+	var tables, parts []string
+	err := db.conn.QueryRow(ctx, `SELECT groupUniqArray(table), groupArray(concat(table, '/', name))
+		FROM system.parts WHERE NOT active AND database = `+db.nameLiteral()).Scan(&tables, &parts)
+	for _, table := range tables {
+		if table == "deletions" {
+			continue
+		}
+		alter := db.sql("ALTER TABLE {db}." + identifier(table))
+		err = errors.Join(err, db.conn.Exec(ctx, alter+" MODIFY SETTING old_parts_lifetime = 0"))
+		defer db.conn.Exec(context.WithoutCancel(ctx), alter+" RESET SETTING old_parts_lifetime") //nolint:errcheck // left at 0, it only frees space sooner
+	}
+	for left := uint64(len(parts)); err == nil && left > 0; {
+		time.Sleep(200 * time.Millisecond)
+		err = db.conn.QueryRow(ctx, "SELECT countIf(has(?, concat(table, '/', name)) AND _state != '') FROM system.parts WHERE database = "+db.nameLiteral(), parts).Scan(&left)
+	}
+	return err
+}

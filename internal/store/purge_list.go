@@ -1,0 +1,99 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+)
+
+func timeLiteral(t time.Time) string {
+	return "toDateTime64('" + t.UTC().Format("2006-01-02 15:04:05.000") + "', 3, 'UTC')"
+}
+
+// inRange is the condition that a time is within the selection's.
+func (s Selection) inRange(column string) string {
+	conditions := []string{"true"}
+	if !s.From.IsZero() {
+		conditions = append(conditions, column+" >= "+timeLiteral(s.From))
+	}
+	if !s.To.IsZero() {
+		conditions = append(conditions, column+" < "+timeLiteral(s.To))
+	}
+	return strings.Join(conditions, " AND ")
+}
+
+// renamings is how long a chain of a task's earlier ids is followed.
+const renamings = 4
+
+func (d *Deletion) list(ctx context.Context) (err error) {
+	add := func(kind, query string, args ...any) {
+		if err == nil {
+			err = d.add(ctx, kind, query, args...)
+		}
+	}
+	s := d.selection
+	// pick narrows a query of namespaces and task ids to those that were asked for.
+	pick := func(kind, query string) {
+		query, args := "SELECT * FROM ("+query+") WHERE true", []any{}
+		if s.TaskIDs != nil {
+			query, args = query+" AND has(?, task_id)", append(args, s.TaskIDs)
+		}
+		if s.Namespace != nil {
+			query, args = query+" AND namespace = ?", append(args, *s.Namespace)
+		}
+		add(kind, query, args...)
+	}
+
+	const latest = "SELECT namespace, task_id FROM {db}.revisions FINAL WHERE "
+	if s.byStorage {
+		pick("task", latest+"is_task AND state != 'open' AND "+s.inRange("stored_at"))
+	} else {
+		pick("task", latest+"is_task AND "+s.inRange("started_at"))
+	}
+	pick("alias", latest+"NOT is_task AND "+s.inRange("stored_at")+
+		" AND (replaced_by_namespace, replaced_by) NOT IN (SELECT namespace, task_id FROM {db}.revisions)")
+	// A task that was set aside, or only labelled, has rows and no revision.
+	for _, t := range d.tables {
+		if t.name == "revisions" || t.clock == "" && s.TaskIDs == nil {
+			continue
+		}
+		judged := "(namespace, task_id) IN (SELECT namespace, task_id FROM {db}.revisions)"
+		if t.namespace != "namespace" {
+			judged = "task_id IN (SELECT task_id FROM {db}.revisions)"
+		}
+		pick("task", fmt.Sprintf("SELECT %s AS namespace, task_id FROM {db}.%s WHERE NOT %s GROUP BY ALL HAVING %s",
+			t.namespace, identifier(t.name), judged, s.inRange("max("+identifier(t.clock)+")")))
+	}
+	// The revisions under a task's earlier ids hold its content too.
+	for range renamings {
+		add("alias", latest+"NOT is_task AND (replaced_by_namespace, replaced_by) IN {keys} AND (namespace, task_id) NOT IN {keys}")
+	}
+	add("violation", "SELECT '', arrayJoin(breach.id) FROM {db}.revisions WHERE (namespace, task_id) IN {keys}")
+
+	const spared = `(SELECT arrayJoin(trace_ids) FROM {db}.revisions FINAL WHERE is_task AND (namespace, task_id) NOT IN {keys})`
+	addTraces := func(query string, args ...any) {
+		add("trace", "SELECT '', trace FROM ("+query+") WHERE trace NOT IN "+spared, args...)
+	}
+	for _, t := range d.tables {
+		if t.hasTraces {
+			addTraces(fmt.Sprintf("SELECT arrayJoin(trace_ids) AS trace FROM {db}.%s WHERE (%s, task_id) IN {keys}", identifier(t.name), t.namespace))
+		}
+	}
+	// A trace can name a task and show no part of it, or be in no task at all.
+	const records = "SELECT lower(hex(trace_id)) AS trace FROM {db}.records "
+	switch {
+	case s.TaskIDs != nil && s.Namespace == nil:
+		addTraces(records+"WHERE named_task != '' AND has(?, named_task)", s.TaskIDs)
+	case s.TaskIDs != nil:
+		addTraces(records+"WHERE named_task != '' AND has(?, named_task) AND namespace = ?", s.TaskIDs, *s.Namespace)
+	case s.Namespace != nil:
+		addTraces(records+"WHERE namespace = ? GROUP BY trace_id HAVING "+s.inRange("max(ingested_at)"), *s.Namespace)
+	default:
+		addTraces(records + "GROUP BY trace_id HAVING " + s.inRange("max(ingested_at)"))
+	}
+	if !s.byStorage {
+		addTraces(records + "WHERE (namespace, named_task) IN {tasks}")
+	}
+	return err
+}
