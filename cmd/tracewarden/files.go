@@ -39,6 +39,10 @@ func readTasks(cmd *cobra.Command, config *collectorconfig.Config, paths []strin
 	if err != nil {
 		return nil, nil, err
 	}
+	limits, err := taskLimits(config)
+	if err != nil {
+		return nil, nil, err
+	}
 	mask, err := newBatchMasker(config)
 	if err != nil {
 		return nil, nil, err
@@ -51,7 +55,7 @@ func readTasks(cmd *cobra.Command, config *collectorconfig.Config, paths []strin
 		records = append(append(records, reader.ReadTraces(batch.Traces)...), reader.ReadLogs(batch.Logs)...)
 		return nil
 	})
-	tasks = trajectory.Assemble(records)
+	tasks = limits.Assemble(records)
 	if lone := countLoneModelCalls(records, tasks); lone > 0 {
 		fmt.Fprintf(cmd.ErrOrStderr(), "Not judged: %s with no parent span and no session id. Unless these are second copies of an agent's calls, "+
 			"put a span around each run, or set connectors::trajectory::judge_lone_model_calls in the config.\n", taskprint.Count(lone, "model call"))
