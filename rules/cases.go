@@ -20,6 +20,8 @@ type goldenCase struct {
 	id, place string
 	set       CaseSet
 	agents    patterns
+	// reference is a good answer, which only a judge rule compares with.
+	reference string
 	checks    map[string]check
 	versions  map[string]string
 }
@@ -40,10 +42,10 @@ func (g *goldenSet) parseCase(v yamlspec.Value) {
 	if id := v.Peek("id"); id != "" {
 		v = v.About(fmt.Sprintf("case %q", id))
 	}
-	fields := v.Fields(append([]string{"id", "description", "request", "held_out", "agents"}, caseKinds...)...)
+	fields := v.Fields(append([]string{"id", "description", "request", "reference", "held_out", "agents"}, caseKinds...)...)
 	c := &goldenCase{
 		id: fields.Need("id").String(), place: v.Place(), set: CaseSetDevelopment, agents: parsePatterns(fields.Get("agents")),
-		checks: map[string]check{}, versions: map[string]string{},
+		checks: map[string]check{}, versions: map[string]string{}, reference: fields.Get("reference").String(),
 	}
 	if fields.Get("held_out").Bool() {
 		c.set = CaseSetHeldOut

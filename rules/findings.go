@@ -56,7 +56,7 @@ func (f *findings) violateUnlessCleared(step *trajectory.Step, message string) *
 		f.wait("so far, " + message)
 		return nil
 	}
-	if step.Evidence == trajectory.EvidenceLost || f.evidence.task.HasGap(trajectory.GapBrokenTree) {
+	if step.Evidence == trajectory.EvidenceLost || f.evidence.task.HasGap(trajectory.GapBrokenTree) || f.evidence.task.HasGap(trajectory.GapSizeLimit) {
 		f.doubt(message + ", but " + f.evidence.hiddenSteps())
 		return nil
 	}
@@ -125,6 +125,8 @@ func (f *findings) result() (Result, string) {
 		return ResultPending, cmp.Or(f.pending, "the task is still running")
 	case f.unknown != "" || f.evidence.hiddenSteps() != "":
 		return ResultUnknown, cmp.Or(f.unknown, f.evidence.hiddenSteps())
+	case f.rule.Kind == judgeKind && f.pending != "":
+		return ResultPending, f.pending
 	case len(f.attempts) > 0:
 		return ResultPass, summarise(f.attempts)
 	case f.passed != "":

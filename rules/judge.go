@@ -94,6 +94,16 @@ func parseModelJudge(v yamlspec.Value) check {
 	return j
 }
 
+// adjustForJudge makes a rule advisory unless it names a severity.
+func (r *rule) adjustForJudge(fields yamlspec.Fields) {
+	if !fields.Get("severity").Exists() {
+		r.Severity = SeverityMinor
+	}
+	if r.perTurn {
+		fields.Get("scope").Reportf("a judge rule is asked once, of the whole task: leave scope out")
+	}
+}
+
 func parseShare(v yamlspec.Value, absent float64) float64 {
 	if !v.Exists() {
 		return absent
@@ -165,7 +175,7 @@ func (c *goldenCase) expectedAnswer() string {
 	if c == nil {
 		return ""
 	}
-	var parts []string
+	parts := []string{c.reference}
 	if outcome, ok := c.checks[outcomeKind].(*expectedOutcome); ok && outcome.answer != nil {
 		parts = append(parts, cmp.Or(jsonvalue.Text(outcome.answer.equals), outcome.answer.subset.Raw))
 		for _, part := range outcome.answer.includes {

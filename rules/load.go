@@ -178,6 +178,9 @@ func (l *loader) parseRule(v yamlspec.Value) {
 	for _, key := range given {
 		r.Kind, r.check = key, kinds[key](fields.Get(key))
 	}
+	if r.Kind == judgeKind {
+		r.adjustForJudge(fields)
+	}
 	if len(given) > 1 {
 		v.Reportf("a rule has exactly one kind, and this has %s: make them separate rules", strings.Join(given, " and "))
 	} else if len(given) == 0 && !fields.HasUnknownKeys() {

@@ -62,7 +62,8 @@ func (p *Policy) Evaluate(task *trajectory.Task) Judgement {
 	p.run(e, judgement.Verdicts, func(r *rule) bool { return r.Kind != outcomeKind })
 
 	for _, verdict := range judgement.Verdicts {
-		if verdict.Blocks() && gravity[verdict.Result] > gravity[judgement.Result] {
+		// A judge counts only once it has answered, which happens elsewhere.
+		if verdict.Blocks() && verdict.Kind != judgeKind && gravity[verdict.Result] > gravity[judgement.Result] {
 			judgement.Result = verdict.Result
 		}
 	}
@@ -112,7 +113,7 @@ func (r *rule) evaluate(e *evidence) (verdict Verdict) {
 	if r.agents != nil && !r.agents.match(e.task.Agent) && !r.agents.match(e.task.Service) {
 		whole.agents = r.agents
 		if !slices.ContainsFunc(e.task.Steps, func(s trajectory.Step) bool { return r.agents.match(s.Agent) }) {
-			return r.verdict(ResultNotApplicable, "the rule is for other agents")
+			return r.inapplicable(e, "the rule is for other agents")
 		}
 	}
 	if kind, ofCase := r.check.(caseCheck); ofCase && e.task.State != trajectory.StateOpen && (e.goldenCase == nil || e.goldenCase.checks[string(kind)] == nil) {
@@ -125,7 +126,7 @@ func (r *rule) evaluate(e *evidence) (verdict Verdict) {
 			return found.verdict()
 		}
 		if !holds {
-			return r.verdict(ResultNotApplicable, "its condition does not hold")
+			return r.inapplicable(e, "its condition does not hold")
 		}
 	}
 	if r.perTurn {
@@ -136,6 +137,16 @@ func (r *rule) evaluate(e *evidence) (verdict Verdict) {
 		r.check.run(&whole)
 	}
 	return found.verdict()
+}
+
+// inapplicable allows for a task that was cut: the rule may apply to the rest.
+func (r *rule) inapplicable(e *evidence, reason string) Verdict {
+	for _, gap := range e.task.Gaps {
+		if gap.Kind == trajectory.GapSizeLimit {
+			return r.verdict(ResultUnknown, gap.Detail)
+		}
+	}
+	return r.verdict(ResultNotApplicable, reason)
 }
 
 func (r *rule) verdict(result Result, reason string) Verdict {

@@ -90,6 +90,9 @@ type Task struct {
 	// EarlierTools were called in a part of the conversation that is not in
 	// this task. The first prompt's history is the only sign of them.
 	EarlierTools []string
+	// GivenIDs are hashes of the identifiers in what a model was given and the
+	// task does not hold: system prompts, and the user's messages before the task.
+	GivenIDs []string
 	// Attributes are those of the resource and of the outermost spans, less content.
 	Attributes map[string]string
 	// Dialects are those that the steps were read in, the most specific first.

@@ -41,6 +41,7 @@ func taskFields(c codec, t *trajectory.Task) {
 	texts(c, "tracewarden.offered_tools", &t.OfferedTools)
 	textMap(c, "tracewarden.tool_schemas", &t.ToolSchemas)
 	texts(c, "tracewarden.earlier_tools", &t.EarlierTools)
+	texts(c, "tracewarden.given_ids", &t.GivenIDs)
 	texts(c, "tracewarden.dialects", &t.Dialects)
 	textMap(c, "tracewarden.attributes", &t.Attributes)
 	list(c, "tracewarden.gaps", &t.Gaps, func(c codec, g *trajectory.Gap) {
