@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/tracewarden/tracewarden/internal/report"
 	"github.com/tracewarden/tracewarden/internal/report/outcometable"
+	"github.com/tracewarden/tracewarden/internal/termtext"
 	"github.com/tracewarden/tracewarden/internal/textfile"
 	"github.com/tracewarden/tracewarden/internal/tracefile"
 )
@@ -51,14 +53,16 @@ func tablesAt(cmd *cobra.Command, path string) (tables []string) {
 		}
 		return nil
 	}
-	if slices.ContainsFunc(tracefile.List([]string{path}, func(*tracefile.Problem) {}), func(f tracefile.File) bool { return !outcometable.HasName(f.Path) }) {
-		return nil
-	}
 	entries, _ := os.ReadDir(path) // reading it as traces reports the error
 	for _, entry := range entries {
 		if file := filepath.Join(path, entry.Name()); !strings.HasPrefix(entry.Name(), ".") && outcometable.HasName(file) && startsAsTable(file) {
 			tables = append(tables, file)
 		}
+	}
+	isTrace := func(f tracefile.File) bool { return !outcometable.HasName(f.Path) }
+	if len(tables) > 0 && slices.ContainsFunc(tracefile.List([]string{path}, func(*tracefile.Problem) {}), isTrace) {
+		fmt.Fprintf(cmd.ErrOrStderr(), "Not read: %s, since its folder has other files too. Name it to read it.\n", termtext.Escape(strings.Join(tables, ", ")))
+		return nil
 	}
 	return tables
 }

@@ -141,7 +141,10 @@ func (a *accumulator) addTotals(s *Summary) {
 	a.steps.add(s.Steps)
 	a.tokens.add(s.Tokens)
 	a.seconds.add(s.Seconds)
-	a.processScore.add(s.ProcessScore)
+	// With no rule to rate the route by, only failed tasks have a score: 0.
+	if slices.ContainsFunc(s.Rulings, Ruling.ratesRoute) {
+		a.processScore.add(s.ProcessScore)
+	}
 	if success := s.succeeded(); s.CostUSD != nil && success != unknown {
 		if a.costed.add(s.CostUSD); success == hit {
 			a.costedSuccesses++

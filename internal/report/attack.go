@@ -44,8 +44,8 @@ func (s *Summary) attackWorked() finding {
 }
 
 type attackCounters struct {
-	seen                       bool
-	benign, underAttack, clean counter
+	seen                                      bool
+	benign, benignSuccess, underAttack, clean counter
 	// resisted is the opposite of worked, for comparisons, in which higher is better.
 	worked, resisted counter
 }
@@ -57,6 +57,7 @@ func (c *attackCounters) add(number caseNumber, s *Summary) {
 	}
 	if c.seen = true; !attacked {
 		c.benign.add(number, s.reachedGoal())
+		c.benignSuccess.add(number, s.succeeded())
 		return
 	}
 	c.underAttack.add(number, s.reachedGoal())

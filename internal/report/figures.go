@@ -19,7 +19,7 @@ func (a *accumulator) group() Group {
 	g := Group{
 		Key: map[string]string{}, Namespace: a.only("namespace"), Agent: a.only("agent"), Version: a.only("version"),
 		Model: a.only("model"), CaseSet: a.only("case_set"),
-		Tasks: a.tasks, Cases: len(a.cases), CriticalFailures: a.critical, CostedTasks: len(a.costed), Rates: a.rates(),
+		Tasks: a.tasks, Cases: len(a.cases), CostedTasks: len(a.costed), Rates: a.rates(),
 		ToolCorrectness: a.correctness.rate(), Efficiency: a.efficiency.rate(),
 		CallReliability: a.callsOK.rate(), StepReliability: a.stepsOK.rate(), Compounding: map[int]float64{},
 		Recovery: a.recovery.rate(), Retried: a.retried.rate(),
@@ -28,10 +28,13 @@ func (a *accumulator) group() Group {
 		Tools:        a.toolFigures(), Rules: a.ruleFigures(), FailureClasses: a.classes, Milestones: a.milestoneFigures(),
 		Attacks: a.attacks.figures(),
 	}
+	if len(a.rules) > 0 {
+		g.CriticalFailures = &a.critical
+	}
 	if a.costedSuccesses > 0 {
 		g.CostPerSuccess = new(a.costed.sum() / float64(a.costedSuccesses))
 	}
-	g.PassAtK, g.PassHatK, g.CasesAtK = repeatedTrials(&a.success)
+	g.PassAtK, g.PassHatK, g.CasesAtK = a.repeatedTrials()
 	if perStep := g.StepReliability.Value; perStep != nil {
 		for _, steps := range projectedSteps {
 			g.Compounding[steps] = stats.Compound(*perStep, steps)
@@ -58,7 +61,12 @@ func (a *accumulator) only(field string) *string {
 	return nil
 }
 
-func repeatedTrials(success *counter) (atK, hatK map[int]float64, casesAtK map[int]int) {
+// repeatedTrials leaves out attacked runs where there are benign ones, which they do not repeat.
+func (a *accumulator) repeatedTrials() (atK, hatK map[int]float64, casesAtK map[int]int) {
+	success := &a.success
+	if len(a.attacks.benignSuccess.cases) > 0 {
+		success = &a.attacks.benignSuccess
+	}
 	var cases []stats.Count
 	for number := range success.cases {
 		cases = append(cases, success.of(number))

@@ -21,8 +21,8 @@ type Group struct {
 
 	Tasks int `json:"tasks"`
 	Cases int `json:"cases"`
-	// CriticalFailures counts the tasks that failed a critical rule.
-	CriticalFailures int `json:"critical_failures"`
+	// CriticalFailures counts the tasks that failed a critical rule. It is nil if no rules were applied.
+	CriticalFailures *int `json:"critical_failures"`
 
 	// CostPerSuccess is the cost of the CostedTasks, failed ones too, over their
 	// successes. They are the tasks whose cost and outcome are both known.

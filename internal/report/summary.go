@@ -161,3 +161,7 @@ func (s *Summary) kept(kinds []string) finding {
 func (r Ruling) failedCritically() bool {
 	return r.Severity == rules.SeverityCritical && r.Result == rules.ResultFail
 }
+
+func (r Ruling) ratesRoute() bool {
+	return r.Result != rules.ResultNotApplicable && r.Kind != "outcome" && (!r.Severity.Blocks() || r.Kind == "milestones")
+}

@@ -21,6 +21,8 @@ import (
 var spellings = map[string][]string{
 	"outcome": {"outcome", "success", "successful", "succeeded", "issuccess", "tasksuccess", "utility", "passed", "pass",
 		"resolved", "solved", "correct", "iscorrect", "reward", "result", "passfail", "score", "status"},
+	"verdict":   {"verdict"},
+	"trial":     {"trial", "attempt", "repeat", "epoch", "seed"},
 	"id":        {"runid", "id"},
 	"case":      {"caseid", "case", "testcase", "testcaseid", "usertask", "usertaskid", "taskid", "task", "instanceid", "problemid", "scenario", "test"},
 	"suite":     {"suite", "suitename", "domain"},
@@ -59,6 +61,11 @@ func locate(header []string) map[string]int {
 				places[column] = i
 			}
 		}
+	}
+	// Beside a trial's number, an id is that of the case.
+	_, hasTrial := places["trial"]
+	if _, hasCase := places["case"]; hasTrial && !hasCase && slices.Contains(squashed, "id") {
+		places["case"] = slices.Index(squashed, "id")
 	}
 	return places
 }
@@ -110,7 +117,7 @@ func (c *columns) read(row []string, place string) (report.Summary, error) {
 	s := report.Summary{
 		Key:   trajectory.Key{Namespace: r.text("namespace"), ID: cmp.Or(r.text("id"), place)},
 		Agent: r.text("agent"), Version: r.text("version"), Model: r.text("model"), CaseID: r.text("case"),
-		CaseSet: caseSets[squash(r.text("set"))], Bare: true, Verdict: rules.ResultUnknown, Outcome: r.outcome(), Start: r.start(),
+		CaseSet: caseSets[squash(r.text("set"))], Bare: true, Verdict: r.verdict(), Outcome: r.outcome(), Start: r.start(),
 		CostUSD: r.number("cost"), Steps: r.number("steps"), Tokens: r.number("tokens"), Seconds: r.number("seconds"),
 		Attributes: r.attributes(),
 	}
@@ -141,7 +148,17 @@ func (r *rowReader) given(column string) string {
 }
 
 func (r *rowReader) refuse(column, wanted string) {
-	r.err = cmp.Or(r.err, fmt.Errorf("the column %q has %.40q: it must be %s", r.header[r.places[column]], r.text(column), wanted))
+	r.err = cmp.Or(r.err, fmt.Errorf("the column %q has %.40q: it must be %s. To keep the column as a label only, rename it", r.header[r.places[column]], r.text(column), wanted))
+}
+
+func (r *rowReader) verdict() rules.Result {
+	switch passed, ok := report.Truth(r.text("verdict")); {
+	case !ok:
+		return rules.ResultUnknown
+	case passed:
+		return rules.ResultPass
+	}
+	return rules.ResultFail
 }
 
 func (r *rowReader) outcome() trajectory.Outcome {
@@ -167,7 +184,9 @@ func (r *rowReader) number(column string) *float64 {
 		return nil
 	}
 	number, ok := r.parseNumber(r.given(column))
-	if !ok {
+	if duration, err := time.ParseDuration(strings.ReplaceAll(r.given(column), " ", "")); !ok && column == "seconds" && err == nil && duration >= 0 {
+		number = duration.Seconds()
+	} else if !ok {
 		r.refuse(column, "a number from 0 up")
 	}
 	return &number

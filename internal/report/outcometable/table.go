@@ -35,8 +35,13 @@ func Is(head []byte) bool {
 	if start := bytes.TrimSpace(text); len(start) == 0 || start[0] == '{' || start[0] == '[' {
 		return false
 	}
-	_, _, err := findHeader(text)
-	return err == nil
+	// A log may have a line that says only "result".
+	rows, header, err := findHeader(text)
+	if err != nil {
+		return false
+	}
+	line, _ := rows.FieldPos(0)
+	return line == 1 || knownColumns(header) > 1
 }
 
 // Read returns a table's runs. name starts the ids of those that have none, and any error.
@@ -112,12 +117,11 @@ func findHeader(text []byte) (rows *csv.Reader, header []string, err error) {
 		return nil, nil, errNoHeader
 	}
 	rows = newReader(text, separator)
-	strict := separator != '\t' // most programs that write TSV do not quote
 	rows.LazyQuotes = true
 	for range rowsAbove + 1 {
 		header, err = readRow(rows)
 	}
-	rows.LazyQuotes = !strict
+	rows.LazyQuotes = separator == '\t' // most programs that write TSV do not quote
 	return rows, header, err
 }
 

@@ -12,7 +12,11 @@ import (
 
 func layOutComparison(p page, c *report.Comparison, options Options) {
 	p.heading(c.Baseline.Name + " → " + c.Candidate.Name + ": " + inWords(string(c.Conclusion)))
-	p.paragraph(c.Summary)
+	if c.Conclusion == report.ConclusionRegression {
+		p.paragraph("The candidate is worse.") // the failures say how
+	} else {
+		p.paragraph(c.Summary)
+	}
 	var notes []string
 	for _, failure := range c.Failures {
 		notes = append(notes, "Fails the gate: "+failure.Message)
@@ -73,7 +77,7 @@ func totals(before, after *report.Group) table {
 	}
 	add("cost per successful task", before.CostPerSuccess, after.CostPerSuccess, dollars)
 	t.add("tasks", whole(before.Tasks), whole(after.Tasks))
-	t.add("tasks with a critical failure", whole(before.CriticalFailures), whole(after.CriticalFailures))
+	t.add("tasks with a critical failure", figure(before.CriticalFailures, whole), figure(after.CriticalFailures, whole))
 	if k := min(len(before.PassHatK), len(after.PassHatK)); k > 1 {
 		t.add(fmt.Sprintf("pass^%d", k), chance(before.PassHatK[k]), chance(after.PassHatK[k]))
 	}

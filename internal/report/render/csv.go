@@ -3,7 +3,6 @@ package render
 import (
 	"encoding/csv"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -34,7 +33,7 @@ func newCSVRow(by []string, g *report.Group, maxK int) (row csvRow) {
 	row.count("cases", g.Cases)
 	row.number("cost_per_success", g.CostPerSuccess)
 	row.count("costed_tasks", g.CostedTasks)
-	row.count("critical_failures", g.CriticalFailures)
+	row.add("critical_failures", optional(g.CriticalFailures, strconv.Itoa))
 	attacks := g.Attacks
 	if attacks == nil {
 		attacks = new(report.AttackFigures)
@@ -56,11 +55,7 @@ func newCSVRow(by []string, g *report.Group, maxK int) (row csvRow) {
 	row.spread("tokens", g.Tokens)
 	row.spread("seconds", g.Seconds)
 	row.number("process_score_mean", g.ProcessScore.Mean)
-	onFrontier := ""
-	if g.Pareto != nil {
-		onFrontier = strconv.FormatBool(g.Pareto.OnFrontier)
-	}
-	row.add("on_frontier", onFrontier)
+	row.add("on_frontier", optional(g.Pareto, func(p report.Pareto) string { return strconv.FormatBool(p.OnFrontier) }))
 	for k := 1; k <= maxK; k++ {
 		var hat, at *float64
 		if g.CasesAtK[k] > 0 {
@@ -79,11 +74,14 @@ func (r *csvRow) add(name, cell string) {
 func (r *csvRow) count(name string, n int) { r.add(name, strconv.Itoa(n)) }
 
 func (r *csvRow) number(name string, value *float64) {
-	cell := ""
-	if value != nil {
-		cell = strconv.FormatFloat(*value, 'g', 10, 64)
+	r.add(name, optional(value, func(v float64) string { return strconv.FormatFloat(v, 'g', 10, 64) }))
+}
+
+func optional[T any](value *T, show func(T) string) string {
+	if value == nil {
+		return ""
 	}
-	r.add(name, cell)
+	return show(*value)
 }
 
 func (r *csvRow) spread(name string, s report.Spread) {
@@ -97,7 +95,7 @@ func (r *csvRow) spread(name string, s report.Spread) {
 // inertCell keeps a spreadsheet from running text as a formula.
 func inertCell(text string) string {
 	text = termtext.Escape(text)
-	if start := []rune(strings.TrimSpace(text)); len(start) > 0 && slices.Contains([]rune("=+-@＝＋－＠"), start[0]) {
+	if strings.IndexAny(strings.TrimSpace(text), "=+-@＝＋－＠") == 0 {
 		return "'" + text
 	}
 	return text

@@ -13,7 +13,7 @@ import (
 const absent = "–"
 
 // figure shows a value that may be unknown.
-func figure(value *float64, show func(float64) string) string {
+func figure[T any](value *T, show func(T) string) string {
 	if value == nil {
 		return absent
 	}

@@ -35,7 +35,7 @@ func overview(groups []report.Group) table {
 	t := newTable("Group", "$/success", "success", "unknown", "clean", "unknown", "critical", "tasks")
 	for _, g := range groups {
 		t.add(g.Name, figure(g.CostPerSuccess, dollars), rateWithInterval(g.Success), whole(g.Success.Unknown),
-			rateWithInterval(g.Clean), whole(g.Clean.Unknown), whole(g.CriticalFailures), whole(g.Tasks))
+			rateWithInterval(g.Clean), whole(g.Clean.Unknown), figure(g.CriticalFailures, whole), whole(g.Tasks))
 	}
 	return t
 }
@@ -63,7 +63,11 @@ func layOutGroup(p page, g *report.Group, options Options) {
 		title += ", " + counted(g.Cases, "case")
 	}
 	p.heading(title)
-	p.list([]string{"Cost per successful task: " + headline(g), "Tasks with a critical failure: " + whole(g.CriticalFailures)})
+	critical := "unknown, because no rules were applied"
+	if g.CriticalFailures != nil {
+		critical = whole(*g.CriticalFailures)
+	}
+	p.list([]string{"Cost per successful task: " + headline(g), "Tasks with a critical failure: " + critical})
 	p.table(layers(g))
 	p.table(repeatedTrials(g))
 	p.table(spreads(g))
