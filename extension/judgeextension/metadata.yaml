@@ -1,0 +1,6 @@
+type: judge
+
+status:
+  class: extension
+  stability:
+    alpha: [extension]

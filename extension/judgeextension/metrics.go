@@ -1,0 +1,71 @@
+package judgeextension
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/tracewarden/tracewarden/internal/judge"
+	"github.com/tracewarden/tracewarden/internal/store"
+	"github.com/tracewarden/tracewarden/rules"
+)
+
+// metrics have no label that an agent can set.
+type metrics struct {
+	results, calls                      *prometheus.CounterVec
+	cacheHits, sameFamily, tokens, cost prometheus.Counter
+	backlog, limitReached               prometheus.Gauge
+}
+
+func newMetrics() *metrics {
+	options := func(name, help string) prometheus.CounterOpts {
+		return prometheus.CounterOpts{Name: "tracewarden_judge_" + name, Help: help}
+	}
+	m := &metrics{
+		results:      prometheus.NewCounterVec(options("results_total", "Answers of the model judge that were stored."), []string{"rule", "result"}),
+		calls:        prometheus.NewCounterVec(options("calls_total", "Calls to the judge's endpoint, by how they ended."), []string{"status"}),
+		cacheHits:    prometheus.NewCounter(options("cache_hits_total", "Answers that needed no call.")),
+		sameFamily:   prometheus.NewCounter(options("same_family_total", "Answers on tasks whose model is of the judge's own family.")),
+		tokens:       prometheus.NewCounter(options("tokens_total", "Tokens counted against the judge's daily limit.")),
+		cost:         prometheus.NewCounter(options("cost_usd_total", "Dollars counted against the judge's daily limit.")),
+		backlog:      prometheus.NewGauge(prometheus.GaugeOpts(options("backlog", "Questions that waited for the judge at its last look."))),
+		limitReached: prometheus.NewGauge(prometheus.GaugeOpts(options("limit_reached", "1 while the daily limit holds questions back."))),
+	}
+	for _, status := range judge.CallStatuses {
+		m.calls.WithLabelValues(status)
+	}
+	return m
+}
+
+func (m *metrics) all() []prometheus.Collector {
+	return []prometheus.Collector{m.results, m.calls, m.cacheHits, m.sameFamily, m.tokens, m.cost, m.backlog, m.limitReached}
+}
+
+// startSeries begins a rule's counters at 0, so that increase() sees the first answer.
+func (m *metrics) startSeries(rule string) {
+	for _, result := range []rules.Result{rules.ResultPass, rules.ResultFail, rules.ResultUnknown} {
+		m.results.WithLabelValues(rule, string(result))
+	}
+}
+
+func (m *metrics) countCall(status string, spent store.JudgeSpend) {
+	m.calls.WithLabelValues(status).Inc()
+	m.tokens.Add(float64(max(0, spent.Tokens)))
+	m.cost.Add(spent.CostUSD)
+}
+
+func (m *metrics) countResult(result store.JudgeResult) {
+	m.results.WithLabelValues(result.Rule, string(result.Result)).Inc()
+	if result.Cached {
+		m.cacheHits.Inc()
+	}
+	if result.SameFamily {
+		m.sameFamily.Inc()
+	}
+}
+
+func (m *metrics) setLimitReached(reached bool) {
+	if reached {
+		m.limitReached.Set(1)
+	} else {
+		m.limitReached.Set(0)
+	}
+}

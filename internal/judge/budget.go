@@ -1,0 +1,68 @@
+package judge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/tracewarden/tracewarden/internal/store"
+)
+
+// ErrLimit means that a call could take the day's spending over its limit.
+var ErrLimit = errors.New("the judge's daily limit is reached")
+
+// Ledger keeps what was spent on each UTC day.
+type Ledger interface {
+	JudgeSpend(ctx context.Context, day time.Time) (store.JudgeSpend, error)
+	AddJudgeSpend(ctx context.Context, day time.Time, spend store.JudgeSpend) error
+}
+
+// RunLedger is a Ledger for one run of a command that has no store.
+type RunLedger struct{ spent store.JudgeSpend }
+
+// JudgeSpend is all that the run has spent.
+func (l *RunLedger) JudgeSpend(context.Context, time.Time) (store.JudgeSpend, error) {
+	return l.spent, nil
+}
+
+// AddJudgeSpend adds to it.
+func (l *RunLedger) AddJudgeSpend(_ context.Context, _ time.Time, spend store.JudgeSpend) error {
+	l.spent = l.spent.Plus(spend, 1)
+	return nil
+}
+
+// budget books the most that a call can cost before it is made, so that neither
+// concurrent calls nor a crash can overspend.
+type budget struct {
+	limit  Limit
+	mu     sync.Mutex
+	ledger Ledger
+}
+
+func (b *budget) reserve(ctx context.Context, day time.Time, most store.JudgeSpend) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	spent, err := b.ledger.JudgeSpend(ctx, day)
+	switch after := spent.Plus(most, 1); {
+	case err != nil:
+		return err
+	case after.Calls > b.limit.Calls:
+		return fmt.Errorf("%w: daily_limit::calls is %d", ErrLimit, b.limit.Calls)
+	case b.limit.Tokens != nil && after.Tokens > *b.limit.Tokens:
+		return fmt.Errorf("%w: daily_limit::tokens is %d", ErrLimit, *b.limit.Tokens)
+	case b.limit.CostUSD != nil && after.CostUSD > *b.limit.CostUSD:
+		return fmt.Errorf("%w: daily_limit::cost_usd is %v", ErrLimit, *b.limit.CostUSD)
+	}
+	return b.ledger.AddJudgeSpend(ctx, day, most)
+}
+
+// settle replaces a reservation by what the call came to. If that fails, the reservation stands.
+func (b *budget) settle(ctx context.Context, day time.Time, reserved, actual store.JudgeSpend) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if actual != reserved {
+		_ = b.ledger.AddJudgeSpend(ctx, day, actual.Plus(reserved, -1))
+	}
+}

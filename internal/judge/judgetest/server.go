@@ -1,0 +1,101 @@
+// Package judgetest is a scripted stand-in for an OpenAI-compatible endpoint.
+package judgetest
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/tidwall/gjson"
+)
+
+// Call is one request to the server.
+type Call struct {
+	// Number counts from 1.
+	Number             int
+	Header             http.Header
+	Body, System, User string
+	// Task is the data in User.
+	Task gjson.Result
+	// Gone is closed when the caller gives up.
+	Gone <-chan struct{}
+}
+
+// Options are the names that the reply may choose from, in order, without unknown.
+func (c Call) Options() (names []string) {
+	for _, name := range gjson.Get(c.Body, "response_format.json_schema.schema.properties.option.enum").Array() {
+		names = append(names, name.Str)
+	}
+	return names[:len(names)-1]
+}
+
+// Reply is a completion whose message is Content, or with Status any response whose body that is.
+type Reply struct {
+	Content string
+	Status  int
+	Header  map[string]string
+}
+
+// Choose is a well-formed reply.
+func Choose(option string, steps ...int) Reply {
+	content, _ := json.Marshal(map[string]any{"reason": "scripted " + option, "steps": steps, "option": option}) // plain data
+	return Reply{Content: string(content)}
+}
+
+// Server reports 100 input and 10 output tokens for every completion.
+type Server struct {
+	// URL is the base URL.
+	URL   string
+	mu    sync.Mutex
+	calls []Call
+}
+
+// Start serves until the test ends. script is called concurrently.
+func Start(t testing.TB, script func(Call) Reply) *Server {
+	s := new(Server)
+	routes := http.NewServeMux()
+	routes.HandleFunc("POST /v1/chat/completions", func(w http.ResponseWriter, r *http.Request) {
+		reply := script(s.record(r))
+		w.Header().Set("Content-Type", "application/json")
+		for name, value := range reply.Header {
+			w.Header().Set(name, value)
+		}
+		if reply.Status != 0 {
+			w.WriteHeader(reply.Status)
+			fmt.Fprint(w, reply.Content)
+			return
+		}
+		content, _ := json.Marshal(reply.Content) // a string
+		fmt.Fprintf(w, `{"choices":[{"finish_reason":"stop","message":{"role":"assistant","content":%s}}],`+
+			`"usage":{"prompt_tokens":100,"completion_tokens":10}}`, content)
+	})
+	server := httptest.NewServer(routes)
+	t.Cleanup(server.Close)
+	s.URL = server.URL + "/v1"
+	return s
+}
+
+func (s *Server) record(r *http.Request) Call {
+	body, _ := io.ReadAll(r.Body) // a broken body fails the test's own checks
+	call := Call{Header: r.Header, Body: string(body), Gone: r.Context().Done()}
+	call.System, call.User = gjson.Get(call.Body, "messages.0.content").Str, gjson.Get(call.Body, "messages.1.content").Str
+	call.Task = gjson.Parse(strings.TrimPrefix(call.User, "<task_data>"))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	call.Number = len(s.calls) + 1
+	s.calls = append(s.calls, call)
+	return call
+}
+
+// Calls are those so far.
+func (s *Server) Calls() []Call {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.calls)
+}
