@@ -1,0 +1,102 @@
+// Command bench measures Tracewarden beside the stock Collector. `make bench`
+// builds both and runs it; docs/performance.md describes the method. It needs Linux.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tracewarden/tracewarden/internal/spantest"
+)
+
+type bench struct {
+	tracewarden, peer, policy string
+	spans                     int
+	soakTime                  time.Duration
+	templates                 []*template
+	full                      *load
+}
+
+type scenario struct {
+	name string
+	run  func(*bench)
+}
+
+var scenarios = []scenario{
+	{"own", (*bench).own},
+	{"throughput", (*bench).throughput},
+	{"rules", (*bench).manyRules},
+}
+
+func main() {
+	b := &bench{policy: spantest.RepositoryPath("bench/policy.yaml")}
+	flag.StringVar(&b.tracewarden, "tracewarden", "bin/tracewarden", "the `binary` to measure")
+	flag.StringVar(&b.peer, "peer", "bin/peer", "the stock Collector's `binary`")
+	flag.IntVar(&b.spans, "spans", 1_000_000, "how many spans make a full load")
+	flag.DurationVar(&b.soakTime, "soak", 20*time.Minute, "how long the soak lasts")
+	flag.Parse()
+	var names []string
+	for _, s := range scenarios {
+		names = append(names, s.name)
+	}
+	for _, name := range flag.Args() {
+		if !slices.Contains(names, name) {
+			check(fmt.Errorf("unknown scenario %q: use %s, or none for all", name, strings.Join(names, ", ")))
+		}
+	}
+	b.templates = loadTemplates()
+	for _, s := range scenarios {
+		if flag.NArg() == 0 || slices.Contains(flag.Args(), s.name) {
+			s.run(b)
+			cleanUp()
+		}
+	}
+}
+
+func note(format string, args ...any) { fmt.Printf("     "+format+"\n", args...) }
+
+func result(figure, goal string, met bool, format string, args ...any) {
+	fmt.Printf("%-4s %s: %s (goal: %s)\n", map[bool]string{true: "ok", false: "MISS"}[met], figure, fmt.Sprintf(format, args...), goal)
+}
+
+func megabytes(bytes float64) string { return fmt.Sprintf("%.0f MB", bytes/1e6) }
+
+var (
+	cleanUpMutex sync.Mutex
+	cleanUps     []func()
+)
+
+// onExit has something done at the end of a measurement, also of one that fails.
+func onExit(do func()) {
+	cleanUpMutex.Lock()
+	defer cleanUpMutex.Unlock()
+	cleanUps = append(cleanUps, do)
+}
+
+func cleanUp() {
+	cleanUpMutex.Lock()
+	defer cleanUpMutex.Unlock()
+	for _, do := range slices.Backward(cleanUps) {
+		do()
+	}
+	cleanUps = nil
+}
+
+// check ends the run at any error: a figure measured around one would mislead.
+func check(err error) {
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		cleanUp()
+		os.Exit(1)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}

@@ -1,0 +1,98 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"time"
+)
+
+// load is what a collector needed for some traffic.
+type load struct {
+	sent
+	cpu
+	elapsed    time.Duration
+	peakMemory float64
+	stored     int
+}
+
+func (l load) perCPUSecond() float64 { return float64(l.spans) / l.total() }
+func (l load) perSecond() float64    { return float64(l.spans) / l.elapsed.Seconds() }
+
+func (l load) String() string {
+	micros := 1e6 / float64(l.spans)
+	return fmt.Sprintf("%.0f spans per CPU-second (%.1f µs a span in the collector, %.1f in ClickHouse), %.0f a second, peak %s, %d bytes a span on disk",
+		l.perCPUSecond(), l.collector*micros, l.engine*micros, l.perSecond(), megabytes(l.peakMemory), l.stored/l.spans)
+}
+
+// measure sends traffic at full speed. The clock stops when done returns, and
+// the CPU count once the engine has merged what it was given.
+func (c *collector) measure(t *traffic, spans int, done func(sent)) (l load) {
+	start, before := time.Now(), c.cpu()
+	l.sent = send(c.otlp, t.requests(upTo(spans)), 0)
+	done(l.sent)
+	if l.elapsed = time.Since(start); c.engine.HTTPAddr != "" {
+		c.awaitMerges()
+		l.stored = c.count("SELECT sum(bytes_on_disk) FROM system.parts WHERE active AND database = 'tracewarden'")
+	}
+	l.cpu = c.cpu().since(before)
+	_, l.peakMemory = c.memory()
+	return l
+}
+
+func (b *bench) loadTracewarden(policy string, spans int) load {
+	defer cleanUp()
+	c, t := b.startTracewarden(policy, scratchFolder()), newTraffic(b.templates, 1)
+	var want truth
+	l := c.measure(t, spans, func(sent) {
+		want = expect(t, policy)
+		c.awaitTasks(want.tasks)
+	})
+	c.verify(want, l.spans)
+	return l
+}
+
+// fullLoad is measured once, since other scenarios are set against it.
+func (b *bench) fullLoad() load {
+	if b.full == nil {
+		b.full = new(b.loadTracewarden(b.policy, b.spans))
+		note("Tracewarden: %v", b.full)
+	}
+	return *b.full
+}
+
+func (b *bench) throughput() {
+	ceiling := b.startStock("discard", "{}").measure(newTraffic(b.templates, 1), b.spans, func(sent) {})
+	cleanUp()
+	note("Traffic: %d spans of %d bytes", ceiling.spans, ceiling.bytes/ceiling.spans)
+	note("Ceiling: %v", ceiling)
+
+	c := b.startPeer()
+	peer := c.measure(newTraffic(b.templates, 1), b.spans, func(all sent) {
+		c.await("rows", 250*time.Millisecond, func() bool { return c.count("SELECT count() FROM tracewarden.otel_traces") == all.spans })
+	})
+	cleanUp()
+	note("Peer: %v", peer)
+
+	own := b.fullLoad()
+	speed, memory := own.perCPUSecond()/peer.perCPUSecond(), own.peakMemory/peer.peakMemory
+	result("Spans per CPU-second, against the peer", "2× or more", speed >= 2, "%.2f×", speed)
+	result("Peak memory, against the peer", "under 0.5×", memory < 0.5, "%.2f×", memory)
+}
+
+func (b *bench) own() { b.fullLoad() }
+
+// manyRules adds rules like the policy's own for tools that are not in the
+// traffic, as a policy grows when more teams share a collector.
+func (b *bench) manyRules() {
+	text := string(must(os.ReadFile(b.policy)))
+	_, body, _ := strings.Cut(text, "rules:\n")
+	for n := range 9 {
+		renamed := strings.NewReplacer("- name: ", fmt.Sprintf("- name: r%d-", n), "_order", fmt.Sprintf("_order%d", n), "_refund", fmt.Sprintf("_refund%d", n))
+		text += renamed.Replace(body)
+	}
+	few, many := b.fullLoad(), b.loadTracewarden(scratchFile("policy.yaml", text), b.spans)
+	note("With 200 rules: %v", many)
+	ratio := few.perCPUSecond() / many.perCPUSecond()
+	result("CPU with 200 rules, against 20", "under 1.5×", ratio < 1.5, "%.2f×", ratio)
+}
