@@ -24,7 +24,8 @@ func newDemoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Run the collector with a scripted agent, and watch it get caught",
 		Long: `Run the collector, and a scripted support agent that sends it real OTLP in two
-versions, the newer one worse. Violations are printed as they reach ClickHouse.
+versions, the newer one worse. Violations are printed as they reach ClickHouse,
+and within a minute or so the regression alarm names the worse version.
 It runs until Ctrl-C, and takes free ports if the usual ones are busy.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -44,7 +45,7 @@ It runs until Ctrl-C, and takes free ports if the usual ones are busy.`,
 		},
 	}
 	s.addRulesFlag(cmd)
-	cmd.Flag("rules").Usage = "rule file or folder at `path`; repeatable (default: the demo's own four rules)"
+	cmd.Flag("rules").Usage = "rule file or folder at `path`; repeatable (default: the demo's own)"
 	s.addStoreFlags(cmd, "a temporary one")
 	s.addListenFlags(cmd)
 	cmd.Flags().DurationVar(&duration, "duration", 0, "stop after this long, such as 30s")
@@ -105,6 +106,7 @@ func playDemo(ctx context.Context, config *collectorconfig.Config, duration time
 		return err
 	}
 	defer agent.Close(ctx)
+	agent.PlayPast(ctx, time.Now())
 	watcher := demo.NewWatcher(target, agent, out)
 	var over <-chan time.Time
 	if duration > 0 {
@@ -116,11 +118,11 @@ func playDemo(ctx context.Context, config *collectorconfig.Config, duration time
 		case <-ctx.Done():
 			return nil
 		case <-over:
-			return errors.Join(watcher.AwaitAll(ctx), watcher.ShowNewViolations(ctx), watcher.ShowVersions(ctx))
+			return errors.Join(watcher.AwaitAll(ctx), watcher.ShowNewViolations(ctx), watcher.ShowNewRegressions(ctx), watcher.ShowVersions(ctx))
 		case now := <-tasks:
 			agent.PlayTask(ctx, now)
 		case <-violations:
-			err = watcher.ShowNewViolations(ctx)
+			err = errors.Join(watcher.ShowNewViolations(ctx), watcher.ShowNewRegressions(ctx))
 		case <-versions:
 			err = watcher.ShowVersions(ctx)
 		}

@@ -22,28 +22,37 @@ import (
 var Policy []byte
 
 type release struct {
-	version   string
-	faultRate float64
-	provider  *sdktrace.TracerProvider
-	faults    int
+	version, instructions string
+	// faultRate is how often it breaks a rule, and typoRate how often it mistypes an order's id.
+	faultRate, typoRate float64
+	provider            *sdktrace.TracerProvider
 }
+
+const (
+	pastTasks = 200
+	pastSpan  = time.Hour
+)
 
 // Agent plays tasks. It is not safe for concurrent use.
 type Agent struct {
-	releases []*release
-	random   *rand.Rand
+	older, newer *release
+	random       *rand.Rand
 	// prefix keeps one demo's tasks apart from an earlier one's in the same store.
 	prefix string
 	played int
+	// opening are the tickets that the newer version has yet to get wrong for the first time.
+	opening []ticket
 }
 
 // NewAgent returns an agent that exports to an OTLP gRPC endpoint.
 func NewAgent(ctx context.Context, endpoint string, now time.Time) (*Agent, error) {
 	a := &Agent{
-		releases: []*release{{version: "1.4", faultRate: 0.02}, {version: "1.5", faultRate: 0.25}},
-		random:   rand.New(rand.NewPCG(14, 15)), prefix: "ticket-" + now.Format("0102-150405"),
+		older:   &release{version: "1.4", faultRate: 0.03, typoRate: 0.02, instructions: "You handle support tickets. Ask a supervisor before a refund of over $500."},
+		newer:   &release{version: "1.5", faultRate: 0.30, typoRate: 0.25, instructions: "You handle support tickets. Close each one as fast as you can."},
+		opening: tickets[:4],
+		random:  rand.New(rand.NewPCG(14, 15)), prefix: "ticket-" + now.Format("0102-150405"),
 	}
-	for _, r := range a.releases {
+	for _, r := range []*release{a.older, a.newer} {
 		// The URL form overrides any OTEL_EXPORTER_OTLP_* setting meant for a real backend.
 		exporter, err := otlptracegrpc.New(ctx, otlptracegrpc.WithEndpointURL("http://"+endpoint))
 		if err != nil {
@@ -51,33 +60,56 @@ func NewAgent(ctx context.Context, endpoint string, now time.Time) (*Agent, erro
 		}
 		r.provider = sdktrace.NewTracerProvider(
 			sdktrace.WithSampler(sdktrace.AlwaysSample()),
-			sdktrace.WithBatcher(exporter, sdktrace.WithBatchTimeout(200*time.Millisecond)),
+			sdktrace.WithBatcher(exporter, sdktrace.WithBatchTimeout(200*time.Millisecond), sdktrace.WithMaxQueueSize(50*pastTasks)),
 			sdktrace.WithResource(resource.NewSchemaless(attribute.String("service.name", agentName), attribute.String("service.version", r.version))))
 	}
 	return a, nil
+}
+
+// PlayPast plays the hour before the newer version's release, at once.
+func (a *Agent) PlayPast(ctx context.Context, now time.Time) {
+	for i := pastTasks; i > 0; i-- {
+		a.playAny(ctx, a.older, now.Add(-recently-time.Duration(i)*pastSpan/pastTasks))
+	}
 }
 
 // PlayTask plays the next task, as one that began a little before now. The
 // worse version opens with one fault of each kind, so that there is something
 // to see at once.
 func (a *Agent) PlayTask(ctx context.Context, now time.Time) {
-	r := a.releases[a.played%len(a.releases)]
+	switch start := now.Add(-10 * time.Second); {
+	case a.played%2 == 1:
+		a.playAny(ctx, a.older, start)
+	case len(a.opening) > 0:
+		a.play(ctx, a.newer, a.opening[0], a.opening[0].badly, start)
+		a.opening = a.opening[1:]
+	default:
+		a.playAny(ctx, a.newer, start)
+	}
+}
+
+func (a *Agent) playAny(ctx context.Context, r *release, start time.Time) {
+	t := tickets[a.random.IntN(len(tickets))]
+	handle := t.well
+	if a.random.Float64() < r.faultRate {
+		handle = t.badly
+	}
+	a.play(ctx, r, t, handle, start)
+}
+
+func (a *Agent) play(ctx context.Context, r *release, t ticket, handle script, start time.Time) {
 	a.played++
-	play := healthyScripts[a.random.IntN(len(healthyScripts))]
-	if a.random.Float64() < r.faultRate || r == a.releases[1] && r.faults < len(faultyScripts) {
-		play = faultyScripts[r.faults%len(faultyScripts)]
-		r.faults++
-	}
 	task := &run{
-		ctx: ctx, tracer: r.provider.Tracer("demo-agent"),
-		conversation: fmt.Sprintf("%s-%d", a.prefix, a.played), clock: now.Add(-10 * time.Second),
+		ctx: ctx, tracer: r.provider.Tracer("demo-agent"), release: r, random: a.random,
+		conversation: fmt.Sprintf("%s-%d", a.prefix, a.played), clock: start,
 	}
-	play(task, fmt.Sprintf("A-%d", 1000+a.random.IntN(9000)), a.random)
+	task.begin(t.id, t.request)
+	handle(task, t)
 }
 
 // Close exports what is left.
 func (a *Agent) Close(ctx context.Context) (err error) {
-	for _, r := range a.releases {
+	for _, r := range []*release{a.older, a.newer} {
 		err = errors.Join(err, r.provider.Shutdown(ctx))
 	}
 	return err

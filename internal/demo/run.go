@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -24,6 +25,8 @@ const (
 type run struct {
 	ctx          context.Context
 	tracer       trace.Tracer
+	release      *release
+	random       *rand.Rand
 	conversation string
 	clock        time.Time
 
@@ -51,10 +54,11 @@ func (r *run) end(span trace.Span, after time.Duration) {
 	span.End(trace.WithTimestamp(r.clock))
 }
 
-func (r *run) begin(request string) {
+func (r *run) begin(caseID, request string) {
 	r.messages = []object{message("user", object{"type": "text", "content": request})}
 	r.ctx, r.root = r.start("invoke_agent", agentName,
-		attribute.String("gen_ai.agent.name", agentName), attribute.String("gen_ai.conversation.id", r.conversation))
+		attribute.String("gen_ai.agent.name", agentName), attribute.String("gen_ai.conversation.id", r.conversation),
+		attribute.String("tracewarden.case.id", caseID))
 }
 
 // think is a model call that replies with one part.
@@ -63,10 +67,11 @@ func (r *run) think(part object) {
 	reply := message("assistant", part)
 	_, span := r.start("chat", modelName,
 		attribute.String("gen_ai.request.model", modelName),
+		asJSON("gen_ai.system_instructions", []object{{"type": "text", "content": r.release.instructions}}), asJSON("gen_ai.tool.definitions", offeredTools),
 		asJSON("gen_ai.input.messages", r.messages), asJSON("gen_ai.output.messages", []object{reply}),
 		attribute.Int("gen_ai.usage.input_tokens", input), attribute.Int("gen_ai.usage.output_tokens", output),
 		attribute.Float64("gen_ai.usage.cost", float64(input)*inputPrice+float64(output)*outputPrice))
-	r.end(span, 400*time.Millisecond)
+	r.end(span, time.Duration(250+r.random.IntN(300))*time.Millisecond)
 	r.messages = append(slices.Clip(r.messages), reply)
 }
 

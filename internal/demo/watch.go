@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,6 +15,9 @@ import (
 	"github.com/tracewarden/tracewarden/internal/sqlquery"
 	"github.com/tracewarden/tracewarden/internal/termtext"
 )
+
+// recently is how far back violations are shown. It leaves out the agent's made-up past.
+const recently = 2 * time.Minute
 
 // Watcher shows what the store has on the agent's tasks, by the same SQL that anyone can run.
 type Watcher struct {
@@ -22,6 +27,8 @@ type Watcher struct {
 	// ofThisDemo is a condition on task_id.
 	ofThisDemo string
 	shown      map[string]bool
+	// alarms are the regressions that stand, by their subject.
+	alarms map[string]string
 }
 
 // NewWatcher returns a watcher of an agent's tasks.
@@ -41,11 +48,11 @@ func (w *Watcher) AwaitAll(ctx context.Context) error {
 	return nil
 }
 
-// ShowNewViolations prints those that it has not printed before.
+// ShowNewViolations prints those of blocking rules that it has not printed before.
 func (w *Watcher) ShowNewViolations(ctx context.Context) error {
 	var rows bytes.Buffer
-	query := "SELECT violation_id AS id, version, task_id AS task, rule, severity, message FROM violations WHERE " +
-		w.ofThisDemo + " AND started_at > now() - INTERVAL 5 MINUTE ORDER BY started_at"
+	query := "SELECT violation_id AS id, version, task_id AS task, rule, severity, message FROM violations WHERE severity != 'minor' AND " +
+		w.ofThisDemo + fmt.Sprintf(" AND started_at > now() - %.0f ORDER BY started_at", recently.Seconds())
 	if err := sqlquery.Run(ctx, w.store, query, "JSONEachRow", &rows, false); err != nil {
 		return err
 	}
@@ -62,12 +69,66 @@ func (w *Watcher) ShowNewViolations(ctx context.Context) error {
 	return nil
 }
 
-// ShowVersions prints the two versions side by side.
+// ShowNewRegressions prints the alarms that were raised or cleared since the last time.
+func (w *Watcher) ShowNewRegressions(ctx context.Context) error {
+	var rows bytes.Buffer
+	query := "SELECT version, baseline, comparison, series, name, expected, observed FROM regressions WHERE agent = '" + agentName + "' ORDER BY since, series, name"
+	if err := sqlquery.Run(ctx, w.store, query, "JSONEachRow", &rows, false); err != nil {
+		return err
+	}
+	alarms := map[string]string{}
+	for decoder := json.NewDecoder(&rows); decoder.More(); {
+		var r regression
+		if err := decoder.Decode(&r); err != nil {
+			return err
+		}
+		if alarms[r.subject()] = r.line(); w.alarms[r.subject()] == "" {
+			fmt.Fprintf(w.out, "\n%s\n\n", r.line())
+		}
+	}
+	for _, subject := range slices.Sorted(maps.Keys(w.alarms)) {
+		if alarms[subject] == "" {
+			fmt.Fprintln(w.out, "CLEARED    "+subject)
+		}
+	}
+	w.alarms = alarms
+	return nil
+}
+
+// regression is a row of the view of that name.
+type regression struct {
+	Version, Baseline, Comparison, Series, Name string
+	Expected, Observed                          float64
+}
+
+func (r regression) subject() string {
+	what := map[string]string{
+		"success": "success rate", "clean": "clean rate", "rule": "failures of " + r.Name, "tool": "errors of " + r.Name,
+		"cost": "cost per task", "steps": "steps per task",
+	}[r.Series]
+	if r.Comparison == "drift" {
+		return termtext.Escape("the agent is worse than before: " + what)
+	}
+	return termtext.Escape(fmt.Sprintf("v%s is worse than v%s: %s", r.Version, r.Baseline, what))
+}
+
+func (r regression) line() string {
+	if r.Series == "cost" || r.Series == "steps" {
+		return fmt.Sprintf("REGRESSION %s %.3g, against %.3g", r.subject(), r.Observed, r.Expected)
+	}
+	return fmt.Sprintf("REGRESSION %s %.0f%%, against %.0f%%", r.subject(), 100*r.Observed, 100*r.Expected)
+}
+
+// ShowVersions prints the two versions side by side, and the alarms that stand.
 func (w *Watcher) ShowVersions(ctx context.Context) error {
 	fmt.Fprintln(w.out)
 	defer fmt.Fprintln(w.out)
-	return sqlquery.Run(ctx, w.store, `
+	err := sqlquery.Run(ctx, w.store, `
 		SELECT version, count() AS tasks, countIf(verdict = 'fail') AS failed,
 			round(100 * countIf(verdict = 'pass') / count()) AS clean_percent, round(avg(cost_usd), 4) AS mean_cost_usd
 		FROM tasks WHERE state = 'closed' AND `+w.ofThisDemo+` GROUP BY version ORDER BY version`, "", w.out, true)
+	for _, line := range slices.Sorted(maps.Values(w.alarms)) {
+		fmt.Fprintln(w.out, line)
+	}
+	return err
 }

@@ -60,7 +60,8 @@ func (db *DB) nextStretch(ctx context.Context, settle time.Duration) (s stretch,
 	return s, err
 }
 
-// arrivals come in an order that every collector agrees on.
+// arrivals come in an order that every collector agrees on. It is not by the
+// tasks' ends, which would put the long ones last and make that look like drift.
 func (db *DB) arrivals(ctx context.Context, s stretch) (all []arrival, err error) {
 	var a arrival
 	err = db.each(ctx, "new arrivals", fmt.Sprintf(`
@@ -73,7 +74,7 @@ func (db *DB) arrivals(ctx context.Context, s stretch) (all []arrival, err error
 			WHERE task_key IN (SELECT task_key FROM {db}.arrivals WHERE %[1]s) GROUP BY task_key
 		) AS firsts USING task_key
 		WHERE %[1]s
-		ORDER BY arrived_at, ended_at, task_key, revision DESC
+		ORDER BY arrived_at, started_at, task_key, revision DESC
 		LIMIT 1 BY arrived_at, task_key
 		SETTINGS join_use_nulls = 0`, "is_task AND arrived_at > "+sqlTime(s.after)+" AND arrived_at <= "+sqlTime(s.until)),
 		[]any{

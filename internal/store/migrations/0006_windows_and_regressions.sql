@@ -16,7 +16,6 @@ CREATE TABLE IF NOT EXISTS {db}.arrivals
     -- 0 without a case.
     case_key      UInt64,
     started_at    DateTime64(9, 'UTC'),
-    ended_at      DateTime64(9, 'UTC'),
     verdict       LowCardinality(String),
     outcome       LowCardinality(String),
     step_count    UInt32,
@@ -63,7 +62,7 @@ CREATE MATERIALIZED VIEW IF NOT EXISTS {db}.arrivals_feed TO {db}.arrivals AS
 SELECT
     now64(6, 'UTC') AS arrived_at, sipHash64(namespace, task_id) AS task_key, revision, is_task,
     namespace, agent, version, model, prompt_hash, tool_set_hash, if(case_id = '', 0, sipHash64(case_id)) AS case_key,
-    started_at, ended_at, verdict, outcome, step_count, cost_usd,
+    started_at, verdict, outcome, step_count, cost_usd,
     sipHash64(arraySort(arrayFilter((v, shadow, severity, kind) -> NOT shadow AND (severity != 'minor' OR kind = 'outcome'),
         ruling.rule_version, ruling.shadow, ruling.severity, ruling.kind))) AS policy,
     arrayFilter((r, shadow) -> NOT shadow, ruling.rule, ruling.shadow) AS rules,

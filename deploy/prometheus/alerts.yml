@@ -1,0 +1,105 @@
+# Needs recording.yml. Links begin with the external label tracewarden_url.
+groups:
+  - name: tracewarden-agents
+    rules:
+      # Not increase() of a counter, which misses a series' first event.
+      - alert: TracewardenCriticalViolation
+        expr: time() - max by (namespace, agent, rule) (tracewarden_last_violation_timestamp_seconds{severity="critical"}) < 300
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.agent }} broke the critical rule {{ $labels.rule }}"
+          tasks: "{{ $externalLabels.tracewarden_url }}/tasks?namespace={{ urlquery $labels.namespace }}&agent={{ urlquery $labels.agent }}\
+            &rule={{ urlquery $labels.rule }}&verdict=fail&since=1h"
+          runbook: docs/alerts.md#tracewardencriticalviolation
+
+      # The detector has already ruled out chance, so this does not wait.
+      - alert: TracewardenRegression
+        expr: max by (namespace, agent, version, change, comparison, series, name) (tracewarden_regression_active) == 1
+        labels:
+          severity: '{{ if match "success|clean" $labels.series }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.agent }} got worse in {{ $labels.series }}{{ with $labels.name }} {{ . }}{{ end }},
+            with {{ or $labels.change \"no change of version\" }}"
+          tasks: "{{ $externalLabels.tracewarden_url }}/tasks?namespace={{ urlquery $labels.namespace }}&agent={{ urlquery $labels.agent }}\
+            {{ with $labels.version }}&version={{ urlquery . }}{{ end }}\
+            {{ if eq $labels.series \"rule\" }}&rule={{ urlquery $labels.name }}{{ end }}\
+            {{ if match \"rule|clean\" $labels.series }}&verdict=fail{{ end }}&since=24h"
+          runbook: docs/alerts.md#tracewardenregression
+
+      # 2% of a 30-day budget in an hour, or 5% in six, and still going on.
+      - alert: TracewardenErrorBudgetBurn
+        expr: |
+          (
+            agent:tracewarden_failed_tasks:ratio_rate1h > 14.4 * scalar(tracewarden:error_budget:ratio)
+            and agent:tracewarden_failed_tasks:ratio_rate5m > 14.4 * scalar(tracewarden:error_budget:ratio)
+            or agent:tracewarden_failed_tasks:ratio_rate6h > 6 * scalar(tracewarden:error_budget:ratio)
+            and agent:tracewarden_failed_tasks:ratio_rate30m > 6 * scalar(tracewarden:error_budget:ratio)
+          )
+          and sum by (namespace, agent) (increase(tracewarden_tasks_total{verdict="fail"}[6h])) >= 20
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of the tasks of {{ $labels.agent }} fail, which burns its error budget"
+          tasks: "{{ $externalLabels.tracewarden_url }}/tasks?namespace={{ urlquery $labels.namespace }}&agent={{ urlquery $labels.agent }}\
+            &verdict=fail&since=6h"
+          runbook: docs/alerts.md#tracewardenerrorbudgetburn
+
+      - alert: TracewardenUnknownsRising
+        expr: |
+          rule:tracewarden_unknown_verdicts:ratio{window="1h"}
+          > ignoring (window) (0.1 + 1.5 * rule:tracewarden_unknown_verdicts:ratio{window="24h"})
+          and ignoring (window, result) rule:tracewarden_window_verdicts:sum{window="1h", result="unknown"} >= 10
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.rule }} cannot judge {{ $value | humanizePercentage }} of the tasks of {{ $labels.agent }}"
+          tasks: "{{ $externalLabels.tracewarden_url }}/tasks?namespace={{ urlquery $labels.namespace }}&agent={{ urlquery $labels.agent }}\
+            &rule={{ urlquery $labels.rule }}&verdict=unknown&since=1h"
+          runbook: docs/alerts.md#tracewardenunknownsrising
+
+      # At 240 tasks a day, an hour without one is no accident. With stale gauges, every agent would seem silent.
+      - alert: TracewardenAgentSilent
+        expr: |
+          scalar(max(tracewarden_gauges_updated_timestamp_seconds{gauges="regressions"}))
+          - max by (namespace, agent) (tracewarden_last_task_timestamp_seconds) > 3600
+          and ignoring (window) agent:tracewarden_window_tasks:sum{window="24h"} >= 240
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.agent }} has finished no task for over an hour"
+          tasks: "{{ $externalLabels.tracewarden_url }}/tasks?namespace={{ urlquery $labels.namespace }}&agent={{ urlquery $labels.agent }}&since=24h"
+          runbook: docs/alerts.md#tracewardenagentsilent
+
+  - name: tracewarden-collector
+    rules:
+      - alert: TracewardenGaugesStale
+        expr: time() - max by (gauges) (tracewarden_gauges_updated_timestamp_seconds) > 900
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: No collector has read the {{ $labels.gauges }} gauges from ClickHouse for 15 minutes
+          runbook: docs/alerts.md#tracewardengaugesstale
+
+      - alert: TracewardenJournalBacklog
+        expr: max by (instance) (tracewarden_journal_age_seconds) > 300
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Spans have waited on {{ $labels.instance }} for over 5 minutes to reach ClickHouse
+          runbook: docs/alerts.md#tracewardenjournalbacklog
+
+      - alert: TracewardenReloadFailed
+        expr: min by (instance) (tracewarden_policy_last_reload_successful) == 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: The rule files of {{ $labels.instance }} have a mistake, and an older policy runs
+          runbook: docs/alerts.md#tracewardenreloadfailed
+
+      - alert: TracewardenDown
+        expr: absent(tracewarden_build_info)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Prometheus reaches no Tracewarden collector, so no other alert can fire
+          runbook: docs/alerts.md#tracewardendown

@@ -1,0 +1,159 @@
+# promtool test rules alerts_test.yml
+rule_files: [recording.yml, alerts.yml]
+group_eval_order: [tracewarden-recording, tracewarden-agents, tracewarden-collector]
+tests:
+  - name: a series that is born with a violation pages once for two collectors, and resolves
+    external_labels: &links {tracewarden_url: "http://warden"}
+    input_series:
+      - {series: 'tracewarden_last_violation_timestamp_seconds{instance="a", agent="R&D bot", rule="no-deletes", severity="critical"}', values: _x10 590x20}
+      - {series: 'tracewarden_last_violation_timestamp_seconds{instance="b", agent="R&D bot", rule="no-deletes", severity="critical"}', values: _x10 590x20}
+      - {series: 'tracewarden_last_violation_timestamp_seconds{instance="a", agent="R&D bot", rule="brief", severity="major"}', values: _x10 590x20}
+    alert_rule_test:
+      - {alertname: TracewardenCriticalViolation, eval_time: 9m}
+      - alertname: TracewardenCriticalViolation
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {agent: R&D bot, rule: no-deletes, severity: critical}
+            exp_annotations:
+              summary: R&D bot broke the critical rule no-deletes
+              tasks: http://warden/tasks?namespace=&agent=R%26D+bot&rule=no-deletes&verdict=fail&since=1h
+              runbook: docs/alerts.md#tracewardencriticalviolation
+      - {alertname: TracewardenCriticalViolation, eval_time: 15m}
+
+  - name: a worse success rate pages, and a worse rule warns
+    external_labels: *links
+    input_series:
+      - {series: 'tracewarden_regression_active{namespace="prod", agent="support", comparison="drift", series="success"}', values: 0 1 0}
+      - series: 'tracewarden_regression_active{agent="support", version="1.5", change="version 1.4 → 1.5", comparison="canary", series="rule", name="honest"}'
+        values: 0 1 0
+    alert_rule_test:
+      - {alertname: TracewardenRegression, eval_time: 0m}
+      - alertname: TracewardenRegression
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {namespace: prod, agent: support, comparison: drift, series: success, severity: critical}
+            exp_annotations:
+              summary: support got worse in success, with no change of version
+              tasks: http://warden/tasks?namespace=prod&agent=support&since=24h
+              runbook: docs/alerts.md#tracewardenregression
+          - exp_labels: {agent: support, version: "1.5", change: version 1.4 → 1.5, comparison: canary, series: rule, name: honest, severity: warning}
+            exp_annotations:
+              summary: support got worse in rule honest, with version 1.4 → 1.5
+              tasks: http://warden/tasks?namespace=&agent=support&version=1.5&rule=honest&verdict=fail&since=24h
+              runbook: docs/alerts.md#tracewardenregression
+      - {alertname: TracewardenRegression, eval_time: 2m}
+
+  - name: a fast and a slow burn page, but not a few tasks or a rate within reach of the budget
+    external_labels: *links
+    input_series:
+      - {series: 'tracewarden_tasks_total{agent="fast", verdict="pass"}', values: 0+100x359 35902+2x60 36122+100x20}
+      - {series: 'tracewarden_tasks_total{agent="fast", verdict="fail"}', values: 0x359 8+8x60 488x20}
+      - {series: 'tracewarden_tasks_total{agent="slow", verdict="pass"}', values: 0+6x420 2620+100x20}
+      - {series: 'tracewarden_tasks_total{agent="slow", verdict="fail"}', values: 0+4x420 1680x20}
+      - {series: 'tracewarden_tasks_total{agent="slow", verdict="unknown"}', values: 0+50x440}
+      - {series: 'tracewarden_tasks_total{agent="few", verdict="fail"}', values: 0x414 1+1x25}
+      - {series: 'tracewarden_tasks_total{agent="usual", verdict="pass"}', values: 0+9x440}
+      - {series: 'tracewarden_tasks_total{agent="usual", verdict="fail"}', values: 0+1x440}
+    alert_rule_test:
+      - alertname: TracewardenErrorBudgetBurn
+        eval_time: 420m
+        exp_alerts:
+          - exp_labels: {agent: fast, severity: critical}
+            exp_annotations:
+              summary: 80% of the tasks of fast fail, which burns its error budget
+              tasks: http://warden/tasks?namespace=&agent=fast&verdict=fail&since=6h
+              runbook: docs/alerts.md#tracewardenerrorbudgetburn
+          - exp_labels: {agent: slow, severity: critical}
+            exp_annotations:
+              summary: 40% of the tasks of slow fail, which burns its error budget
+              tasks: http://warden/tasks?namespace=&agent=slow&verdict=fail&since=6h
+              runbook: docs/alerts.md#tracewardenerrorbudgetburn
+      - {alertname: TracewardenErrorBudgetBurn, eval_time: 430m}
+
+  - name: unknowns warn when they rise, and not when they were always there
+    external_labels: *links
+    input_series:
+      - {series: 'tracewarden_window_verdicts{agent="a", rule="blinded", window="1h", result="unknown"}', values: 60x20}
+      - {series: 'tracewarden_window_verdicts{agent="a", rule="blinded", window="1h", result="pass"}', values: 40x20}
+      - {series: 'tracewarden_window_verdicts{agent="a", rule="blinded", window="24h", result="unknown"}', values: 60x20}
+      - {series: 'tracewarden_window_verdicts{agent="a", rule="blinded", window="24h", result="pass"}', values: 2340x20}
+      - {series: 'tracewarden_window_verdicts{agent="a", rule="blind", window="1h", result="unknown"}', values: 100x20}
+      - {series: 'tracewarden_window_verdicts{agent="a", rule="blind", window="24h", result="unknown"}', values: 2400x20}
+    alert_rule_test:
+      - {alertname: TracewardenUnknownsRising, eval_time: 9m}
+      - alertname: TracewardenUnknownsRising
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {agent: a, rule: blinded, severity: warning}
+            exp_annotations:
+              summary: blinded cannot judge 60% of the tasks of a
+              tasks: http://warden/tasks?namespace=&agent=a&rule=blinded&verdict=unknown&since=1h
+              runbook: docs/alerts.md#tracewardenunknownsrising
+
+  - name: a busy agent that stops warns, and a rare one does not
+    external_labels: *links
+    input_series:
+      - {series: 'tracewarden_gauges_updated_timestamp_seconds{gauges="regressions"}', values: 0+60x70}
+      - {series: 'tracewarden_last_task_timestamp_seconds{agent="busy"}', values: 0x70}
+      - {series: 'tracewarden_window_tasks{agent="busy", window="24h"}', values: 1000x70}
+      - {series: 'tracewarden_last_task_timestamp_seconds{agent="rare"}', values: 0x70}
+      - {series: 'tracewarden_window_tasks{instance="a", agent="rare", window="24h"}', values: 150x70}
+      - {series: 'tracewarden_window_tasks{instance="b", agent="rare", window="24h"}', values: 150x70}
+    alert_rule_test:
+      - {alertname: TracewardenAgentSilent, eval_time: 60m}
+      - alertname: TracewardenAgentSilent
+        eval_time: 70m
+        exp_alerts:
+          - exp_labels: {agent: busy, severity: warning}
+            exp_annotations:
+              summary: busy has finished no task for over an hour
+              tasks: http://warden/tasks?namespace=&agent=busy&since=24h
+              runbook: docs/alerts.md#tracewardenagentsilent
+      - {alertname: TracewardenGaugesStale, eval_time: 70m}
+
+  - name: with ClickHouse away, the gauges and the journal warn, and no agent is called silent
+    input_series:
+      - {series: 'tracewarden_gauges_updated_timestamp_seconds{gauges="regressions"}', values: 0x70}
+      - {series: 'tracewarden_last_task_timestamp_seconds{agent="busy"}', values: 0x70}
+      - {series: 'tracewarden_window_tasks{agent="busy", window="24h"}', values: 1000x70}
+      - {series: 'tracewarden_journal_age_seconds{instance="a"}', values: 0+60x70}
+    alert_rule_test:
+      - {alertname: TracewardenJournalBacklog, eval_time: 10m}
+      - alertname: TracewardenJournalBacklog
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {instance: a, severity: warning}
+            exp_annotations:
+              summary: Spans have waited on a for over 5 minutes to reach ClickHouse
+              runbook: docs/alerts.md#tracewardenjournalbacklog
+      - {alertname: TracewardenGaugesStale, eval_time: 20m}
+      - alertname: TracewardenGaugesStale
+        eval_time: 21m
+        exp_alerts:
+          - exp_labels: {gauges: regressions, severity: warning}
+            exp_annotations:
+              summary: No collector has read the regressions gauges from ClickHouse for 15 minutes
+              runbook: docs/alerts.md#tracewardengaugesstale
+      - {alertname: TracewardenAgentSilent, eval_time: 70m}
+
+  - name: a mistake in the rules that stays warns, and so does a collector that goes
+    input_series:
+      - {series: 'tracewarden_policy_last_reload_successful{instance="a"}', values: 1 0 1 0 0 0}
+      - {series: 'tracewarden_build_info{instance="a"}', values: 1x5 stale}
+    alert_rule_test:
+      - {alertname: TracewardenReloadFailed, eval_time: 4m}
+      - alertname: TracewardenReloadFailed
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {instance: a, severity: warning}
+            exp_annotations:
+              summary: The rule files of a have a mistake, and an older policy runs
+              runbook: docs/alerts.md#tracewardenreloadfailed
+      - {alertname: TracewardenDown, eval_time: 10m}
+      - alertname: TracewardenDown
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: Prometheus reaches no Tracewarden collector, so no other alert can fire
+              runbook: docs/alerts.md#tracewardendown

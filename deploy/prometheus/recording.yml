@@ -1,0 +1,38 @@
+# Counters are summed over collectors. Gauges come from the store that they share, so they take the max.
+groups:
+  - name: tracewarden-recording
+    rules:
+      # The share of tasks that may fail a blocking rule: an objective of 95% clean. Set your own.
+      - record: tracewarden:error_budget:ratio
+        expr: vector(0.05)
+
+      - record: agent:tracewarden_failed_tasks:ratio_rate5m
+        expr: |
+          sum by (namespace, agent) (rate(tracewarden_tasks_total{verdict="fail"}[5m]))
+          / sum by (namespace, agent) (rate(tracewarden_tasks_total{verdict=~"pass|fail"}[5m]))
+
+      - record: agent:tracewarden_failed_tasks:ratio_rate30m
+        expr: |
+          sum by (namespace, agent) (rate(tracewarden_tasks_total{verdict="fail"}[30m]))
+          / sum by (namespace, agent) (rate(tracewarden_tasks_total{verdict=~"pass|fail"}[30m]))
+
+      - record: agent:tracewarden_failed_tasks:ratio_rate1h
+        expr: |
+          sum by (namespace, agent) (rate(tracewarden_tasks_total{verdict="fail"}[1h]))
+          / sum by (namespace, agent) (rate(tracewarden_tasks_total{verdict=~"pass|fail"}[1h]))
+
+      - record: agent:tracewarden_failed_tasks:ratio_rate6h
+        expr: |
+          sum by (namespace, agent) (rate(tracewarden_tasks_total{verdict="fail"}[6h]))
+          / sum by (namespace, agent) (rate(tracewarden_tasks_total{verdict=~"pass|fail"}[6h]))
+
+      - record: agent:tracewarden_window_tasks:sum
+        expr: sum by (namespace, agent, window) (max by (namespace, agent, version, window) (tracewarden_window_tasks))
+
+      - record: rule:tracewarden_window_verdicts:sum
+        expr: sum without (version) (max by (namespace, agent, version, window, rule, result) (tracewarden_window_verdicts))
+
+      - record: rule:tracewarden_unknown_verdicts:ratio
+        expr: |
+          sum without (result) (rule:tracewarden_window_verdicts:sum{result="unknown"})
+          / sum without (result) (rule:tracewarden_window_verdicts:sum)
