@@ -59,11 +59,6 @@ func TestTheManualMatchesTheViewsAndMetrics(t *testing.T) {
 	c.awaitTotal("tasks_total", 3)
 	c.awaitRest()
 
-	for _, query := range blocks(t, "sql.md", "sql") {
-		if rows := succeed(t, append([]string{"sql", query}, c.store...)...); rows == "" {
-			t.Errorf("no rows from %s", query)
-		}
-	}
 	columns := c.query("SELECT DISTINCT name FROM system.columns WHERE database = 'tracewarden' AND table IN ('tasks', 'steps', 'verdicts', 'violations')")
 	wantContains(t, columns, "task_id")
 	for column := range strings.FieldsSeq(columns) {

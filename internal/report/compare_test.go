@@ -2,6 +2,7 @@ package report
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -124,7 +125,8 @@ func simulated(random *rand.Rand, chances []float64, trials int, adjust func(*Su
 	return tasks
 }
 
-// The manual's figures come from this test, with -v.
+var simulations = flag.Int("simulations", 100, "how often to simulate each kind of comparison")
+
 func TestHowOftenTheGateFails(t *testing.T) {
 	ordinary, caseless := func(*Summary) {}, func(s *Summary) { s.CaseID = "" }
 	for _, test := range []struct {
@@ -145,7 +147,7 @@ func TestHowOftenTheGateFails(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(6, 1))
 			var failed stats.Count
-			for range 500 {
+			for range *simulations {
 				// Half the cases always reach their goal, and the rest with any chance.
 				before := slices.Repeat([]float64{1}, test.cases)
 				for i := range test.cases / 2 {

@@ -5,8 +5,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/tracewarden/tracewarden/internal/chdb/chdbtest"
+	"github.com/tracewarden/tracewarden/internal/chdsn"
 	"github.com/tracewarden/tracewarden/internal/parcel"
 	"github.com/tracewarden/tracewarden/internal/report"
 	"github.com/tracewarden/tracewarden/internal/spantest"
@@ -71,6 +74,37 @@ func TestTheStoreAndFilesGiveTheSameReport(t *testing.T) {
 		}
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s: files (-) and the store (+) differ:\n%s", name, diff)
+		}
+	}
+}
+
+// BenchmarkReportOnAMillionTasks copies the captures, less their content, into 1,000 cases.
+func BenchmarkReportOnAMillionTasks(b *testing.B) {
+	access := chdbtest.Start(b)
+	db, err := Open(b.Context(), clickhouse.Options{
+		Addr: []string{access.TCPAddr},
+		Auth: clickhouse.Auth{Database: chdsn.Database, Username: access.Writer.User, Password: access.Writer.Password},
+	})
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer db.Close()
+	policy, err := rules.Load(spantest.RepositoryPath("testdata/captures/policy.yaml"))
+	if err == nil {
+		err = db.Insert(b.Context(), spantest.Epoch, variedRevisions(policy)[:50], nil)
+	}
+	if err != nil {
+		b.Fatal(err)
+	}
+	const kept = `is_task, agent, version, state, verdict, outcome, started_at, duration_seconds, step_count, input_tokens,
+		output_tokens, cost_usd, tools, attributes, step.kind, step.status, ruling.rule, ruling.rule_version, ruling.kind,
+		ruling.severity, ruling.result, ruling.shadow, milestone.rule, milestone.name, milestone.status`
+	chdbtest.Exec(b, access, "INSERT INTO tracewarden.revisions (task_id, case_id, "+kept+") "+
+		"SELECT concat(toString(number), task_id), toString(number % 1000), "+kept+" FROM numbers(20000) AS copies, tracewarden.revisions "+
+		"SETTINGS max_block_size = 10000, min_insert_block_size_rows = 100000")
+	for b.Loop() {
+		if r, err := report.Build(b.Context(), db.Summaries, report.Query{By: report.DefaultGrouping}); err != nil || r.Tasks < 1e6 {
+			b.Fatal(r, err)
 		}
 	}
 }
