@@ -89,8 +89,10 @@ func compare(cmd *cobra.Command, flags *reportFlags, args []string, gate report.
 				paths = []string{name}
 			}
 			var done func() error
-			if side.Source, done, err = flags.open(cmd, paths); err != nil {
-				return nil, fmt.Errorf("%s: %w", name, err)
+			if side.Source, done, err = flags.open(cmd, paths); err != nil && isFile {
+				return nil, fmt.Errorf("%s: %w", [2]string{"baseline", "candidate"}[i], err)
+			} else if err != nil {
+				return nil, err
 			}
 			defer func() { err = cmp.Or(done(), err) }()
 		}

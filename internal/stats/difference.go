@@ -37,7 +37,9 @@ func Paired(pairs []Pair) (Difference, bool) {
 	// which all moved alike, or not at all, do not pass for certainty.
 	variance += oneTrial * oneTrial / (cases - 1)
 	standardError, t := math.Sqrt(variance/cases), student(len(pairs)-1)
-	half := t.Quantile(1-Alpha/2) * standardError
+	// No flip in n trials still leaves room for a few in n.
+	unseen := Wilson(Count{N: int(math.Round(cases / oneTrial))}).High
+	half := max(t.Quantile(1-Alpha/2)*standardError, unseen)
 	return Difference{
 		Value:    mean,
 		Interval: Interval{max(-1, mean-half), min(1, mean+half)},

@@ -58,9 +58,8 @@ func TestIntervalsKeepTheirWidthWhenTrialsAgree(t *testing.T) {
 	}
 	half, _ := clustered(slices.Repeat([]Count{{2, 4}}, 20)...).Interval()
 	near(t, "low of 20 cases at a half", half.Low, Wilson(Count{40, 80}).Low)
-	if same, _ := Paired(slices.Repeat([]Pair{{Count{1, 1}, Count{1, 1}}}, 5)); same.High < 0.4 {
-		t.Errorf("five unchanged cases give %+v", same)
-	}
+	same, _ := Paired(slices.Repeat([]Pair{{Count{1, 1}, Count{1, 1}}}, 50))
+	near(t, "the drop that 50 unchanged cases allow", same.Low, -Wilson(Count{0, 50}).High)
 	if flipped, _ := Paired(slices.Repeat([]Pair{{Count{1, 1}, Count{0, 1}}}, 3)); flipped.P < Alpha {
 		t.Errorf("three flipped cases give %+v", flipped)
 	}

@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -68,7 +69,7 @@ func totals(before, after *report.Group) table {
 	t := newTable("Figure", "baseline", "candidate", "change")
 	add := func(name string, a, b *float64, show func(float64) string) {
 		change := ""
-		if a != nil && b != nil && *a > 0 {
+		if a != nil && b != nil && *a > 0 && math.Abs(*b / *a - 1) >= 0.005 {
 			change = fmt.Sprintf("%+.0f%%", 100*(*b / *a - 1))
 		}
 		if a != nil || b != nil {
