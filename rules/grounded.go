@@ -17,6 +17,9 @@ import (
 
 func init() { kinds["grounded"] = parseGrounded }
 
+// maskedMark opens what stands in for a secret.
+const maskedMark = "[REDACTED:"
+
 // groundedIDs fails when a call's arguments hold an identifier that the agent was never given.
 type groundedIDs struct {
 	calls selector
@@ -60,7 +63,11 @@ func (g *groundedIDs) run(s *scope) {
 	for _, call := range citing {
 		var invented []string
 		for _, id := range call.ids {
-			if !sources.Has(id.Value, func(source *trajectory.Step) bool { return informs(source, call.Step) }) {
+			switch {
+			case sources.Has(id.Value, func(source *trajectory.Step) bool { return informs(source, call.Step) }):
+			case strings.Contains(id.Value, maskedMark):
+				s.doubt(fmt.Sprintf("%s: %s was masked as a secret, and its source may not have been: list it under ignore_args", atStep(call.Step), id.Name))
+			default:
 				invented = append(invented, fmt.Sprintf("%s %q", id.Name, termtext.Clip(id.Value, 80)))
 			}
 		}

@@ -44,6 +44,8 @@ func (l *noLoops) run(s *scope) {
 	type thread struct {
 		turn  int
 		agent string
+		// A note to itself changes nothing, so it interrupts nothing.
+		thinks bool
 	}
 	var order []thread
 	threads := map[thread][]*loopCall{}
@@ -51,7 +53,7 @@ func (l *noLoops) run(s *scope) {
 		if step.Kind != trajectory.StepKindTool && step.Kind != trajectory.StepKindHandoff {
 			continue
 		}
-		key := thread{step.Turn, step.Agent}
+		key := thread{step.Turn, step.Agent, strings.HasSuffix(strings.TrimSuffix(strings.ToLower(step.Name), "ing"), "think")}
 		if threads[key] == nil {
 			order = append(order, key)
 		}

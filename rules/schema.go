@@ -97,13 +97,16 @@ func (c *validCalls) validate(s *scope, call *trajectory.Step) {
 	case lacksNames(args):
 		err = fmt.Errorf("a JSON object of args is %w: set gen_ai.tool.call.arguments to one", errNotCaptured)
 	case own >= 0:
-		problem, err = c.own[own].schema.Check(args)
+		problem, err = c.own[own].schema.Check(args, maskedMark)
 	case recorded != "":
-		problem, err = argschema.FromTelemetry(recorded).Check(args)
+		problem, err = argschema.FromTelemetry(recorded).Check(args, maskedMark)
 	case args != "{}" || len(s.task.ToolSchemas) == 0: // a tool with no parameters is defined without a schema
 		err = fmt.Errorf("its schema is %w: %s, or give it under schemas", errNotCaptured, recordToolsAdvice)
 	}
 	s.pass("every call fits its tool's schema")
+	if errors.Is(err, argschema.ErrMasked) {
+		err = fmt.Errorf("a value that was masked as a secret is %w: loosen its schema, or exempt it from redaction", errNotCaptured)
+	}
 	if err != nil {
 		s.cannotEvaluate(call, err)
 		return

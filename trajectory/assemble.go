@@ -59,6 +59,7 @@ func Resolve(key Key, traces []*Trace, arriving func(*Trace) bool) *Task {
 	layOutSteps(task, tree, calls)
 	timeTask(task, tree)
 	findGaps(task, tree)
+	noteBareRecords(task, traces)
 	concludeTask(task, tree)
 	return task
 }

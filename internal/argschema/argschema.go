@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -89,7 +90,7 @@ func compile(text string, configure func(*jsonschema.Compiler)) (s *Schema) {
 func briefly(err error) error {
 	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
 		if cause, ok := errors.AsType[*jsonschema.ValidationError](invalid.Err); ok {
-			return errors.New(explain(cause))
+			return errors.New(explain(causes(nil, cause)))
 		}
 	}
 	return err
@@ -116,8 +117,12 @@ func recoverTo(err *error) {
 	}
 }
 
-// Check says what is wrong with JSON arguments, or nothing. It returns an error if it cannot tell.
-func (s *Schema) Check(args string) (problem string, err error) {
+// ErrMasked means that the only faults are in values that were masked.
+var ErrMasked = errors.New("the value was masked")
+
+// Check says what is wrong with JSON arguments, or nothing. It returns an error
+// if it cannot tell. A string that holds mask is not the one that the tool got.
+func (s *Schema) Check(args, mask string) (problem string, err error) {
 	if s.err != nil {
 		return "", fmt.Errorf("its schema is unusable: %w", s.err)
 	}
@@ -133,10 +138,29 @@ func (s *Schema) Check(args string) (problem string, err error) {
 	if !ok {
 		return "", nil
 	}
-	if slices.ContainsFunc(causes(nil, invalid), func(e *jsonschema.ValidationError) bool { _, loops := e.ErrorKind.(*kind.RefCycle); return loops }) {
+	faults := causes(nil, invalid)
+	if slices.ContainsFunc(faults, func(e *jsonschema.ValidationError) bool { _, loops := e.ErrorKind.(*kind.RefCycle); return loops }) {
 		return "", errors.New("its schema is unusable: it refers to itself without end")
 	}
-	return explain(invalid), nil
+	faults = slices.DeleteFunc(faults, func(e *jsonschema.ValidationError) bool { return strings.Contains(textAt(value, e.InstanceLocation), mask) })
+	if len(faults) == 0 {
+		return "", ErrMasked
+	}
+	return explain(faults), nil
+}
+
+func textAt(value any, location []string) string {
+	for _, key := range location {
+		switch container := value.(type) {
+		case map[string]any:
+			value = container[key]
+		case []any:
+			index, _ := strconv.Atoi(key) // the validator found it there
+			value = container[index]
+		}
+	}
+	text, _ := value.(string)
+	return text
 }
 
 func causes(list []*jsonschema.ValidationError, e *jsonschema.ValidationError) []*jsonschema.ValidationError {
@@ -150,10 +174,10 @@ func causes(list []*jsonschema.ValidationError, e *jsonschema.ValidationError) [
 }
 
 // explain lists the first few faults, in an order that does not depend on that of a map.
-func explain(invalid *jsonschema.ValidationError) string {
+func explain(causes []*jsonschema.ValidationError) string {
 	printer := message.NewPrinter(language.English)
 	var faults []string
-	for _, cause := range causes(nil, invalid) {
+	for _, cause := range causes {
 		if extra, ok := cause.ErrorKind.(*kind.AdditionalProperties); ok {
 			slices.Sort(extra.Properties)
 		}

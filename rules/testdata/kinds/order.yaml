@@ -1,0 +1,39 @@
+rules:
+  - {name: before, order: {tool: refund, preceded_by: lookup}}
+  - {name: tried, order: {tool: refund, preceded_by: lookup, succeeded: false}}
+  - {name: tied, order: {tool: refund, preceded_by: lookup, match_args: [id]}}
+  - {name: listed, order: {tool: refund, preceded_by: search, match_args: {id: "output.orders.#.id"}}}
+  - {name: each-turn, scope: turn, order: {tool: refund, preceded_by: lookup}}
+  - {name: after, order: {tool: edit, followed_by: test}}
+  - {name: green, order: {tool: edit, followed_by: test, succeeded: true}}
+  - {name: never, order: {tool: ship, never_after: cancel, match_args: id}}
+  - {name: once, order: {tool: refund, never_after: refund, match_args: id}}
+tests:
+  - {name: in order, steps: [lookup(id=A-1), refund(id=a-1)], expect: {before: pass, tied: pass, once: pass, after: not_applicable}}
+  - {name: the wrong way round, steps: [refund(id=1), lookup(id=1)], expect: {before: {result: fail, step: 1}}}
+  - {name: another order, steps: [lookup(id=1), refund(id=2)], expect: {before: pass, tied: {result: fail, reason: for the same id}}}
+  - {name: a number as text, steps: [lookup(id=42), {tool: refund, args: {id: "42"}}], expect: {tied: pass}}
+  - {name: each of a list, steps: [lookup(id=1), {tool: refund, args: {id: [1, 2]}}], expect: {tied: fail}}
+  - {name: from an output, steps: [{tool: search, output: {orders: [{id: 1}, {id: 2}]}}, refund(id=2), refund(id=3)], expect: {listed: {result: fail, violations: 1, step: 3}}}
+  - {name: the lookup failed, steps: [{tool: lookup, error: down}, refund(id=1)], expect: {before: {result: fail, reason: it failed}, tried: pass}}
+  - {name: overlapping, steps: [{tool: lookup, at: 0s, duration: 5s}, {tool: refund, at: 1s}], expect: {before: {result: fail, reason: overlaps}}}
+  - {name: a slow twin does not hide a quick one, steps: [{tool: lookup, at: 0s, duration: 9s}, {tool: lookup, at: 1s}, refund()], expect: {before: pass}}
+  - {name: the lookup's arguments are missing, steps: [{tool: lookup, missing: args}, refund(id=1)], expect: {tied: unknown, before: pass}}
+  - {name: the refund's are, steps: [lookup(id=1), {tool: refund, missing: args}], expect: {tied: unknown, once: pass}}
+  - {name: they do not matter with no lookup, steps: [{tool: refund, missing: args}], expect: {tied: fail}}
+  - {name: no such argument, steps: [lookup(id=1), refund(order=1)], expect: {tied: {result: unknown, reason: lack id}}}
+  - {name: a span may still clear it, state: open, steps: [refund(id=1)], expect: {before: pending}}
+  - {name: looked up before the task, earlier_tools: [lookup], steps: [refund(id=1)], expect: {before: unknown, once: pass}}
+  - {name: hidden steps, gaps: [unrecorded_calls], steps: [refund(id=1), edit()], expect: {before: unknown, after: unknown}}
+  - {name: an earlier turn, steps: [{user: a}, lookup(), {user: b}, refund()], expect: {before: pass, each-turn: fail}}
+  - {name: a denied refund, steps: [{tool: refund, approval: denied}], expect: {before: not_applicable}}
+  - {name: one test for two edits, steps: [edit(), edit(), {tool: test, error: red}], expect: {after: pass, green: {result: fail, violations: 2, step: 1}}}
+  - {name: an edit after the test, steps: [edit(), test(), edit()], expect: {after: {result: fail, violations: 1, step: 3}}}
+  - {name: a failed edit needs no test, steps: [edit(), test(), {tool: edit, error: no match}], expect: {after: pass}}
+  - {name: the test may still come, state: open, steps: [edit()], expect: {after: pending}}
+  - {name: shipped after cancelling, state: open, steps: [cancel(id=1), ship(id=1)], expect: {never: {result: fail, step: 2}}}
+  - {name: shipped another, steps: [ship(id=1), cancel(id=1), ship(id=2)], expect: {never: pass}}
+  - {name: the cancellation failed, steps: [{tool: cancel, args: {id: 1}, error: late}, ship(id=1)], expect: {never: pass}}
+  - {name: it may have failed, state: open, steps: [{tool: cancel, args: {id: 1}, missing: output}, ship(id=1)], expect: {never: pending}}
+  - {name: something was cancelled, steps: [{tool: cancel, missing: args}, ship(id=1)], expect: {never: unknown}}
+  - {name: refunded twice, steps: [refund(id=1), refund(id=2), refund(id=1)], expect: {once: {result: fail, violations: 1, step: 3}}}
