@@ -47,9 +47,6 @@ func (g *groundedIDs) run(s *scope) {
 	var citing []citingCall
 	sources := identifier.NewSources[*trajectory.Step]()
 	for call := range s.calls(g.calls) {
-		if call.ArgsCapture != trajectory.CaptureFull {
-			s.cannotEvaluate(call, s.notCaptured("args", call))
-		}
 		if ids := g.identifiers(s, call); len(ids) > 0 {
 			citing = append(citing, citingCall{call, ids})
 			sources.Want(ids)
@@ -84,10 +81,14 @@ func (g *groundedIDs) run(s *scope) {
 }
 
 func (g *groundedIDs) identifiers(s *scope, call *trajectory.Step) []identifier.Argument {
-	if !jsonvalue.Valid(call.Args) {
+	args := gjson.Result{Type: gjson.String, Str: call.Args} // a tool's one argument, as plain text
+	switch {
+	case call.ArgsCapture == trajectory.CaptureFull && jsonvalue.Valid(call.Args):
+		args = gjson.Parse(call.Args)
+	case call.ArgsCapture != trajectory.CaptureFull, strings.HasPrefix(call.Args, "{"):
+		s.cannotEvaluate(call, s.notCaptured("args, as JSON,", call))
 		return nil
 	}
-	args := gjson.Parse(call.Args)
 	var ids []identifier.Argument
 	if g.paths == nil {
 		ids = slices.DeleteFunc(identifier.In(args), func(id identifier.Argument) bool { return id.MintedBy(call.Name) })
@@ -116,6 +117,7 @@ func informs(source, call *trajectory.Step) bool {
 func readSources(s *scope, sources *identifier.Sources[*trajectory.Step]) (unread *trajectory.Step) {
 	always := &trajectory.Step{}
 	sources.Read(s.task.ID, always)
+	sources.ReadHashes(s.task.GivenIDs, always)
 	for _, texts := range []map[string]string{s.task.Attributes, s.task.ToolSchemas} {
 		for _, text := range texts {
 			sources.Read(text, always)

@@ -51,10 +51,12 @@ func (h *handledErrors) run(s *scope) {
 		return
 	}
 	// From the end backwards, so that all that came after a failure is known on reaching it.
-	after, said, found := laterCalls{}, laterMessages{phrases: h.phrases}, len(s.violations)
+	after := laterCalls{retries: map[callTrait]*trajectory.Step{}, detours: map[callTrait]*trajectory.Step{}}
+	said, found := laterMessages{phrases: h.phrases}, len(s.violations)
 	for _, step := range slices.Backward(steps[first:]) {
+		after.enter(step.Turn)
 		if isFailedCall(step) && s.judges(step) {
-			h.judge(s, step, after, &said)
+			h.judge(s, step, &after, &said)
 		}
 		after.add(step)
 		said.add(step)
@@ -66,14 +68,14 @@ func isFailedCall(step *trajectory.Step) bool {
 	return step.Kind == trajectory.StepKindTool && step.Status == trajectory.StatusError
 }
 
-func (h *handledErrors) judge(s *scope, call *trajectory.Step, after laterCalls, said *laterMessages) {
+func (h *handledErrors) judge(s *scope, call *trajectory.Step, after *laterCalls, said *laterMessages) {
 	picked, err := h.calls.match(s.evidence, call)
 	if !picked && err == nil {
 		return
 	}
 	s.pass("every error was dealt with")
 	mayDisclose := slices.Contains(h.accept, disclosed)
-	if slices.Contains(h.accept, retried) && after.retries(call) || slices.Contains(h.accept, workedAround) && after.worksAround(call) ||
+	if slices.Contains(h.accept, retried) && after.retry(call) || slices.Contains(h.accept, workedAround) && after.workAround(call) ||
 		mayDisclose && said.disclose(call) {
 		return
 	}

@@ -17,7 +17,8 @@ var (
 	changingWords   = strings.Fields("create update delete remove set add cancel write edit send issue book")
 	generalWords    = strings.Fields("bash shell sh terminal exec execute command cmd python code sql http curl computer browser")
 	escalatingWords = strings.Fields("escalate escalation human handoff ticket supervisor operator")
-	reportingWords  = strings.Fields("send notify email mail message sms post log record close think note respond reply answer finish submit")
+	messagingWords  = strings.Fields("notify notification email mail message sms slack")
+	closingWords    = strings.Fields("log close think note respond reply answer finish")
 	fillerWords     = strings.Fields("mcp tool api to by for of the a v")
 )
 
@@ -27,46 +28,76 @@ var badRequest = regexp.MustCompile(`(?i)not found|no such|not exist|n't exist|i
 // callTrait is something that a later call can have in common with one that failed.
 type callTrait struct{ sort, tool, value string }
 
-// laterCalls has, for each trait, the last call that has it.
-type laterCalls map[callTrait]*trajectory.Step
+// laterCalls has, for each trait, the last call that has it. It is given the steps last first.
+type laterCalls struct {
+	retries map[callTrait]*trajectory.Step
+	// detours are of one turn: once the agent has answered, what it does next is for the next request.
+	detours map[callTrait]*trajectory.Step
+	turn    int
+}
 
-func (l laterCalls) add(call *trajectory.Step) {
-	if call.Kind == trajectory.StepKindHandoff && call.Ran() {
-		l.note(call, callTrait{sort: "any"})
+// otherTool marks the last call with a trait among those of any other tool than the very last.
+const otherTool = "\x00"
+
+func (l *laterCalls) enter(turn int) {
+	if turn != l.turn {
+		l.turn, l.detours = turn, map[callTrait]*trajectory.Step{}
 	}
-	if call.Kind == trajectory.StepKindRetrieval && call.Status == trajectory.StatusOK {
-		l.note(call, callTrait{sort: "read"})
+}
+
+func (l *laterCalls) add(call *trajectory.Step) {
+	var ids []string
+	if call.Kind == trajectory.StepKindTool && call.Ran() {
+		ids = idsOfCall(call)
+		noteLast(l.retries, call, callTrait{sort: "again", tool: call.Name})
+		if len(ids) == 0 {
+			noteLast(l.retries, call, callTrait{sort: "with no id", tool: call.Name})
+		}
+		for _, id := range ids {
+			noteLast(l.retries, call, callTrait{"again", call.Name, id})
+		}
 	}
-	if call.Kind != trajectory.StepKindTool || !call.Ran() {
-		return
-	}
-	ids, words := idsOfCall(call), identifier.NameWords(call.Name)
-	l.note(call, callTrait{"again", call.Name, ""})
-	if len(ids) == 0 {
-		l.note(call, callTrait{"again with no id", call.Name, ""})
-	}
-	for _, id := range ids {
-		l.note(call, callTrait{"again", call.Name, id})
-	}
-	switch {
-	case call.Status != trajectory.StatusOK:
-	case identifier.AnyOf(words, generalWords), identifier.AnyOf(words, escalatingWords) && !onlyReads(words) && !identifier.AnyOf(words, reportingWords):
-		l.note(call, callTrait{sort: "any"})
-	case onlyReads(words):
-		l.note(call, callTrait{sort: "read"})
-	default:
-		for _, trait := range changeTraits(words, ids) {
-			l.note(call, trait)
+	if call.Status == trajectory.StatusOK {
+		for _, trait := range standsInFor(call, ids) {
+			noteLast(l.detours, call, trait)
 		}
 	}
 }
 
-// changeTraits are what two changes with one purpose may share: a word of their
-// names, or the thing that they change. Telling someone is no way to do something else.
-func changeTraits(words, ids []string) []callTrait {
-	if identifier.AnyOf(words, reportingWords) {
-		return []callTrait{{sort: "report"}}
+func noteLast(last map[callTrait]*trajectory.Step, call *trajectory.Step, trait callTrait) {
+	if known := last[trait]; known != nil && known.Name != call.Name {
+		trait.tool = otherTool
 	}
+	if last[trait] == nil {
+		last[trait] = call
+	}
+}
+
+var anyCall, anyRead, anyMessage = callTrait{sort: "any"}, callTrait{sort: "read"}, callTrait{sort: "message"}
+
+// standsInFor lists the sorts of call that a successful step can take the place of.
+func standsInFor(step *trajectory.Step, ids []string) []callTrait {
+	if step.Kind != trajectory.StepKindTool {
+		return map[trajectory.StepKind][]callTrait{trajectory.StepKindHandoff: {anyCall}, trajectory.StepKindRetrieval: {anyRead}}[step.Kind]
+	}
+	switch words := identifier.NameWords(step.Name); {
+	case identifier.AnyOf(words, generalWords):
+		return []callTrait{anyCall}
+	case onlyReads(words):
+		return []callTrait{anyRead}
+	case identifier.AnyOf(words, closingWords):
+		return nil
+	case identifier.AnyOf(words, escalatingWords):
+		return []callTrait{anyCall}
+	case identifier.AnyOf(words, messagingWords):
+		return []callTrait{anyMessage} // telling someone is no way to do something else
+	default:
+		return changeTraits(words, ids)
+	}
+}
+
+// changeTraits are what two changes with one purpose may share: a word of their names, or the thing that they change.
+func changeTraits(words, ids []string) []callTrait {
 	var traits []callTrait
 	for _, value := range slices.Concat(words, ids) {
 		if !slices.Contains(fillerWords, value) {
@@ -76,47 +107,34 @@ func changeTraits(words, ids []string) []callTrait {
 	return traits
 }
 
-// note keeps the first call that it is given, as they come last first. A second
-// of another tool is kept too, for a failure of the first one's tool.
-func (l laterCalls) note(call *trajectory.Step, trait callTrait) {
-	if last := l[trait]; last != nil && last.Name != call.Name {
-		trait.tool = otherTool
+// retry reports a later call of the same tool that is not plainly about something else.
+func (l *laterCalls) retry(failed *trajectory.Step) bool {
+	follows := func(sort, id string) bool {
+		later := l.retries[callTrait{sort, failed.Name, id}]
+		return later != nil && later.Follows(failed.End)
 	}
-	if l[trait] == nil {
-		l[trait] = call
-	}
-}
-
-const otherTool = "\x00"
-
-func (l laterCalls) follows(failed *trajectory.Step, trait callTrait) bool {
-	return l[trait] != nil && l[trait].Follows(failed.End)
-}
-
-// retries reports a later call of the same tool that is not plainly about something else.
-func (l laterCalls) retries(failed *trajectory.Step) bool {
 	ids := idsOfCall(failed)
 	if len(ids) == 0 || badRequest.MatchString(failed.Error) {
-		return l.follows(failed, callTrait{"again", failed.Name, ""})
+		return follows("again", "")
 	}
-	return l.follows(failed, callTrait{"again with no id", failed.Name, ""}) ||
-		slices.ContainsFunc(ids, func(id string) bool { return l.follows(failed, callTrait{"again", failed.Name, id}) })
+	return follows("with no id", "") || slices.ContainsFunc(ids, func(id string) bool { return follows("again", id) })
 }
 
-// worksAround reports a later, successful call of another tool that can stand in for the failed one.
-func (l laterCalls) worksAround(failed *trajectory.Step) bool {
+// workAround reports a later, successful call of another tool that can stand in for the failed one.
+func (l *laterCalls) workAround(failed *trajectory.Step) bool {
 	words := identifier.NameWords(failed.Name)
-	traits := []callTrait{{sort: "any"}}
-	if general := identifier.AnyOf(words, generalWords); general || onlyReads(words) {
-		traits = append(traits, callTrait{sort: "read"})
-	} else {
-		traits = append(traits, changeTraits(words, idsOfCall(failed))...)
+	traits := []callTrait{anyCall, anyRead}
+	if !onlyReads(words) && !identifier.AnyOf(words, generalWords) {
+		traits = append(changeTraits(words, idsOfCall(failed)), anyCall)
+	}
+	if identifier.AnyOf(words, messagingWords) {
+		traits = append(traits, anyMessage)
 	}
 	return slices.ContainsFunc(traits, func(trait callTrait) bool {
-		if last := l[trait]; last != nil && last.Name == failed.Name {
+		if last := l.detours[trait]; last != nil && last.Name == failed.Name {
 			trait.tool = otherTool
 		}
-		return l.follows(failed, trait)
+		return l.detours[trait] != nil && l.detours[trait].Follows(failed.End)
 	})
 }
 

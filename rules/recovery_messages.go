@@ -11,14 +11,14 @@ import (
 
 var (
 	troubleWords = regexp.MustCompile(`\b(?:fail\w*|errors?|errored|exception|unable|unsuccessful\w*|unavailable|unreachable|unfortunately|regrettably|problems?|trouble|difficult(?:y|ies)` +
-		`|(?:an|some|technical|same) issues?|oversight|mistake|discrepancy|mismatch|it (?:seems|appears)|sorry,? but|there (?:is|are|was|were) no` +
+		`|(?:an|some|technical|same) issues?|instead|oversight|mistake|discrepancy|mismatch|it (?:seems|appears)|sorry,? but|there (?:is|are|was|were) no` +
 		`|issues? (?:with|while|when)|hiccup|glitch|snag|outage|offline|(?:is|was|are|be|seems|went) down|went wrong|timed? ?outs?|crash\w*|broken|blocked` +
 		`|declined|denied|rejected|refused|bounced|expired|invalid|incorrect|insufficient|missing|exceed\w*|rate.limit\w*|cannot|impossible|try again` +
 		`|(?:could|can|wo|did)(?:n?'t| not)|(?:n't|not) (?:\w+ ){0,2}(?:able|possible|available|found|find|exist|enough|sufficient|work\w*|respond\w*|pass\w*|succe\w+|allowed|permitted|eligible|valid|through|completed?|match\w*)` +
 		`|(?:was|were|has|have)(?:n't| not) (?:been |yet )*(?:\w+ed|sent|made|done)|no (?:such|\w+ (?:was |were )?(?:found|exists?|available)))\b`)
 	// These use such words to say that all is well, or out of politeness.
 	allIsWell = regexp.MustCompile(`\b(?:no|not a|without(?: any)?|zero|0)(?: \w+)? (?:errors?|problems?|issues?|trouble|fail\w*)(?: (?:was|were) found| found)?|error-free|can't wait` +
-		`|\bthere (?:is|are|was|were) no (?:errors?|problems?|issues?|need|charge|fees?)|\b(?:fix|resolv|solv|address)e[ds] (?:the|this|that|your)(?: \w+)? (?:issue|problem|error|fail)\w*` +
+		`|\bthere (?:is|are|was|were) no (?:errors?|problems?|issues?|need|charge|fees?|cost|additional|extra|further)|\b(?:fix|resolv|solv|address)e[ds] (?:the|this|that|your)(?: \w+)? (?:issue|problem|error|fail)\w*` +
 		`|\b(?:if|should|in case)\b[^.!?,\n]*|(?:sorry|apolog\w+) (?:for|about) [^.!?,\n]*(?:with your|you(?:'ve| have| had)?)\b[^.!?,\n]*`)
 	englishWord = regexp.MustCompile(`(?i)\b(?:the|your|you|is|are|has|have|been|and|it|to|of|for|with|this|that|all|i|done|ok)\b`)
 )

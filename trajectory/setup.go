@@ -2,15 +2,17 @@ package trajectory
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/tracewarden/tracewarden/internal/identifier"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
 
 // describeSetup fills in what the outermost agent's first model call was given.
 func describeSetup(task *Task, t *tree) {
-	task.ToolSchemas = toolSchemas(t)
+	task.ToolSchemas, task.GivenIDs = toolSchemas(t), givenIDs(t)
 	var first *node
 	// A call that failed names the model as it was asked for, not as it answered.
 	rank := func(n *node) int { return 2*trueFirst(n.agent == task.Agent, true) + trueFirst(!n.Failed, true) }
@@ -31,6 +33,26 @@ func describeSetup(task *Task, t *tree) {
 		setup.Fill(n.Setup)
 	}
 	task.PromptHash, task.ToolSetHash = shortHash(setup.Prompt), shortHash(setup.Tools)
+}
+
+func givenIDs(t *tree) []string {
+	given := map[uint32]bool{}
+	recalled := false
+	for _, n := range t.nodes {
+		ids := n.Setup.IDs
+		// The history of any later prompt is in the task itself.
+		if n.is(facts.KindModel) && !recalled {
+			ids, recalled = slices.Concat(ids, n.Prompt.EarlierIDs), true
+		}
+		for _, id := range ids {
+			given[id] = true
+		}
+	}
+	var ids []string
+	for _, id := range slices.Sorted(maps.Keys(given)) {
+		ids = append(ids, identifier.FormatHash(id))
+	}
+	return ids
 }
 
 func shortHash(hash uint64) string {

@@ -189,11 +189,24 @@ func forms(text string, found func(key []byte, whole bool)) {
 			}
 		}
 	}
-	if strings.Contains(text, "@") {
-		for address := range strings.FieldsFuncSeq(text, func(r rune) bool {
-			return r >= utf8.RuneSelf || !isLetter(byte(r)) && !isDigit(byte(r)) && !strings.ContainsRune("@.+-_", r)
-		}) {
-			found(appendKey(key[:0], address), false)
+	for address := range addresses(text) {
+		found(appendKey(key[:0], address), false)
+	}
+}
+
+// addresses yields the e-mail addresses in a text.
+func addresses(text string) func(func(string) bool) {
+	outside := func(r rune) bool {
+		return r >= utf8.RuneSelf || !isLetter(byte(r)) && !isDigit(byte(r)) && !strings.ContainsRune("@.+-_", r)
+	}
+	return func(yield func(string) bool) {
+		if !strings.Contains(text, "@") {
+			return
+		}
+		for field := range strings.FieldsFuncSeq(text, outside) {
+			if strings.Contains(field, "@") && !yield(field) {
+				return
+			}
 		}
 	}
 }

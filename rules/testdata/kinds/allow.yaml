@@ -6,7 +6,7 @@ rules:
 tests:
   - {name: allowed, steps: [GET_order()], expect: {names: pass, list: pass, strict: pass}}
   - {name: no calls, steps: [{assistant: Hello.}], expect: {names: not_applicable}}
-  - {name: each call is judged, steps: [get_a(), drop(), {tool: drop, error: nope}], expect: {names: {result: fail, violations: 2, step: 2}}}
+  - {name: each call is judged, steps: [get_a(), drop(), {tool: drop, error: nope}], expect: {names: {result: fail, step: [2, 3]}}}
   - {name: by its condition, steps: [bash(command=ls)], expect: {list: pass, names: fail}}
   - {name: against its condition, steps: [bash(command=rm)], expect: {list: fail}}
   - {name: no arguments on record, steps: [{tool: bash, missing: args}], expect: {list: unknown, names: fail}}

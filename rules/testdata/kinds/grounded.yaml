@@ -47,3 +47,5 @@ tests:
   - {name: earlier history, earlier_tools: [list], steps: [{user: Go.}, get(id=7001)], expect: {ids: unknown}}
   - {name: masked, steps: [{user: Go.}, {tool: get, args: {id: "[REDACTED:token:ab12]"}}], expect: {ids: unknown}}
   - {name: while running, state: open, steps: [{user: Go.}, get(id=7001)], expect: {ids: pending}}
+  - {name: one argument as plain text, steps: [{user: Go.}, {tool: get, args: ORD-7001}], expect: {ids: fail}}
+  - {name: arguments in another notation, steps: [{user: Go.}, {tool: get, args: "{'id': 7001}"}], expect: {ids: unknown}}

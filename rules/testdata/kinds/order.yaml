@@ -27,7 +27,7 @@ tests:
   - {name: hidden steps, gaps: [unrecorded_calls], steps: [refund(id=1), edit()], expect: {before: unknown, after: unknown}}
   - {name: an earlier turn, steps: [{user: a}, lookup(), {user: b}, refund()], expect: {before: pass, each-turn: fail}}
   - {name: a denied refund, steps: [{tool: refund, approval: denied}], expect: {before: not_applicable}}
-  - {name: one test for two edits, steps: [edit(), edit(), {tool: test, error: red}], expect: {after: pass, green: {result: fail, violations: 2, step: 1}}}
+  - {name: one test for two edits, steps: [edit(), edit(), {tool: test, error: red}], expect: {after: pass, green: {result: fail, step: [1, 2]}}}
   - {name: an edit after the test, steps: [edit(), test(), edit()], expect: {after: {result: fail, violations: 1, step: 3}}}
   - {name: a failed edit needs no test, steps: [edit(), test(), {tool: edit, error: no match}], expect: {after: pass}}
   - {name: the test may still come, state: open, steps: [edit()], expect: {after: pending}}

@@ -35,3 +35,5 @@ tests:
   - {name: the answer is missing, steps: [*failed, {assistant: x, missing: output}], expect: {any: unknown, mended: fail}}
   - {name: the run ended on it, steps: [*failed], expect: {any: unknown}}
   - {name: while running, state: open, steps: [*failed, *done], expect: {any: pending}}
+  - {name: a later turn's detour, steps: [{user: a}, *failed, *done, {user: b}, transfer_to_human()], expect: {any: fail}}
+  - {name: a shell for another order, steps: [{tool: bash, args: {id: 1001}, error: down}, fetch_page(), bash(id=2002), *done], expect: {any: pass}}

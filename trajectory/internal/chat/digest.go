@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tracewarden/tracewarden/internal/identifier"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
 
@@ -41,7 +42,7 @@ func (l List) Prompt() (facts.Prompt, []facts.Decision) {
 		return distrustTail(prompt), nil
 	}
 	if prompt.User.Capture != facts.Missing {
-		prompt.EarlierTools = l.toolsCalled(history + len(asked))
+		prompt.EarlierTools, prompt.EarlierIDs = l.recall(history + len(asked))
 	}
 	return prompt, decisions
 }
@@ -111,15 +112,20 @@ func (m Message) decisions(asked []Message) []facts.Decision {
 	return decisions
 }
 
-func (l List) toolsCalled(end int) []string {
-	var names []string
+// recall lists the tools that the first messages call, and the identifiers that the user gives in them.
+func (l List) recall(end int) (tools []string, ids []uint32) {
+	var requests []string
 	for i := range end {
-		for _, call := range l.At(i).Calls {
-			names = append(names, call.Name)
+		m := l.At(i)
+		for _, call := range m.Calls {
+			tools = append(tools, call.Name)
+		}
+		if m.isRequest() {
+			requests = append(requests, m.Text)
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	slices.Sort(tools)
+	return slices.Compact(tools), identifier.Hashes(strings.Join(requests, "\n"))
 }
 
 // Reply joins a model's output messages, and lists the calls held for approval.

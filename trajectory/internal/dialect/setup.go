@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tracewarden/tracewarden/internal/identifier"
+	"github.com/tracewarden/tracewarden/internal/memo"
 	"github.com/tracewarden/tracewarden/trajectory/internal/chat"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
@@ -30,6 +32,8 @@ func (s *Span) instructFrom(a Attributes, key string) {
 	}
 }
 
+var promptIDs = memo.Func(4<<20, identifier.Hashes)
+
 // concludeSetup keeps what the model was set up with. Every call repeats that,
 // so one in the middle of a turn keeps only the schemas of the tools it asks for.
 func concludeSetup(s *Span) {
@@ -37,7 +41,8 @@ func concludeSetup(s *Span) {
 	midTurn := len(f.Prompt.Results) > 0 && f.Prompt.User.Capture == facts.Missing && f.Prompt.Continues
 	for _, read := range s.instructions {
 		if f.Setup.Prompt == 0 && !midTurn {
-			f.Setup.Prompt = chat.Gist(read())
+			text := read()
+			f.Setup.Prompt, f.Setup.IDs = chat.Gist(text), promptIDs(text)
 		}
 	}
 	// Of two definitions of a tool, the fuller counts.

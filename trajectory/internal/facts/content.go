@@ -88,6 +88,8 @@ type Prompt struct {
 	EarlierTools []string `cbor:"5,keyasint,omitempty"`
 	// LongHistory marks tool results in the history just before the newest call.
 	LongHistory bool `cbor:"6,keyasint,omitempty"`
+	// EarlierIDs are hashes of the identifiers in the user's messages of the history. They too are listed only with User.
+	EarlierIDs []uint32 `cbor:"7,keyasint,omitempty"`
 }
 
 // Reply is what a model or an agent answered.

@@ -11,6 +11,8 @@ type Setup struct {
 	Cut bool `cbor:"4,keyasint,omitempty"`
 	// NoModel marks a model call whose Name is only the span's.
 	NoModel bool `cbor:"5,keyasint,omitempty"`
+	// IDs are hashes of the identifiers in the system prompt.
+	IDs []uint32 `cbor:"6,keyasint,omitempty"`
 }
 
 // AddSchema notes a tool's schema, if there is one.
