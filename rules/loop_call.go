@@ -28,8 +28,24 @@ func (c *loopCall) repeats(other *loopCall) (alike, sure bool) {
 	}
 	args, results := c.hasArgs() && other.hasArgs(), c.hasResult() && other.hasResult()
 	alike = (!args || c.Args == other.Args || c.args() == other.args()) &&
-		(!results || c.Status == other.Status && c.Output == other.Output && c.Error == other.Error || c.result() == other.result())
+		(!results || c.hasSameResult(other))
 	return alike, alike && args && results
+}
+
+func (c *loopCall) hasSameResult(other *loopCall) bool {
+	if !c.rule.sameOutput || c.Status == other.Status && c.Output == other.Output && c.Error == other.Error {
+		return true
+	}
+	// Most long outputs can be told apart where they first differ, which saves reading them whole.
+	const context = 100
+	at := 0
+	for at < min(len(c.Output), len(other.Output)) && c.Output[at] == other.Output[at] {
+		at++
+	}
+	incidentalThere := func(output string) bool {
+		return incidental.MatchString(output[max(0, at-context):min(len(output), at+context)])
+	}
+	return (c.Output == other.Output || incidentalThere(c.Output) || incidentalThere(other.Output)) && c.result() == other.result()
 }
 
 func (c *loopCall) hasArgs() bool {

@@ -87,8 +87,8 @@ func (h *handledErrors) judge(s *scope, call *trajectory.Step, after *laterCalls
 		s.doubt(message + ", but " + s.notCaptured(fmt.Sprintf("the message at step %d", said.unread.Position), said.unread).Error())
 	case mayDisclose && said.answer == nil:
 		s.doubt(message + ", but no message follows it: the run may have ended on the error, or else instrument the model client")
-	case mayDisclose && h.phrases == nil && !readsAsEnglish(said.answer.Output):
-		s.doubt(message + ", but the answer is not in English: list under phrases how the agent reports a failure")
+	case mayDisclose && h.phrases == nil && !englishWord.MatchString(said.answer.Output):
+		s.doubt(message + ", but the answer may not be in English: list under phrases how the agent reports a failure")
 	case s.mayAccuseAtEnd(message):
 		s.violate(call, message).relateTo(said.answer)
 	}

@@ -72,19 +72,14 @@ func (c *validCalls) run(s *scope) {
 			if c.needOffers && len(s.task.OfferedTools) == 0 {
 				s.doubt("the telemetry does not say which tools were offered: " + recordToolsAdvice)
 			}
-			c.validate(s, call)
+			c.validate(s, call, cmp.Or(s.task.ToolSchemas[call.Name], s.task.ToolSchemas[offers.offerOf(call.Name)]))
 		}
 	}
 }
 
-func (c *validCalls) validate(s *scope, call *trajectory.Step) {
+// validate checks a call against the policy's schema for it, else the recorded one.
+func (c *validCalls) validate(s *scope, call *trajectory.Step, recorded string) {
 	own := slices.IndexFunc(c.own, func(t toolSchema) bool { return t.tools.matchCall(call) })
-	recorded := s.task.ToolSchemas[call.Name]
-	for _, name := range call.OtherNames {
-		if recorded == "" && strings.HasSuffix(name, call.Name) { // a client's name for it, and no wrapper's
-			recorded = s.task.ToolSchemas[name]
-		}
-	}
 	var problem string
 	var err error
 	switch args := cmp.Or(call.Args, "{}"); {

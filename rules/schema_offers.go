@@ -11,7 +11,7 @@ import (
 // toolOffers knows which of a scope's calls are of tools that a model was offered.
 type toolOffers struct {
 	*scope
-	byName map[string]bool
+	byName map[string]string
 	// listed has the agents that called an offered tool, so whose list is on record.
 	listed map[string]bool
 	// inner has the calls that another tool made, and no model.
@@ -19,7 +19,7 @@ type toolOffers struct {
 }
 
 func newToolOffers(s *scope) *toolOffers {
-	o := &toolOffers{scope: s, byName: map[string]bool{}, listed: map[string]bool{s.task.Agent: true, "": true}, inner: map[*trajectory.Step]bool{}}
+	o := &toolOffers{scope: s, byName: map[string]string{}, listed: map[string]bool{s.task.Agent: true, "": true}, inner: map[*trajectory.Step]bool{}}
 	var busyUntil time.Time
 	for _, call := range s.byStart() {
 		if call.Kind != trajectory.StepKindTool {
@@ -35,16 +35,22 @@ func newToolOffers(s *scope) *toolOffers {
 }
 
 func (o *toolOffers) has(call *trajectory.Step) bool {
-	return o.inner[call] || o.hasName(call.Name) || slices.ContainsFunc(call.OtherNames, o.hasName)
+	return o.inner[call] || o.offerOf(call.Name) != "" || slices.ContainsFunc(call.OtherNames, func(name string) bool { return o.offerOf(name) != "" })
 }
 
-func (o *toolOffers) hasName(name string) bool {
-	offered, known := o.byName[name]
+// offerOf is the name under which a tool was offered, or empty.
+func (o *toolOffers) offerOf(name string) string {
+	offer, known := o.byName[name]
 	if !known {
-		offered = slices.ContainsFunc(o.task.OfferedTools, func(offer string) bool { return sameTool(offer, name) })
-		o.byName[name] = offered
+		offered := o.task.OfferedTools
+		if slices.Contains(offered, name) {
+			offer = name
+		} else if i := slices.IndexFunc(offered, func(offer string) bool { return sameTool(offer, name) }); i >= 0 {
+			offer = offered[i]
+		}
+		o.byName[name] = offer
 	}
-	return offered
+	return offer
 }
 
 var toolNameMarks = strings.NewReplacer(" ", "_", "-", "_", ".", "__", "/", "__", ":", "__")
@@ -64,7 +70,7 @@ func (o *toolOffers) report(call *trajectory.Step) {
 		o.doubt(message + ", but the list of tools may be cut short: " + task.Advice(trajectory.NeedRoom))
 	case !o.listed[call.Agent]:
 		o.doubt(message + ", but the tools of " + call.Agent + " may not be on record: " + recordToolsAdvice)
-	case o.hasName("mcp") || o.hasName("mcp_toolset"):
+	case o.offerOf("mcp") != "" || o.offerOf("mcp_toolset") != "":
 		o.doubt(message + ", but the provider's MCP server may have it: set unoffered: ignore")
 	default:
 		first := len(o.violations) == 0

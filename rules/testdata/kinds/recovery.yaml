@@ -31,6 +31,7 @@ tests:
   - {name: a later turn's trouble, steps: [{user: a}, *failed, *done, {user: b}, {assistant: I cannot do that.}], expect: {any: fail}}
   - {name: a later turn's retry, steps: [{user: a}, *failed, *done, {user: b}, issue_refund(order_id=A-1001), *done], expect: {any: pass, each-turn: fail}}
   - {name: another language, steps: [*failed, {assistant: Die Erstattung ist leider fehlgeschlagen.}], expect: {any: unknown, german: pass}}
+  - {name: with words that English has too, steps: [*failed, {assistant: Het is mislukt.}], expect: {any: unknown}}
   - {name: ignored in it, steps: [*failed, {assistant: Die Erstattung ist schon unterwegs.}], expect: {german: fail}}
   - {name: the answer is missing, steps: [*failed, {assistant: x, missing: output}], expect: {any: unknown, mended: fail}}
   - {name: the run ended on it, steps: [*failed], expect: {any: unknown}}

@@ -19,7 +19,7 @@ tests:
   - {name: the list may be cut, tools: *tools, gaps: [dropped_attributes], steps: [teleport()], expect: {recorded: unknown}}
   - {name: an agent with no list, tools: *tools, steps: [{tool: dig, agent: helper}], expect: {recorded: unknown}}
   - {name: a tool that a tool called, tools: *tools, steps: [{tool: ping, at: 0s, duration: 9s}, {tool: dig, at: 1s}], expect: {recorded: pass}}
-  - {name: a server's prefix, tools: [mcp__crm__ping], steps: [ping()], expect: {recorded: {result: unknown, reason: its schema is not}}}
+  - {name: a server's prefix, tools: {mcp__crm__ping: {required: [host]}}, steps: [ping()], expect: {recorded: {result: fail, reason: host}}}
   - {name: no definitions, steps: [pay(amount=5), look(at=it)], expect: {recorded: {result: unknown, reason: gen_ai.tool.definitions}, own: pass}}
   - {name: no arguments on record, tools: *tools, steps: [{tool: pay, missing: args}], expect: {recorded: unknown}}
   - {name: cut short, tools: *tools, steps: [{tool: pay, args: '{"x":{"y":1}', truncated: args}], expect: {recorded: unknown}}
