@@ -96,6 +96,16 @@ groups:
           summary: The rule files of {{ $labels.instance }} have a mistake, and an older policy runs
           runbook: docs/alerts.md#tracewardenreloadfailed
 
+      - alert: TracewardenDataSetAside
+        expr: |
+          count by (instance) (
+            tracewarden_set_aside_tasks > 0 or tracewarden_store_refused_records > 0 or tracewarden_journal_damaged_bytes_total > 0
+          )
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} reports spans that could not be judged or stored"
+          runbook: docs/alerts.md#tracewardendatasetaside
+
       - alert: TracewardenDown
         expr: absent(tracewarden_build_info)
         for: 5m

@@ -3,6 +3,7 @@ rule_files: [recording.yml, alerts.yml]
 group_eval_order: [tracewarden-recording, tracewarden-agents, tracewarden-collector]
 tests:
   - name: a series that is born with a violation pages once for two collectors, and resolves
+    interval: 1m
     external_labels: &links {tracewarden_url: "http://warden"}
     input_series:
       - {series: 'tracewarden_last_violation_timestamp_seconds{instance="a", agent="R&D bot", rule="no-deletes", severity="critical"}', values: _x10 590x20}
@@ -21,6 +22,7 @@ tests:
       - {alertname: TracewardenCriticalViolation, eval_time: 15m}
 
   - name: a worse success rate pages, and a worse rule warns
+    interval: 1m
     external_labels: *links
     input_series:
       - {series: 'tracewarden_regression_active{namespace="prod", agent="support", comparison="drift", series="success"}', values: 0 1 0}
@@ -44,9 +46,10 @@ tests:
       - {alertname: TracewardenRegression, eval_time: 2m}
 
   - name: a fast and a slow burn page, but not a few tasks or a rate within reach of the budget
+    interval: 1m
     external_labels: *links
     input_series:
-      - {series: 'tracewarden_tasks_total{agent="fast", verdict="pass"}', values: 0+100x359 35902+2x60 36122+100x20}
+      - {series: 'tracewarden_tasks_total{agent="fast", verdict="pass"}', values: 0+10x359 3592+2x60 3812+100x20}
       - {series: 'tracewarden_tasks_total{agent="fast", verdict="fail"}', values: 0x359 8+8x60 488x20}
       - {series: 'tracewarden_tasks_total{agent="slow", verdict="pass"}', values: 0+6x420 2620+100x20}
       - {series: 'tracewarden_tasks_total{agent="slow", verdict="fail"}', values: 0+4x420 1680x20}
@@ -71,6 +74,7 @@ tests:
       - {alertname: TracewardenErrorBudgetBurn, eval_time: 430m}
 
   - name: unknowns warn when they rise, and not when they were always there
+    interval: 1m
     external_labels: *links
     input_series:
       - {series: 'tracewarden_window_verdicts{agent="a", rule="blinded", window="1h", result="unknown"}', values: 60x20}
@@ -91,6 +95,7 @@ tests:
               runbook: docs/alerts.md#tracewardenunknownsrising
 
   - name: a busy agent that stops warns, and a rare one does not
+    interval: 1m
     external_labels: *links
     input_series:
       - {series: 'tracewarden_gauges_updated_timestamp_seconds{gauges="regressions"}', values: 0+60x70}
@@ -112,6 +117,7 @@ tests:
       - {alertname: TracewardenGaugesStale, eval_time: 70m}
 
   - name: with ClickHouse away, the gauges and the journal warn, and no agent is called silent
+    interval: 1m
     input_series:
       - {series: 'tracewarden_gauges_updated_timestamp_seconds{gauges="regressions"}', values: 0x70}
       - {series: 'tracewarden_last_task_timestamp_seconds{agent="busy"}', values: 0x70}
@@ -137,6 +143,7 @@ tests:
       - {alertname: TracewardenAgentSilent, eval_time: 70m}
 
   - name: a mistake in the rules that stays warns, and so does a collector that goes
+    interval: 1m
     input_series:
       - {series: 'tracewarden_policy_last_reload_successful{instance="a"}', values: 1 0 1 0 0 0}
       - {series: 'tracewarden_build_info{instance="a"}', values: 1x5 stale}
@@ -157,3 +164,22 @@ tests:
             exp_annotations:
               summary: Prometheus reaches no Tracewarden collector, so no other alert can fire
               runbook: docs/alerts.md#tracewardendown
+
+  - name: spans that could not be judged or stored warn
+    interval: 1m
+    input_series:
+      - {series: 'tracewarden_set_aside_tasks{instance="a"}', values: 0 1}
+      - {series: 'tracewarden_store_refused_records{instance="b"}', values: 0 3}
+      - {series: 'tracewarden_journal_damaged_bytes_total{instance="b"}', values: 0 100}
+      - {series: 'tracewarden_journal_damaged_bytes_total{instance="c"}', values: 0 100}
+    alert_rule_test:
+      - {alertname: TracewardenDataSetAside, eval_time: 0m}
+      - alertname: TracewardenDataSetAside
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {instance: a, severity: warning}
+            exp_annotations: {summary: a reports spans that could not be judged or stored, runbook: docs/alerts.md#tracewardendatasetaside}
+          - exp_labels: {instance: b, severity: warning}
+            exp_annotations: {summary: b reports spans that could not be judged or stored, runbook: docs/alerts.md#tracewardendatasetaside}
+          - exp_labels: {instance: c, severity: warning}
+            exp_annotations: {summary: c reports spans that could not be judged or stored, runbook: docs/alerts.md#tracewardendatasetaside}
