@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"compress/gzip"
+	"context"
 	"io"
 	"net/http"
 	"strings"
@@ -45,10 +46,12 @@ func (rawCodec) Unmarshal([]byte, any) error      { return nil }
 func (rawCodec) Name() string                     { return "proto" }
 
 // export sends traces over gRPC, and returns nil if they were taken.
-func (c *collector) export(body []byte) *status.Status {
-	conn := must(grpc.NewClient(c.grpc, grpc.WithTransportCredentials(insecure.NewCredentials())))
+func (c *collector) export(body []byte) *status.Status { return exportTo(c.t.Context(), c.grpc, body) }
+
+func exportTo(ctx context.Context, address string, body []byte) *status.Status {
+	conn := must(grpc.NewClient(address, grpc.WithTransportCredentials(insecure.NewCredentials())))
 	defer conn.Close()
-	return status.Convert(conn.Invoke(c.t.Context(), "/opentelemetry.proto.collector.trace.v1.TraceService/Export", body, nil, grpc.ForceCodec(rawCodec{})))
+	return status.Convert(conn.Invoke(ctx, "/opentelemetry.proto.collector.trace.v1.TraceService/Export", body, nil, grpc.ForceCodec(rawCodec{})))
 }
 
 func gzipped(data []byte) []byte {

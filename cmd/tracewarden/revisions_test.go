@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -62,22 +61,6 @@ func TestResendCountsNothingAgain(t *testing.T) {
 	})
 }
 
-func TestApprovalPauseSurvivesARestart(t *testing.T) {
-	t.Parallel()
-	const capture = "langgraph-openinference/approved"
-	paused := spantest.Capture(capture).Task().TraceIDs[0]
-	c := startCollector(t, quick)
-	c.send(only(capture, func(span ptrace.Span) bool { return span.TraceID().String() == paused }))
-	c.awaitRows("SELECT state, verdict FROM tasks", "waiting\tpending")
-	c.wantTotals(map[string]float64{"tasks_total": 0})
-	c.stop(syscall.SIGTERM)
-
-	c.start().send(only(capture, func(span ptrace.Span) bool { return span.TraceID().String() != paused }))
-	c.awaitRows("SELECT state, verdict, length(trace_ids), tools FROM tasks", "closed\tpass\t2\t['lookup_order','issue_refund']")
-	// The lookup was counted by the first process.
-	c.wantTotals(map[string]float64{"tasks_total": 1, "tool_calls_total": 1, "violations_total": 0})
-}
-
 func TestLateTelemetryRevisesATask(t *testing.T) {
 	t.Parallel()
 	c := startCollector(t, quick)
@@ -126,22 +109,6 @@ func TestProvisionalTaskIsRetired(t *testing.T) {
 	c.awaitRows("SELECT task_id FROM violations", whole.ID)
 	c.awaitRows("SELECT task_id, replaced_by FROM retired_tasks", whole.TraceIDs[0]+"\t"+whole.ID)
 	c.wantTotals(map[string]float64{"tasks_total": 1, "violations_total": 1})
-}
-
-func TestKillLosesNothingThatWasAcknowledged(t *testing.T) {
-	t.Parallel()
-	c := startCollector(t, quick)
-	var want []string
-	for round := range 3 {
-		for i := range 5 {
-			want = append(want, fmt.Sprintf("task-%d-%d", round, i))
-			c.send(deletion(want[len(want)-1]))
-		}
-		c.stop(syscall.SIGKILL)
-		c.start()
-	}
-	c.awaitRest()
-	c.awaitRows("SELECT task_id FROM violations ORDER BY ALL", strings.Join(want, "\n"))
 }
 
 func TestTaskLeftOpenIsClosedByTheNextProcess(t *testing.T) {

@@ -1,7 +1,7 @@
 // Package otlpguardextension is a middleware for the upstream OTLP receiver. It
 // gives malformed and oversized requests the answers that the OTLP specification
-// asks for, refuses JSON nested deeply enough to exhaust the stack, and counts
-// what is refused before any pipeline sees it.
+// asks for, refuses JSON nested deeply enough to exhaust the stack, bounds the
+// requests in flight, and counts what is refused before any pipeline sees it.
 package otlpguardextension
 
 import (
@@ -14,13 +14,17 @@ import (
 	"github.com/tracewarden/tracewarden/internal/web"
 )
 
-// Config is empty: the receiver's own settings hold the limits.
-type Config struct{}
+// Config bounds the requests together. The receiver's own settings bound each one.
+type Config struct {
+	// MaxInFlightMiB is the size, after decompression, of the requests being read at
+	// once. Beyond it senders are told to retry. 0 is no limit.
+	MaxInFlightMiB uint32 `mapstructure:"max_in_flight_mib"`
+}
 
 // NewFactory returns the factory of the extension type "otlp_guard".
 func NewFactory() extension.Factory {
 	return extension.NewFactory(component.MustNewType("otlp_guard"),
-		func() component.Config { return new(Config) }, create, component.StabilityLevelBeta)
+		func() component.Config { return &Config{MaxInFlightMiB: 256} }, create, component.StabilityLevelBeta)
 }
 
 // The reasons for refusing a request.
@@ -33,9 +37,10 @@ type guard struct {
 	component.ShutdownFunc
 	id      component.ID
 	refused *prometheus.CounterVec
+	budget  *budget
 }
 
-func create(_ context.Context, settings extension.Settings, _ component.Config) (extension.Extension, error) {
+func create(_ context.Context, settings extension.Settings, config component.Config) (extension.Extension, error) {
 	refused := prometheus.NewCounterVec(prometheus.CounterOpts{
 		Name: "tracewarden_refused_requests_total", Help: "OTLP requests that could not be read. Senders do not retry them.",
 	}, []string{"transport", "reason"})
@@ -43,9 +48,9 @@ func create(_ context.Context, settings extension.Settings, _ component.Config) 
 		refused.WithLabelValues(transport, malformed)
 		refused.WithLabelValues(transport, tooLarge)
 	}
-	return &guard{id: settings.ID, refused: refused}, nil
+	return &guard{id: settings.ID, refused: refused, budget: newBudget(int64(config.(*Config).MaxInFlightMiB) << 20)}, nil
 }
 
 func (g *guard) Start(_ context.Context, host component.Host) error {
-	return web.ExposeHealth(host, g.id, g.refused)
+	return web.ExposeHealth(host, g.id, g.refused, g.budget.deferred)
 }

@@ -17,33 +17,47 @@ import (
 var _ extensionmiddleware.GRPCServer = (*guard)(nil)
 
 func (g *guard) GetGRPCServerOptions(context.Context) ([]grpc.ServerOption, error) {
-	codec := &deferringCodec{CodecV2: encoding.GetCodecV2(proto.Name)}
+	codec := &deferringCodec{CodecV2: encoding.GetCodecV2(proto.Name), budget: g.budget}
 	return []grpc.ServerOption{
 		grpc.ForceServerCodecV2(codec),
 		// This one runs before the chained interceptors, so that none can end the call first.
-		grpc.UnaryInterceptor(codec.refuseMalformed),
+		grpc.UnaryInterceptor(codec.intercept),
 		grpc.StatsHandler(refusalCounter{g}),
 	}, nil
 }
 
-// deferringCodec holds a decoding error back for the interceptor to report.
-// grpc-go would answer INTERNAL, where OTLP asks for INVALID_ARGUMENT.
+// deferringCodec holds its refusals back for the interceptor to report. grpc-go
+// would answer INTERNAL, where OTLP asks for INVALID_ARGUMENT or UNAVAILABLE.
 type deferringCodec struct {
 	encoding.CodecV2
-	// failed maps a request's pointer to its error.
-	failed sync.Map
+	budget *budget
+	// decoded maps a request's pointer to its decoding.
+	decoded sync.Map
+}
+
+type decoding struct {
+	share   share
+	refusal error
 }
 
 func (c *deferringCodec) Unmarshal(data mem.BufferSlice, request any) error {
-	if err := c.CodecV2.Unmarshal(data, request); err != nil {
-		c.failed.Store(request, err)
+	d := &decoding{share: share{budget: c.budget}}
+	if err := d.share.take(data.Len()); err != nil {
+		d.refusal = status.Error(codes.Unavailable, err.Error())
+	} else if err := c.CodecV2.Unmarshal(data, request); err != nil {
+		d.refusal = status.Errorf(codes.InvalidArgument, "read the request: %v", err)
 	}
+	c.decoded.Store(request, d)
 	return nil
 }
 
-func (c *deferringCodec) refuseMalformed(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
-	if err, failed := c.failed.LoadAndDelete(request); failed {
-		return nil, status.Errorf(codes.InvalidArgument, "read the request: %v", err)
+func (c *deferringCodec) intercept(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
+	if found, ok := c.decoded.LoadAndDelete(request); ok {
+		d := found.(*decoding)
+		defer d.share.giveBack()
+		if d.refusal != nil {
+			return nil, d.refusal
+		}
 	}
 	return handle(ctx, request)
 }

@@ -41,7 +41,13 @@ func (g *guard) serveHTTP(w http.ResponseWriter, r *http.Request, next http.Hand
 		next.ServeHTTP(w, r)
 		return
 	}
-	body, err := io.ReadAll(r.Body)
+	share := share{budget: g.budget}
+	defer share.giveBack()
+	body, err := io.ReadAll(io.TeeReader(r.Body, &share))
+	if errors.Is(err, errBusy) {
+		refuse(w, contentType, http.StatusServiceUnavailable, codes.Unavailable, err.Error())
+		return
+	}
 	if limit, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		refuse(w, contentType, http.StatusRequestEntityTooLarge, codes.ResourceExhausted,
 			fmt.Sprintf("the request is over the limit of %d bytes, after decompression: send smaller batches", limit.Limit))

@@ -1,0 +1,90 @@
+//go:build !race
+
+package main
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/prometheus/procfs"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+	"golang.org/x/sys/unix"
+
+	"github.com/tracewarden/tracewarden/internal/spantest"
+)
+
+// tight is the limits that docs/reliability.md gives for a small machine.
+const tight = `
+connectors: {trajectory: {max_task_size_mib: 8, max_open_size_mib: 16, journal: {max_size_mib: 16}}}
+extensions: {otlp_guard: {max_in_flight_mib: 16}}`
+
+// Each flood is larger than the cap in the full run. The kernel refuses the
+// collector any memory beyond it, which would end the process.
+func TestFaultFloodsUnderAMemoryCap(t *testing.T) {
+	t.Parallel()
+	const memoryCap = 768 << 20
+	c, network, _ := linkedCollector(t, tight, linkUp)
+	must(0, unix.Prlimit(c.cmd.Process.Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil))
+
+	output, requests, sent := strings.Repeat("some words, ", 10_000), scaled(30, 1000), 0
+	flood := func(name string, add func(b *spantest.Builder, i int) spantest.Span) {
+		l, bodies := &load{t: t}, make(chan ptrace.Traces)
+		l.aim(c)
+		for sender := range 8 {
+			l.running.Go(func() {
+				for traces := range bodies {
+					l.deliver(t.Context(), traces, sender%2 == 0)
+				}
+			})
+		}
+		defer l.running.Wait()
+		defer close(bodies)
+		for request := range requests {
+			b := spantest.New()
+			b.Resource["service.name"] = name
+			for i := 8 * request; i < 8*request+8; i++ {
+				add(b, i).Tool(2*i, 2*i+1, fmt.Sprint(i), "lookup", `{}`, output)
+			}
+			select {
+			case bodies <- b.Traces:
+				sent += b.Traces.SpanCount()
+			case <-c.exited:
+				t.Error("the collector exited")
+				return
+			}
+		}
+	}
+	flood("one session id", func(b *spantest.Builder, i int) spantest.Span {
+		return b.Agent(fmt.Sprint("turn", i), "constant", 2*i, 2*i+1)
+	})
+	flood("one endless trace", func(b *spantest.Builder, _ int) spantest.Span { return b.Unsent("endless") })
+	flood("no roots", func(b *spantest.Builder, i int) spantest.Span { return b.Unsent(fmt.Sprint("rootless", i)) })
+	network.set(linkSlow)
+	time.AfterFunc(scaled(3*time.Second, time.Minute), func() { network.set(linkUp) })
+	flood("slow store", func(b *spantest.Builder, i int) spantest.Span { return b.Agent(fmt.Sprint("slow", i), "", 0, 1) })
+
+	bomb := request{contentType: protobufType, encoding: "gzip", body: gzipped(make([]byte, 65<<20))}
+	var senders sync.WaitGroup
+	for range scaled(16, 64) {
+		senders.Go(func() {
+			if status, answer := c.do(bomb); status != http.StatusRequestEntityTooLarge && status != http.StatusServiceUnavailable {
+				t.Errorf("a request that unpacks to 65 MiB got %d %s", status, answer)
+			}
+		})
+	}
+	senders.Wait()
+
+	c.awaitTotal("journal_size_bytes", 0)
+	c.awaitRows("SELECT count(), uniqExact(trace_id, span_id) FROM records FINAL", fmt.Sprint(sent, "\t", sent))
+	c.awaitRows("SELECT service, count(), countIf(close_reason = 'size_limit' AND verdict != 'pass') FROM tasks GROUP BY ALL ORDER BY ALL",
+		fmt.Sprint("no roots\t", 8*requests, "\t0"), "one endless trace\t1\t1", "one session id\t1\t1", fmt.Sprint("slow store\t", 8*requests, "\t0"))
+	if c.total("early_closes_total") == 0 || c.total("refused_spans_total") == 0 {
+		t.Error("the limits on open tasks and on the journal were not both reached")
+	}
+	status := must(must(procfs.NewProc(c.cmd.Process.Pid)).NewStatus())
+	t.Logf("%d spans of %d MiB acknowledged and stored once, with a peak of %d MiB resident", sent, 4*8*requests*len(output)>>20, status.VmHWM>>20)
+}
