@@ -94,3 +94,8 @@ func (a Answer) Apply(task *trajectory.Task, judgement *rules.Judgement, verdict
 		judgement.Result = a.Result
 	}
 }
+
+// Owes reports whether a verdict waits for nothing but the judge's answer.
+func Owes(task *trajectory.Task, verdict *rules.Verdict) bool {
+	return verdict.Kind == ruleKind && verdict.Result == rules.ResultPending && task.State == trajectory.StateClosed
+}

@@ -19,6 +19,7 @@ import (
 )
 
 const (
+	ruleKind = "judge"
 	attempts = 3
 	// longestWait is how long a Retry-After is sat out. A longer one ends the run, and still holds.
 	longestWait = 2 * time.Minute
@@ -205,5 +206,5 @@ func Rules(policy *rules.Policy) []rules.Definition {
 	if policy == nil {
 		return nil
 	}
-	return slices.DeleteFunc(policy.Rules(), func(rule rules.Definition) bool { return rule.Kind != "judge" })
+	return slices.DeleteFunc(policy.Rules(), func(rule rules.Definition) bool { return rule.Kind != ruleKind })
 }
