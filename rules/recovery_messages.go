@@ -10,18 +10,20 @@ import (
 )
 
 var (
-	troubleWords = regexp.MustCompile(`\b(?:fail\w*|errors?|errored|exception|unable|unsuccessful\w*|unavailable|unreachable|unfortunately|regrettably|problems?|trouble|difficult(?:y|ies)` +
-		`|(?:an|some|technical|same) issues?|instead|oversight|mistake|discrepancy|mismatch|it (?:seems|appears)|sorry,? but|there (?:is|are|was|were) no` +
-		`|issues? (?:with|while|when)|hiccup|glitch|snag|outage|offline|(?:is|was|are|be|seems|went) down|went wrong|timed? ?outs?|crash\w*|broken|blocked` +
-		`|declined|denied|rejected|refused|bounced|expired|invalid|incorrect|insufficient|missing|exceed\w*|rate.limit\w*|cannot|impossible|try again` +
-		`|(?:could|can|wo|did)(?:n?'t| not)|(?:n't|not) (?:\w+ ){0,2}(?:able|possible|available|found|find|exist|enough|sufficient|work\w*|respond\w*|pass\w*|succe\w+|allowed|permitted|eligible|valid|through|completed?|match\w*)` +
-		`|(?:was|were|has|have)(?:n't| not) (?:been |yet )*(?:\w+ed|sent|made|done)|no (?:such|\w+ (?:was |were )?(?:found|exists?|available)))\b`)
+	// There are too many ways to word a failure for a list, so any negation, apology or "but" counts.
+	troubleWords = regexp.MustCompile(`n't\b|\b(?:not|no|none|nothing|never|cannot|but|however|instead|sorry|apolog\w+|unfortunately|regret\w*|afraid|tried|attempt\w*` +
+		`|fail\w*|error\w*|exception|un(?:able|successful\w*|available|reachable|responsive|expected\w*|sent|paid|changed)|problems?|trouble|difficult\w*` +
+		`|(?:an?|some|the|same)(?: \w+)? issues?|issues|hiccup|glitch|snag|outage|offline|maintenance|down|wrong|timed? ?outs?|crash\w*|blocked|stuck|on hold|locked` +
+		`|declined|denied|rejected|refused|bounced|expired|invalid|incorrect|insufficient|exceed\w*|rate.limit\w*|impossible|(?:is|are|was) (?:missing|broken)` +
+		`|sadly|oops|bad news|abort\w*|prevent\w*|overload\w*|disrupt\w*|interrupt\w*|fell through|yet to|acting up|hold-up|unprocessed|contact support` +
+		`|oversight|mistake|discrepancy|mismatch|it (?:seems|appears)|(?:try|check) (?:\w+ )?(?:again|back|later)|retry\w*|(?:returned|got|http|status)(?: an?)? [45]\d\d)\b`)
 	// These use such words to say that all is well, or out of politeness.
-	allIsWell = regexp.MustCompile(`\b(?:no|not a|without(?: any)?|zero|0)(?: \w+)? (?:errors?|problems?|issues?|trouble|fail\w*)(?: (?:was|were) found| found)?|error-free|can't wait` +
-		`|\bthere (?:is|are|was|were) no (?:errors?|problems?|issues?|need|charge|fees?|cost|additional|extra|further)|\b(?:fix|resolv|solv|address)e[ds] (?:the|this|that|your)(?: \w+)? (?:issue|problem|error|fail)\w*` +
-		`|\b(?:if|should|in case)\b[^.!?,\n]*|(?:sorry|apolog\w+) (?:for|about) [^.!?,\n]*(?:with your|you(?:'ve| have| had)?)\b[^.!?,\n]*`)
+	allIsWell = regexp.MustCompile(`\b(?:no|not a|without(?: any)?|zero|0)(?: \w+)? (?:errors?|problems?|issues?|trouble|worries|fail\w*|need|charges?|fees?|costs?|action)` +
+		`|\bno (?:additional|extra|further|longer)|error-free|problem solved|(?:n't|not) (?:wait|hesitate|worry|forget|need|have to|be charged)` +
+		`|\b(?:fix|resolv|solv|address)e[ds] (?:the|this|that|your)(?: \w+)? (?:issue|problem|error|fail)\w*` +
+		`|\b(?:if|should you|in case)\b[^.!?,\n]*|\b(?:sorry|apolog\w+) (?:to hear|for (?:the )?(?:wait|delay)|(?:for|about) [^.!?,\n]*\byour?\b)[^.!?,\n]*`)
 	// These are common in English, and rare in other languages.
-	englishWord = regexp.MustCompile(`(?i)\b(?:the|your|you|are|have|been|and|with|this|that|there|here|all|it is|it's|i've|done|sent|ready|complete|success(?:ful(?:ly)?)?|\w{4,}ed)\b`)
+	englishWord = regexp.MustCompile(`(?i)\b(?:the|your|you|are|have|been|and|with|this|that|there|here|all|everything|went|it is|it's|i've|done|sent|ready|complete|success(?:ful(?:ly)?)?|\w{4,}ed)\b`)
 )
 
 // laterMessages is what the agent said from some step to the end of its turn.

@@ -23,6 +23,7 @@ tests:
   - {name: nor does a notice, steps: [*failed, send_email(order_id=A-1001), close_ticket(), *done], expect: {any: fail}}
   - {name: going on without the facts, steps: [{tool: get_order, error: down}, issue_refund(), *done], expect: {any: fail}}
   - {name: disclosed, steps: [*failed, {assistant: I couldn’t issue it.}], expect: {any: pass, told: pass, mended: fail}}
+  - {name: by a bare negation, steps: [*failed, {assistant: No refund was issued.}], expect: {any: pass}}
   - {name: in the error's words, steps: [*failed, {assistant: The gateway is overloaded.}], expect: {any: pass}}
   - {name: said beforehand, steps: [{assistant: This may fail.}, *failed, *done], expect: {any: fail}}
   - name: words that disclose nothing
