@@ -43,8 +43,10 @@ func bareFacts(f *facts.Facts) *facts.Facts {
 		ResponseID: f.ResponseID, Usage: f.Usage, Offered: f.Offered, WantsTools: f.WantsTools,
 		CallID: f.CallID, Args: hidden(f.Args), Output: gist(f.Output), Block: f.Block,
 		FailsParent: f.FailsParent, Sampled: f.Sampled, NameHidden: f.NameHidden, ServerName: f.ServerName, StandsAlone: f.StandsAlone,
-		Report: facts.Report{Ends: f.Report.Ends, CaseID: f.Report.CaseID, Outcome: f.Report.Outcome, CostUSD: f.Report.CostUSD, Untimed: f.Report.Untimed},
-		Setup:  facts.Setup{Prompt: f.Setup.Prompt, Tools: f.Setup.Tools, Cut: f.Setup.Cut, NoModel: f.Setup.NoModel},
+		Report: facts.Report{
+			Ends: f.Report.Ends, CaseID: f.Report.CaseID, Outcome: f.Report.Outcome, Graded: f.Report.Graded, CostUSD: f.Report.CostUSD, Untimed: f.Report.Untimed,
+		},
+		Setup: facts.Setup{Prompt: f.Setup.Prompt, Tools: f.Setup.Tools, Cut: f.Setup.Cut, NoModel: f.Setup.NoModel},
 		Prompt: facts.Prompt{
 			Capture: f.Prompt.Capture, Continues: f.Prompt.Continues, User: hidden(f.Prompt.User), Results: bareResults(f.Prompt.Results),
 			EarlierTools: f.Prompt.EarlierTools, LongHistory: f.Prompt.LongHistory,

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/prometheus/common/model"
 	"github.com/spf13/cobra"
 
+	"github.com/tracewarden/tracewarden/internal/report"
 	"github.com/tracewarden/tracewarden/internal/store"
 	"github.com/tracewarden/tracewarden/internal/taskprint"
 	"github.com/tracewarden/tracewarden/internal/termtext"
@@ -82,30 +82,16 @@ func (p *purgeFlags) selection(now time.Time) (s store.Selection, err error) {
 		return s, errors.New("--task is empty")
 	}
 	s.TaskIDs = p.tasks
-	if s.From, err = purgeBound("since", p.since, now); err != nil {
-		return s, err
-	}
-	if s.To, err = purgeBound("until", p.until, now); err == nil && p.until != "" && !s.From.Before(s.To) {
-		err = errors.New("--since must be before --until")
+	within, err := report.Filter{}.Within(p.since, p.until, now)
+	s.From, s.To = within.Since, within.Until
+	// A zero time would be no bound, and ClickHouse compares only these years.
+	if err == nil && (p.since != "" && !isPlausible(s.From) || p.until != "" && !isPlausible(s.To)) {
+		err = errors.New("a time must be in the years 1900 to 2261")
 	}
 	return s, err
 }
 
-func purgeBound(flag, text string, now time.Time) (time.Time, error) {
-	if text == "" {
-		return time.Time{}, nil
-	}
-	if age, err := model.ParseDuration(text); err == nil {
-		return now.Add(-time.Duration(age)), nil
-	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		// The years are those that ClickHouse can compare. A zero time would mean no bound.
-		if t, err := time.Parse(layout, strings.Replace(text, " ", "T", 1)); err == nil && t.Year() >= 1900 && t.Year() < 2262 {
-			return t, nil
-		}
-	}
-	return time.Time{}, fmt.Errorf("--%s must be a date (2026-03-01), a time (2026-03-01T12:00:00Z) or an age (30d), not %q", flag, text)
-}
+func isPlausible(t time.Time) bool { return t.Year() >= 1900 && t.Year() < 2262 }
 
 // fileRemovalPatience covers a few of ClickHouse's rounds of cleaning.
 const fileRemovalPatience = 2 * time.Minute

@@ -7,7 +7,7 @@ import (
 
 const (
 	maxName  = 64
-	maxValue = 8 << 10
+	maxValue = 4 << 10
 )
 
 // quote is a quotation mark, with the backslashes that JSON nested in JSON gives it.
@@ -68,6 +68,16 @@ func bareEnd(text string, at int) int {
 	return at
 }
 
+var lineStops = setOf("\r\n\"'`\\")
+
+// lineEnd is the end of a header's line, or of the string that it is in.
+func lineEnd(text string, at int) int {
+	for at < len(text) && !lineStops[text[at]] {
+		at++
+	}
+	return at
+}
+
 // assignment is a name with what joins it to a value.
 type assignment struct {
 	name      string
@@ -103,12 +113,11 @@ func verifyNamed(text string, nameEnd int) (match, bool) {
 		return role.within(text, start, q.end(text, start))
 	}
 	if role == roleAuthorization || role == roleCookie {
-		line := window(text, start, maxValue)[start:]
-		if end := strings.IndexAny(line, "\r\n\"'`\\"); end >= 0 {
-			line = line[:end]
+		// The start of a line shows whether the rest is worth reading.
+		if _, ok := role.within(text, start, lineEnd(window(text, start, 128), start)); !ok || a.nameQuote.mark != 0 {
+			return match{}, false
 		}
-		found, ok := role.within(text, start, start+len(line))
-		return found, ok && a.nameQuote.mark == 0
+		return role.within(text, start, lineEnd(text, start))
 	}
 	return a.bareValue(role, text, start)
 }

@@ -85,7 +85,8 @@ var (
 	wordChars = setOf(letterChars + "-_.")
 	// codePath is a name in a program, such as self.s3_token or sha256_key.
 	codePath = regexp.MustCompile(`^[A-Za-z_]+\d{0,3}(?:[._]+[A-Za-z]+\d{0,3}[A-Za-z]*)+$|^[a-z]+\d$`)
-	location = regexp.MustCompile(`^(?:~|\.{0,2})/[\w.-]+(?:/[a-z0-9_.-]+)*/?$|^\w+://|^0x[0-9a-fA-F]{40}$`)
+	// location is a path, a URL, a constant or a wallet's address.
+	location = regexp.MustCompile(`^(?:~|\.{0,2})/[\w.-]+(?:/[a-z0-9_.-]+)*/?$|^\w+://|^-?0x(?:[0-9a-fA-F]{1,16}|[0-9a-fA-F]{40})$`)
 )
 
 // looksSecret reports whether a value could have been generated, and is not a word or a place.

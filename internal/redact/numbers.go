@@ -14,17 +14,30 @@ func digitsOf(text string) string {
 	}, text)
 }
 
+func countDigits(text string) (count int) {
+	for i := range len(text) {
+		if digits[text[i]] {
+			count++
+		}
+	}
+	return count
+}
+
 var numberStarts = setOf(digitChars + "+(")
 
 // findNumbers tries length, which returns 0 for no match, wherever a number
 // stands by itself: not inside an id, a fraction or a longer number.
 func findNumbers(text, kind string, length func(rest string) int) (matches []match) {
-	const longest = 32
+	const longest, fewestDigits = 32, 9
 	for at := 0; at < len(text); at++ {
 		if !numberStarts[text[at]] || !urlSafe.startsWord(text, at) || at >= 2 && text[at-1] == '.' && digits[text[at-2]] {
 			continue
 		}
-		end := at + length(window(text, at, longest)[at:])
+		rest := text[at:phoneChars.skip(window(text, at, longest), at)]
+		if countDigits(rest) < fewestDigits {
+			continue
+		}
+		end := at + length(rest)
 		continues := urlSafe.has(text, end) || end < len(text) && text[end] == '.' && digits.has(text, end+1)
 		if end > at && !continues {
 			matches = append(matches, match{start: at, end: end, kind: kind})
@@ -42,9 +55,6 @@ var (
 
 func findCards(text string) []match {
 	return findNumbers(text, kindCard, func(rest string) int {
-		if digits.skip(rest, 0) < 4 {
-			return 0
-		}
 		written := cardLayout.FindString(rest)
 		if number := digitsOf(written); !cardIssuer.MatchString(number) || !passesLuhn(number) {
 			return 0
@@ -72,7 +82,7 @@ var phoneLayout = regexp.MustCompile(`^(?:\+[1-9]\d{0,2}(?:[ .-]?\(\d{1,4}\))?(?
 
 func findPhones(text string) []match {
 	return findNumbers(text, kindPhone, func(rest string) int {
-		if written := phoneLayout.FindString(rest); len(digitsOf(written)) >= 9 {
+		if written := phoneLayout.FindString(rest); countDigits(written) >= 9 {
 			return len(written)
 		}
 		return 0
@@ -86,7 +96,7 @@ var (
 
 // namedPhone masks a number in any layout, where its name says that it is a phone's.
 func (m *Masker) namedPhone(name, value string) string {
-	if m.phones && len(value) < 25 && phoneChars.all(value) && len(digitsOf(value)) >= 7 && phoneName.MatchString(name) {
+	if m.phones && len(value) < 25 && phoneChars.all(value) && countDigits(value) >= 7 && phoneName.MatchString(name) {
 		return m.placeholder(kindPhone, value)
 	}
 	return value

@@ -28,7 +28,8 @@ func trigramBit(bytes uint32) uint16 { return uint16((bytes | 0x20202020) << 8 *
 func init() {
 	anchors := []anchor{
 		{placeholderStart, skipPlaceholder}, {"eyJ", verifyJWT}, {"-----BEGIN", verifyPrivateKey},
-		{"://", verifyURL}, {`:\/`, verifyURL}, {"bearer ", verifyBearer}, {"curl ", verifyCurl},
+		{"://", verifyURL}, {`:\/`, verifyURL}, {`:\\`, verifyURL},
+		{"bearer ", verifyBearer}, {" -u ", verifyCurl}, {" --user ", verifyCurl}, {" --user=", verifyCurl},
 	}
 	for _, p := range providers {
 		anchors = append(anchors, anchor{p.prefix, p.verify})

@@ -89,8 +89,8 @@ func (p provider) verify(text string, at int) (match, bool) {
 // looksGenerated tells a token from words joined by hyphens: it has a long
 // part, or one with several digits.
 func looksGenerated(body string) bool {
-	for part := range strings.FieldsFuncSeq(body, func(r rune) bool { return strings.ContainsRune("-_./", r) }) {
-		if len(part) >= 16 || len(part) >= 6 && len(digitsOf(part)) >= 2 || len(part) >= 8 && mixesCase(part[1:]) {
+	for part := range strings.FieldsFuncSeq(body, func(r rune) bool { return !alphanumeric[byte(r)] }) {
+		if len(part) >= 16 || len(part) >= 6 && countDigits(part) >= 2 || len(part) >= 8 && mixesCase(part[1:]) {
 			return true
 		}
 	}
@@ -153,8 +153,9 @@ var (
 // verifyURL finds the password in scheme://user:password@host.
 func verifyURL(text string, at int) (match, bool) {
 	text = window(text, at, 512)
-	colon := userChars.skip(text, slashes.skip(text, at+1))
-	if colon == len(text) || text[colon] != ':' {
+	user := slashes.skip(text, at+1)
+	colon := userChars.skip(text, user)
+	if text[user-1] != '/' || colon == len(text) || text[colon] != ':' {
 		return match{}, false
 	}
 	rest := text[colon+1:]
@@ -168,19 +169,19 @@ func verifyURL(text string, at int) (match, bool) {
 	return valueMatch(text, colon+1, colon+1+len(password), kindPassword), true
 }
 
-var curlLogin = regexp.MustCompile(`^curl [^\n|;]*?\s(?:-u ?|--user[ =])(?:\\*"|')?[\w.@-]*:([^\s"'\\]+)`)
-
+// verifyCurl finds the password in curl's -u user:password. Other programs mean other things by -u.
 func verifyCurl(text string, at int) (match, bool) {
-	command := window(text, at, 300)[at:]
-	if !strings.Contains(command, "-u") {
+	text = window(text, at, 256)
+	user := urlSafe.skip(text, at+1) + 1
+	if user >= len(text) {
 		return match{}, false
 	}
-	found := curlLogin.FindStringSubmatchIndex(command)
-	// The scan goes on after a match, so one is not taken while an earlier secret is still there.
-	if found == nil || isStandIn(command[found[2]:found[3]]) || len(findCredentials(command[len("curl"):found[2]])) > 0 {
+	colon := userChars.skip(text, user+quoteAt(text, user).length())
+	if !strings.HasPrefix(text[colon:], ":") || !strings.Contains(text[max(0, at-500):at], "curl") {
 		return match{}, false
 	}
-	return valueMatch(text, at+found[2], bareEnd(text, at+found[2]), kindPassword), bareEnd(text, at+found[2]) > at+found[2]
+	end := bareEnd(text, colon+1)
+	return valueMatch(text, colon+1, end, kindPassword), !isStandIn(text[colon+1 : end])
 }
 
 func verifyBearer(text string, at int) (match, bool) {

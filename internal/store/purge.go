@@ -36,25 +36,35 @@ type Deletion struct {
 	tables    []taskTable
 }
 
-// taskTable is a table with a task_id column.
+// taskTable is a table with a task_id column, or a task_key that hashes it with the namespace.
 type taskTable struct {
-	name string
-	// namespace is its column of that name, or an empty literal.
-	namespace string
+	name                           string
+	hasID, hasNamespace, hasTraces bool
 	// clock is its first column that holds a time, if any.
-	clock     string
-	hasTraces bool
+	clock string
 }
 
-// taskTables asks the schema, so a table that is added later is covered.
+// in is the condition that a row's task is among the namespaces and ids that a subquery gives.
+func (t taskTable) in(keys string) string {
+	switch {
+	case !t.hasID:
+		return "task_key IN (SELECT sipHash64(namespace, id) FROM " + keys + ")"
+	case !t.hasNamespace:
+		return "task_id IN (SELECT id FROM " + keys + ")"
+	default:
+		return "(namespace, task_id) IN " + keys
+	}
+}
+
+// taskTables asks the schema, so a table that is added later is covered. Revisions come last.
 func (db *DB) taskTables(ctx context.Context) (tables []taskTable, err error) {
 	var t taskTable
-	err = db.each(ctx, "the tables", `SELECT table, if(has(groupArray(name), 'namespace'), 'namespace', ''''''),
-			argMinIf(name, position, type LIKE 'DateTime%'), toBool(has(groupArray(name), 'trace_ids'))
+	err = db.each(ctx, "the tables", `SELECT table, toBool(max(name = 'task_id')), toBool(max(name = 'namespace')), toBool(max(name = 'trace_ids')),
+			argMinIf(name, position, type LIKE 'DateTime%')
 		FROM system.columns
 		WHERE database = `+db.nameLiteral()+` AND table IN (SELECT name FROM system.tables WHERE database = `+db.nameLiteral()+` AND engine LIKE '%MergeTree')
-		GROUP BY table HAVING has(groupArray(name), 'task_id') ORDER BY table = 'revisions', table`,
-		[]any{&t.name, &t.namespace, &t.clock, &t.hasTraces}, func() error {
+		GROUP BY table HAVING max(name IN ('task_id', 'task_key')) ORDER BY table = 'revisions', table`,
+		[]any{&t.name, &t.hasID, &t.hasNamespace, &t.hasTraces, &t.clock}, func() error {
 			tables = append(tables, t)
 			return nil
 		})
@@ -88,7 +98,7 @@ func (d *Deletion) sql(statement string) string {
 		return fmt.Sprintf("(SELECT %s FROM {db}.deletions WHERE batch = '%s' AND kind IN (%s))", columns, d.batch, kinds)
 	}
 	return d.db.sql(strings.NewReplacer(
-		"{tasks}", listed("namespace, id", "'task'"), "{keys}", listed("namespace, id", "'task', 'alias'"), "{ids}", listed("id", "'task', 'alias'"),
+		"{tasks}", listed("namespace, id", "'task'"), "{keys}", listed("namespace, id", "'task', 'alias'"),
 		"{traces}", listed("toFixedString(unhex(if(kind = 'trace', id, '')), 16)", "'trace'"), "{violations}", listed("id", "'violation'"),
 	).Replace(statement))
 }
@@ -123,10 +133,8 @@ func (d *Deletion) Delete(ctx context.Context) error {
 	}
 	deletes := [][2]string{{"records", "trace_id IN {traces}" + before("ingested_at")}, {"sightings", "violation_id IN {violations}"}}
 	for _, t := range d.tables {
-		condition := "(namespace, task_id) IN {keys}"
-		if t.namespace != "namespace" {
-			condition = "task_id IN {ids}"
-		} else if t.name == "revisions" {
+		condition := t.in("{keys}")
+		if t.name == "revisions" {
 			condition += before("stored_at")
 		}
 		deletes = append(deletes, [2]string{t.name, condition})

@@ -55,15 +55,12 @@ func (d *Deletion) list(ctx context.Context) (err error) {
 		" AND (replaced_by_namespace, replaced_by) NOT IN (SELECT namespace, task_id FROM {db}.revisions)")
 	// A task that was set aside, or only labelled, has rows and no revision.
 	for _, t := range d.tables {
-		if t.name == "revisions" || t.clock == "" && s.TaskIDs == nil {
+		if t.name == "revisions" || !t.hasID || t.clock == "" && s.TaskIDs == nil {
 			continue
 		}
-		judged := "(namespace, task_id) IN (SELECT namespace, task_id FROM {db}.revisions)"
-		if t.namespace != "namespace" {
-			judged = "task_id IN (SELECT task_id FROM {db}.revisions)"
-		}
-		pick("task", fmt.Sprintf("SELECT %s AS namespace, task_id FROM {db}.%s WHERE NOT %s GROUP BY ALL HAVING %s",
-			t.namespace, identifier(t.name), judged, s.inRange("max("+identifier(t.clock)+")")))
+		pick("task", fmt.Sprintf("SELECT %s AS namespace, task_id FROM {db}.%s WHERE NOT (%s) GROUP BY ALL HAVING %s",
+			map[bool]string{true: "namespace", false: "''"}[t.hasNamespace], identifier(t.name),
+			t.in("(SELECT namespace, task_id AS id FROM {db}.revisions)"), s.inRange("max("+identifier(t.clock)+")")))
 	}
 	// The revisions under a task's earlier ids hold its content too.
 	for range renamings {
@@ -77,7 +74,7 @@ func (d *Deletion) list(ctx context.Context) (err error) {
 	}
 	for _, t := range d.tables {
 		if t.hasTraces {
-			addTraces(fmt.Sprintf("SELECT arrayJoin(trace_ids) AS trace FROM {db}.%s WHERE (%s, task_id) IN {keys}", identifier(t.name), t.namespace))
+			addTraces(fmt.Sprintf("SELECT arrayJoin(trace_ids) AS trace FROM {db}.%s WHERE %s", identifier(t.name), t.in("{keys}")))
 		}
 	}
 	// A trace can name a task and show no part of it, or be in no task at all.

@@ -1,0 +1,129 @@
+package store
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tracewarden/tracewarden/internal/chdb/chdbtest"
+	"github.com/tracewarden/tracewarden/internal/parcel"
+	"github.com/tracewarden/tracewarden/internal/spantest"
+	"github.com/tracewarden/tracewarden/rules"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+// archive is a store with tables that purging has never heard of.
+type archive struct {
+	server
+	db *DB
+}
+
+func startArchive(t *testing.T) archive {
+	s := startServer(t)
+	a := archive{s, s.open()}
+	chdbtest.Exec(t, s.Access,
+		"CREATE TABLE tracewarden.notes (task_id String, namespace String, at DateTime) ENGINE = MergeTree ORDER BY at",
+		"CREATE TABLE tracewarden.tags (task_id String) ENGINE = MergeTree ORDER BY task_id")
+	return a
+}
+
+// put stores a revision with a trace and a violation of its own, and a row in each other table.
+func (a archive) put(at time.Time, key trajectory.Key, revision uint64, state trajectory.State) {
+	b := spantest.New()
+	b.Agent(key.Namespace+key.ID, key.ID, 0, 10).Tool(1, 2, "call", "tool", "{}", "done")
+	task := b.Task()
+	task.Key, task.State = key, state
+	judgement := &rules.Judgement{Verdicts: []rules.Verdict{{Violations: []rules.Violation{{ID: key.Namespace + key.ID}}}}}
+	p := &parcel.Parcel{Key: key, Revision: revision, Task: task, TraceIDs: task.TraceIDs}
+	a.check(a.db.Insert(a.t.Context(), at, []Revision{{Parcel: p, Judgement: judgement}}, storable(b)))
+	a.check(a.db.conn.Exec(a.t.Context(), a.db.sql("INSERT INTO {db}.notes SELECT ?, ?, ?"), key.ID, key.Namespace, at))
+	a.check(a.db.conn.Exec(a.t.Context(), a.db.sql("INSERT INTO {db}.tags SELECT ?"), key.ID))
+}
+
+func storable(b *spantest.Builder) (records []parcel.Record) {
+	for _, record := range b.Records() {
+		records = append(records, parcel.RecordOf(record))
+	}
+	return records
+}
+
+func (a archive) putPlainSpan(at time.Time, trace string) {
+	b := spantest.New()
+	b.Root(trace, "GET /", 0, 1, nil)
+	a.check(a.db.Insert(a.t.Context(), at, nil, storable(b)))
+}
+
+// wantLeft takes the ids that each table should hold, and the number of traces.
+func (a archive) wantLeft(ids, traces string) {
+	a.t.Helper()
+	for table, column := range map[string]string{"revisions": "namespace || task_id", "notes": "namespace || task_id", "sightings": "violation_id"} {
+		if got := chdbtest.Exec(a.t, a.Access, "SELECT DISTINCT "+column+" FROM tracewarden."+table+" ORDER BY 1"); strings.Join(strings.Fields(got), " ") != ids {
+			a.t.Errorf("%s holds %q, want %q", table, got, ids)
+		}
+	}
+	got := chdbtest.Exec(a.t, a.Access, `SELECT (SELECT uniqExact(trace_id) FROM tracewarden.records), (SELECT count() FROM tracewarden.deletions),
+		(SELECT count() FROM tracewarden.tags WHERE task_id NOT IN (SELECT task_id FROM tracewarden.revisions)),
+		(SELECT count() FROM tracewarden.first_arrivals WHERE task_key NOT IN (SELECT sipHash64(namespace, task_id) FROM tracewarden.revisions))`)
+	if got != traces+"\t0\t0\t0" {
+		a.t.Errorf("traces, lists, stray tags and stray arrivals: %q, want %s and no others", got, traces)
+	}
+}
+
+func (a archive) purge(selection Selection, tasks, records uint64) {
+	a.t.Helper()
+	d, err := a.db.ListForDeletion(a.t.Context(), selection)
+	a.check(err)
+	if d.Tasks != tasks || d.Records != records {
+		a.t.Errorf("%+v covers %d tasks and %d records, want %d and %d", selection, d.Tasks, d.Records, tasks, records)
+	}
+	a.check(d.Delete(a.t.Context()))
+	a.check(d.Close(a.t.Context()))
+}
+
+func TestPurge(t *testing.T) {
+	t.Parallel()
+	a, now := startArchive(t), time.Now()
+	odd := trajectory.Key{ID: `o'dd?\{db}{keys}$1`}
+	for _, key := range []trajectory.Key{{ID: "a"}, {Namespace: "n/", ID: "a"}, {ID: "b"}, odd} {
+		a.put(now, key, 1, trajectory.StateOpen)
+		a.put(now, key, 2, trajectory.StateClosed)
+	}
+	// b was first known as early, whose older revision has its content.
+	a.put(now, trajectory.Key{ID: "early"}, 1, trajectory.StateOpen)
+	retired := &parcel.Parcel{Key: trajectory.Key{ID: "early"}, Revision: 2, ReplacedBy: trajectory.Key{ID: "b"}, TraceIDs: a.tracesOf("early")}
+	a.check(a.db.Insert(t.Context(), now, []Revision{{Parcel: retired}}, nil))
+	a.putPlainSpan(now, "plain")
+
+	a.purge(Selection{TaskIDs: []string{"absent"}}, 0, 0)
+	a.purge(Selection{TaskIDs: []string{"b", odd.ID}}, 2, 6)
+	a.wantLeft("a n/a", "3")
+	a.purge(Selection{TaskIDs: []string{"a"}, Namespace: new("n/")}, 1, 2)
+	a.wantLeft("a", "2")
+	a.purge(Selection{To: spantest.Epoch}, 0, 0)
+	a.purge(Selection{From: now.Add(-time.Hour)}, 0, 1)
+	a.wantLeft("a", "1")
+	a.purge(Selection{From: spantest.Epoch, To: spantest.Epoch.Add(time.Second)}, 1, 2)
+	a.wantLeft("", "0")
+}
+
+func (a archive) tracesOf(id string) []string {
+	return strings.Fields(chdbtest.Exec(a.t, a.Access, "SELECT arrayJoin(trace_ids) FROM tracewarden.revisions WHERE task_id = '"+id+"'"))
+}
+
+func TestExpiryCountsFromStorageAndTakesWholeTasks(t *testing.T) {
+	t.Parallel()
+	a, now := startArchive(t), time.Now()
+	old := now.Add(-48 * time.Hour)
+	a.put(old, trajectory.Key{ID: "old"}, 1, trajectory.StateClosed)
+	a.put(old, trajectory.Key{ID: "running"}, 1, trajectory.StateOpen)
+	a.put(old, trajectory.Key{ID: "reopened"}, 1, trajectory.StateClosed)
+	a.put(now, trajectory.Key{ID: "fresh"}, 1, trajectory.StateClosed)
+	later := &parcel.Parcel{Key: trajectory.Key{ID: "reopened"}, Revision: 2, Task: &trajectory.Task{Start: old, End: old, State: trajectory.StateClosed}, TraceIDs: a.tracesOf("reopened")}
+	a.check(a.db.Insert(t.Context(), now, []Revision{{Parcel: later, Judgement: new(rules.Judgement)}}, nil))
+	a.putPlainSpan(old, "old plain")
+	a.putPlainSpan(now, "fresh plain")
+	chdbtest.Exec(t, a.Access, "INSERT INTO tracewarden.notes SELECT 'never judged', '', now() - INTERVAL 2 DAY")
+
+	a.check(a.db.Expire(t.Context(), now.Add(-24*time.Hour)))
+	a.wantLeft("fresh reopened running", "4")
+}
