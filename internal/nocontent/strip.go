@@ -7,6 +7,8 @@
 package nocontent
 
 import (
+	"strings"
+
 	"github.com/tracewarden/tracewarden/internal/parcel"
 	"github.com/tracewarden/tracewarden/rules"
 	"github.com/tracewarden/tracewarden/trajectory"
@@ -68,10 +70,14 @@ func hidden(capture trajectory.Capture) trajectory.Capture {
 }
 
 func bareVerdict(v rules.Verdict) rules.Verdict {
+	reason := withheld
+	if v.Crashed() {
+		reason, _, _ = strings.Cut(v.Reason, ":") // the store knows a crash by these words
+	}
 	return rules.Verdict{
 		Rule: v.Rule, RuleVersion: v.RuleVersion, Kind: v.Kind, Severity: v.Severity, Shadow: v.Shadow, Result: v.Result,
 		Score: v.Score, Class: v.Class, Milestones: v.Milestones, Errors: v.Errors,
-		Reason: withheld, Violations: bareViolations(v.Violations), Attempts: bareViolations(v.Attempts),
+		Reason: reason, Violations: bareViolations(v.Violations), Attempts: bareViolations(v.Attempts),
 	}
 }
 
