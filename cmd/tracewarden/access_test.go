@@ -81,8 +81,8 @@ func TestOTLPWithMutualTLSAndTokens(t *testing.T) {
 	trusted.AppendCertsFromPEM(must(os.ReadFile(serverCert)))
 	client := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: trusted}}}
 	defer client.CloseIdleConnections()
-	for password, want := range map[string]int{"": 401, "old-token": 401, "web-token": 202} {
-		request := must(http.NewRequest(http.MethodPost, c.web+"/api/v1/tasks/some/outcome", strings.NewReader(`{"outcome":"success"}`)))
+	for password, want := range map[string]int{"": 401, "old-token": 401, "web-token": 404} {
+		request := must(http.NewRequest(http.MethodPost, c.web+"/api/v1/tasks/absent/outcome", strings.NewReader(`{"outcome":"success"}`)))
 		request.Header.Set("Content-Type", "application/json")
 		request.SetBasicAuth("anyone", password)
 		response, err := client.Do(request)

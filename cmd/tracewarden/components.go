@@ -15,6 +15,7 @@ import (
 	"github.com/tracewarden/tracewarden/connector/trajectoryconnector"
 	"github.com/tracewarden/tracewarden/exporter/reliabilityexporter"
 	"github.com/tracewarden/tracewarden/exporter/verdictsexporter"
+	"github.com/tracewarden/tracewarden/extension/judgeextension"
 	"github.com/tracewarden/tracewarden/extension/otlpguardextension"
 	"github.com/tracewarden/tracewarden/extension/storeextension"
 	"github.com/tracewarden/tracewarden/extension/webextension"
@@ -35,6 +36,7 @@ func components() (otelcol.Factories, error) {
 	factories.Exporters, errs[3] = otelcol.MakeFactoryMap(
 		verdictsexporter.NewFactory(), reliabilityexporter.NewFactory(), otlpexporter.NewFactory(), otlphttpexporter.NewFactory())
 	factories.Extensions, errs[4] = otelcol.MakeFactoryMap(
-		storeextension.NewFactory(), webextension.NewFactory(), otlpguardextension.NewFactory(), bearertokenauthextension.NewFactory())
+		storeextension.NewFactory(), webextension.NewFactory(), otlpguardextension.NewFactory(), judgeextension.NewFactory(),
+		bearertokenauthextension.NewFactory())
 	return factories, errors.Join(errs[:]...)
 }

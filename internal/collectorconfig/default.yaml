@@ -23,13 +23,14 @@ exporters:
   reliability: {}
 
 extensions:
+  judge: {}
   otlp_guard: {}
   store: {}
   web:
     endpoint: 127.0.0.1:9464
 
 service:
-  extensions: [web, store, otlp_guard]
+  extensions: [web, store, otlp_guard, judge]
   pipelines:
     traces:
       receivers: [otlp]
