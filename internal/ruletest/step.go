@@ -115,7 +115,9 @@ func (t *timeline) parseStep(v yamlspec.Value, key string) trajectory.Step {
 		step.Name, step.Output = cmp.Or(fields.Get("model").String(), "model"), fields.Get(key).Content()
 	} else {
 		fields = v.Fields(slices.Concat([]string{key}, stepKeys, callKeys)...)
-		step.Name = fields.Get(key).Content()
+		if step.Name = fields.Get(key).Content(); fields.Get(key).IsNull() || fields.Get(key).IsMap() {
+			v.Reportf("%s needs a name, as in {%[1]s: get_order, args: {id: 7}}", key)
+		}
 		setOutput(&step, fields.Get("output").Content())
 	}
 	if args := fields.Get("args"); args.Exists() {

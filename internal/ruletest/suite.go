@@ -24,6 +24,8 @@ type Options struct {
 	Policy *rules.Policy
 	// Reader reads the traces that tests name as their input. Nil means the default.
 	Reader *trajectory.Reader
+	// FormOnly lets a file load with no policy at all. It then cannot be run.
+	FormOnly bool
 }
 
 // Suite is the tests of one file.
@@ -78,7 +80,7 @@ func Load(ctx context.Context, path string, options Options) (*Suite, error) {
 			problems = append(problems, found...)
 		}
 	case len(problems) > 0:
-	case options.Policy == nil:
+	case options.Policy == nil && !options.FormOnly:
 		tests[0].Reportf(`there is no policy to test: name its files under "rule_files", or write it under "rules"`)
 	default:
 		suite.Policy = options.Policy
