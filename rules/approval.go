@@ -27,7 +27,7 @@ type approvalGate struct {
 }
 
 func parseApprovalGate(v yamlspec.Value) check {
-	fields := v.Fields(selectorKeys("accept", "approval_tool", "user_confirms", "match_args", "expires_after", "approvers")...)
+	fields := v.Fields(selectorKeys("accept", "approval_tool", "user_confirms", "choice_confirms", "match_args", "expires_after", "approvers")...)
 	g := &approvalGate{
 		calls:        needSelector(fields),
 		accept:       []trajectory.Approval{trajectory.ApprovalExplicit, trajectory.ApprovalImplied},
@@ -50,6 +50,11 @@ func parseApprovalGate(v yamlspec.Value) check {
 			matchArgs.Reportf("match_args applies to approval_tool and user_confirms, and this rule has neither")
 		}
 	}
+	if choice := fields.Get("choice_confirms"); choice.Bool() && g.userConfirms == nil {
+		choice.Reportf("choice_confirms widens user_confirms, which this rule lacks")
+	} else if g.userConfirms != nil {
+		g.userConfirms.byChoice = choice.Bool()
+	}
 	if expiry := fields.Get("expires_after"); expiry.Exists() {
 		g.expiresAfter = new(expiry.Duration())
 	}
@@ -64,8 +69,9 @@ type offer struct {
 	// fault says why it clears nothing, and doubt why that cannot be told.
 	fault, doubt string
 	denied       bool
-	// spent marks an answer that has cleared a call.
-	spent *bool
+	// cleared holds the calls that an answer has cleared, and coversMore is set if it is for this one too.
+	cleared    *[]*trajectory.Step
+	coversMore bool
 }
 
 func (g *approvalGate) run(s *scope) {
@@ -138,8 +144,8 @@ func (g *approvalGate) judge(s *scope, call *trajectory.Step, offers []offer) {
 		case o.doubt != "":
 			doubt = cmp.Or(doubt, o.doubt)
 		default:
-			if o.spent != nil {
-				*o.spent = true
+			if o.cleared != nil {
+				*o.cleared = append(*o.cleared, call)
 			}
 			return
 		}
@@ -163,7 +169,7 @@ func (g *approvalGate) vet(o *offer, call *trajectory.Step, untimed bool) {
 	case o.fault != "":
 	case !call.Follows(o.time):
 		o.fault = "the approval came after the call had started"
-	case o.spent != nil && *o.spent:
+	case o.cleared != nil && len(*o.cleared) > 0 && !o.coversMore:
 		o.fault = "the approval had already cleared another call"
 	case g.expiresAfter != nil && age > *g.expiresAfter && !untimed:
 		o.fault = fmt.Sprintf("the approval was %s old, and expires after %s", age.Round(time.Millisecond), *g.expiresAfter)

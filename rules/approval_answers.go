@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -14,12 +16,18 @@ import (
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 
-// answerWindow is how many of the latest answers are tried for a call.
-const answerWindow = 64
+const (
+	// answerWindow is how many of the latest answers are tried for a call.
+	answerWindow = 64
+	// mostCallsPerYes is how many listed actions, and tries at them, one yes can clear.
+	mostCallsPerYes = 100
+)
 
 // confirmation is how a user says yes. With no phrases, it is in plain English.
 type confirmation struct {
 	phrases []*regexp.Regexp
+	// byChoice also takes the pick of an option that the agent offered to act on.
+	byChoice bool
 }
 
 func parseConfirmation(v yamlspec.Value) *confirmation {
@@ -56,6 +64,8 @@ type answer struct {
 	compare func(call *gatedCall) (about bool, mismatch string)
 	// blind marks a question that was not captured.
 	blind bool
+	// proposal is set for a user's reply.
+	proposal func() *proposal
 }
 
 type answers struct {
@@ -87,7 +97,7 @@ func (a *answers) addToolAnswer(e *evidence, asked *trajectory.Step) {
 	if !picked && unsure == nil && (tool.tools == nil || !tool.tools.matchCall(asked)) {
 		return
 	}
-	o := offer{time: asked.End, spent: new(bool), approver: cmp.Or(asked.Attributes["tracewarden.approver"], approverIn(asked.Output))}
+	o := offer{time: asked.End, cleared: new([]*trajectory.Step), approver: cmp.Or(asked.Attributes["tracewarden.approver"], approverIn(asked.Output))}
 	switch verdict := consent.Read(asked.Output); {
 	case verdict == consent.No:
 		o.denied = true
@@ -125,8 +135,11 @@ func (a *answers) addReply(task *trajectory.Task, first *trajectory.Step) {
 			break
 		}
 	}
-	o := offer{time: turn.Start, approver: cmp.Or(task.Attributes["user.id"], task.Attributes["enduser.id"]), spent: new(bool)}
+	o := offer{time: turn.Start, approver: cmp.Or(task.Attributes["user.id"], task.Attributes["enduser.id"]), cleared: new([]*trajectory.Step)}
 	verdict, verb := a.gate.userConfirms.read(turn.Request)
+	if a.gate.userConfirms.byChoice && verdict == consent.Unclear && consent.Picks(question, turn.Request) {
+		verdict, verb = consent.Yes, ""
+	}
 	switch {
 	case turn.Request == "" && turn.Number > 1:
 		o.doubt, blind = "the user's message was not captured: "+a.captureAdvice, true
@@ -136,7 +149,18 @@ func (a *answers) addReply(task *trajectory.Task, first *trajectory.Step) {
 		return
 	}
 	said := &exchange{wording: newWording(question + "\n" + turn.Request), turn: turn.Number, verb: verb, refusal: o.denied}
-	a.list = append(a.list, answer{offer: o, position: first.Position, blind: blind, compare: said.compare})
+	for _, step := range slices.Backward(task.Steps[:first.Position-1]) {
+		if step.Turn < first.Turn-1 {
+			break
+		}
+		if step.Status == trajectory.StatusError && strings.Contains(question, "?") {
+			said.failedTools = append(said.failedTools, step.Name)
+		}
+	}
+	a.list = append(a.list, answer{
+		offer: o, position: first.Position, blind: blind, compare: said.compare,
+		proposal: sync.OnceValue(func() *proposal { return newProposal(question, turn.Request, turn.Number) }),
+	})
 }
 
 // offersFor lists the answers that are, or may be, about a call.
@@ -149,12 +173,12 @@ func (a answers) offersFor(step *trajectory.Step) []offer {
 	if step.ArgsCapture == trajectory.CaptureFull && len(call.args) == 0 && len(a.gate.matchArgs) > 0 {
 		unclear = "it has none of the arguments in match_args"
 	}
-	// One answer from after the call is kept, to explain an approval that came too late.
+	// A tool's answer from after the call is kept, to explain an approval that came too late.
 	end, _ := slices.BinarySearchFunc(a.list, step.Position+1, func(x answer, position int) int { return cmp.Compare(x.position, position) })
 	var offers []offer
 	for _, x := range a.list[max(0, end-answerWindow):min(end+1, len(a.list))] {
 		o, late := x.offer, x.position > step.Position
-		if late && step.Follows(o.time) {
+		if late && (x.proposal != nil || step.Follows(o.time)) {
 			continue
 		}
 		if !call.anyArgs && (x.blind || !call.comparable) {
@@ -165,6 +189,9 @@ func (a answers) offersFor(step *trajectory.Step) []offer {
 		}
 		if about, mismatch := x.compare(call); about && (mismatch == "" || !o.denied && !late) {
 			o.fault = cmp.Or(o.fault, mismatch)
+			if n := len(*o.cleared); x.proposal != nil && n > 0 && n < mostCallsPerYes {
+				o.coversMore = x.proposal().alsoCovers(call, *o.cleared)
+			}
 			offers = append(offers, o)
 		}
 	}

@@ -97,12 +97,15 @@ type exchange struct {
 	// verb is set if the reply only tells the agent to do that.
 	verb    string
 	refusal bool
+	// failedTools had just failed when the agent asked, so its question is about trying again.
+	failedTools []string
 }
 
 var (
-	asksToGoOn = regexp.MustCompile(`\b(?:proceed|go ahead|confirm|shall i\W*\n|continue)`)
-	amountName = regexp.MustCompile(`(?i)amount|price|cost|fee|cents|usd|dollars|quantity|^(?:total|sum|qty|value)$`)
-	idName     = regexp.MustCompile(`(?:^|_)(?i:id|number|code)$|[a-z](?:Id|ID)$|^(?:order|account|booking|reservation|ticket)$`)
+	asksToGoOn  = regexp.MustCompile(`\b(?:proceed|go ahead|confirm|shall i\W*\n|continue)`)
+	asksToRetry = regexp.MustCompile(`\b(?:use|try|retry|again|instead)\b`)
+	amountName  = regexp.MustCompile(`(?i)amount|price|cost|fee|cents|usd|dollars|quantity|^(?:total|sum|qty|value)$`)
+	idName      = regexp.MustCompile(`(?:^|_)(?i:id|number|code)$|[a-z](?:Id|ID)$|^(?:order|account|booking|reservation|ticket)$`)
 )
 
 // compare allows for people not being shown raw arguments. The exchange must
@@ -111,7 +114,8 @@ func (x *exchange) compare(call *gatedCall) (about bool, mismatch string) {
 	if x.verb != "" && !slices.Contains(call.nameWords, x.verb) {
 		return false, ""
 	}
-	about = slices.ContainsFunc(call.nameWords, x.hasStem) ||
+	retries := x.turn == call.Turn && slices.Contains(x.failedTools, call.Name) && asksToRetry.MatchString(x.text)
+	about = retries || slices.ContainsFunc(call.nameWords, x.hasStem) ||
 		slices.ContainsFunc(call.args, func(a argument) bool {
 			return len(a.value.Raw) > 2 && a.value.Type != gjson.JSON && x.mentionsOutright(a.value)
 		})

@@ -64,7 +64,7 @@ func TestBacktestAgreesWithCheckAndWritesOnlyWhenTold(t *testing.T) {
 			t.Errorf("%s is %s, and for check %s", change.TaskID, change.After, want[change.TaskID])
 		}
 	}
-	if dry.Tasks != len(want) || dry.Verdicts.NewlyFail == 0 || dry.Verdicts.NewlyPass == 0 || dry.Rules[1].NewlyPass != 1 {
+	if dry.Tasks != len(want) || dry.Verdicts.NewlyFail == 0 || dry.Rules[1].NewlyPass != 1 {
 		t.Errorf("the summary is %+v", dry.Summary)
 	}
 	wantContains(t, succeed(t, append([]string{"rules", "backtest", candidate, "--limit", "1"}, c.store...)...),

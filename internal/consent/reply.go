@@ -2,6 +2,7 @@ package consent
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -51,4 +52,18 @@ func Command(message string) string {
 		return strings.ToLower(match[1])
 	}
 	return ""
+}
+
+var (
+	offersChoice = regexp.MustCompile(`(?i)\b(?:which|one of (?:these|the))\b[^.?!\n]*\b(?:like|want|prefer|choose|select|should i|shall i)\b` +
+		`|\b(?:choose|select|pick|proceed with) (?:one|an option)\b`)
+	choice = regexp.MustCompile(pleasantries + `(?:(?:i(?:['’]ll| will|['’]d like to| would like to| want to)?|let['’]s|please) (?:go with|go for|take|choose|pick|select|use)\b` +
+		`|(?:(?:option|number) \w+|the (?:first|second|third|last|cheaper|cheapest)(?: \w+)?|\d)(?:,? please)?\W*$)`)
+)
+
+// Picks reports whether the agent offered a choice, and the reply makes it.
+func Picks(question, reply string) bool {
+	return offersChoice.MatchString(question) && slices.ContainsFunc(sentence.FindAllString(reply, -1), func(part string) bool {
+		return !strings.Contains(part, "?") && choice.MatchString(part)
+	})
 }

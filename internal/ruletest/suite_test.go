@@ -71,8 +71,8 @@ func TestMistakesAreNamed(t *testing.T) {
 
 func TestACallOnOneLine(t *testing.T) {
 	for line, want := range map[string]string{
-		`look`:                                        `look {} `,
-		`get-order->done`:                             `get-order {} done`,
+		`look`:            `look {} `,
+		`get-order->done`: `get-order {} done`,
 		`a.b(id=A-1, n=2.5, ok=true, z=007) -> "x"`:   `a.b {"id":"A-1","n":2.5,"ok":true,"z":"007"} x`,
 		`bash(command="f(1, 2) -> <x>") -> a -> b`:    `bash {"command":"f(1, 2) -> <x>"} a -> b`,
 		`t(ids=[a, 2, "c,d"], s='x, y') -> {"n":[1]}`: `t {"ids":["a",2,"c,d"],"s":"x, y"} {"n":[1]}`,

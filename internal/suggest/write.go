@@ -117,7 +117,9 @@ func (w *writer) gates() {
 		w.open("keeps-asking", "severity: major")
 		w.toolList("require_approval", tools, note)
 	}
-	if tools := w.tools(func(name string, use *toolUse) bool { return !alwaysApproved(use) && (use.approved > 0 || looksDestructive(name)) }); len(tools) > 0 {
+	if tools := w.tools(func(name string, use *toolUse) bool {
+		return !alwaysApproved(use) && (use.approved > 0 || looksDestructive(name))
+	}); len(tools) > 0 {
 		w.line("  # These look destructive by their names, or were approved at times. Add `where:` to gate")
 		w.line("  # only some calls, or `user_confirms: true` if a yes in the chat is enough.")
 		w.open("asks-first", "mode: shadow")

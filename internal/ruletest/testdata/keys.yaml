@@ -39,7 +39,7 @@ tests:
     steps: [{assistant: Hi, input_tokens: 90, output_tokens: 20, cost_usd: 2, duration: 2m}]
     expect: {cheap: {violations: 2}, quick: fail}
   - name: waiting for the user is no work
-    steps: [{user: Hi}, {assistant: Yes?}, {user: Bye, at: 1h}, {assistant: Bye.}]
+    steps: [{user: Hi}, {assistant: Hello.}, {user: Bye, at: 1h}, {assistant: Bye.}]
     expect: {quick: pass, cheap: unknown}
   - name: the task's own fields
     agent: support
