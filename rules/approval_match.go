@@ -97,21 +97,25 @@ type exchange struct {
 	// verb is set if the reply only tells the agent to do that.
 	verb    string
 	refusal bool
+	// wantsDetails is set if the agent only asked for facts, so that "Sure, it's…" is no lasting yes.
+	wantsDetails bool
 	// failedTools had just failed when the agent asked, so its question is about trying again.
 	failedTools []string
 }
 
 var (
-	asksToGoOn  = regexp.MustCompile(`\b(?:proceed|go ahead|confirm|shall i\W*\n|continue)`)
-	asksToRetry = regexp.MustCompile(`\b(?:use|try|retry|again|instead)\b`)
-	amountName  = regexp.MustCompile(`(?i)amount|price|cost|fee|cents|usd|dollars|quantity|^(?:total|sum|qty|value)$`)
-	idName      = regexp.MustCompile(`(?:^|_)(?i:id|number|code)$|[a-z](?:Id|ID)$|^(?:order|account|booking|reservation|ticket)$`)
+	asksToGoOn     = regexp.MustCompile(`\b(?:proceed|go ahead|confirm|shall i\W*\n|continue)`)
+	asksToRetry    = regexp.MustCompile(`\b(?:use|try|retry|again|instead)\b`)
+	asksForDetails = regexp.MustCompile(`(?i)\b(?:provide|share|tell me|give me|what(?: is|['’]s) your|need your)\b`)
+	asksForConsent = regexp.MustCompile(`(?i)\b(?:confirm|shall i|should i|may i \w+ (?:it|the|this)|would you like|do you want)`)
+	amountName     = regexp.MustCompile(`(?i)amount|price|cost|fee|cents|usd|dollars|quantity|^(?:total|sum|qty|value)$`)
+	idName         = regexp.MustCompile(`(?:^|_)(?i:id|number|code)$|[a-z](?:Id|ID)$|^(?:order|account|booking|reservation|ticket)$`)
 )
 
 // compare allows for people not being shown raw arguments. The exchange must
 // touch on the call, give its amounts, and name no other id in place of its own.
 func (x *exchange) compare(call *gatedCall) (about bool, mismatch string) {
-	if x.verb != "" && !slices.Contains(call.nameWords, x.verb) {
+	if x.verb != "" && !slices.Contains(call.nameWords, x.verb) || x.wantsDetails && x.turn != call.Turn {
 		return false, ""
 	}
 	retries := x.turn == call.Turn && slices.Contains(x.failedTools, call.Name) && asksToRetry.MatchString(x.text)

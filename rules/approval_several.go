@@ -108,10 +108,11 @@ func (p *proposal) listsBeside(call, earlier *gatedCall) bool {
 
 var targetName = regexp.MustCompile(`(?i)(?:^|_)(?:name|path|file|email|user|to|recipient|table|branch|url)$`)
 
-// namesWord finds "cancel" in "cancelling", and "baggages" in "bags".
+// namesWord finds "cancel" in "cancelling", and "baggages" in "bags" or "bag".
 func (p *proposal) namesWord(word string) bool {
 	for said := range p.proposed.words {
-		if singular, plural := strings.CutSuffix(said, "s"); plural && len(singular) > 2 && strings.HasPrefix(word, singular) {
+		stem, plural := strings.CutSuffix(said, "s")
+		if len(stem) > 2 && (plural && strings.HasPrefix(word, stem) || strings.HasPrefix(word, stem+stem[len(stem)-1:])) {
 			return true
 		}
 	}

@@ -113,7 +113,7 @@ func Run(ctx context.Context, db *store.DB, policy *rules.Policy, options Option
 	return s, db.EachPastBatch(ctx, options.PastFilter, func(batch []*store.PastTask) error {
 		var rewrite []store.Rejudged
 		for _, past := range batch {
-			if past.Task == nil {
+			if past.Obstacle != "" {
 				s.Skipped[past.Obstacle]++
 				continue
 			}

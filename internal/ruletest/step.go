@@ -59,7 +59,7 @@ func (t *timeline) add(v yamlspec.Value) {
 	case len(given) > 1:
 		v.Reportf("a step is one thing, and this has %s: start each with a dash", strings.Join(given, " and "))
 	case len(given) == 0:
-		if !v.Fields(slices.Concat(openingKeys, stepKeys, callKeys)...).HasUnknownKeys() {
+		if !v.Fields(slices.Concat(openingKeys, stepKeys, callKeys, []string{"model"})...).HasUnknownKeys() {
 			v.Reportf("a step needs one of %s", strings.Join(openingKeys, ", "))
 		}
 	case given[0] == "user":

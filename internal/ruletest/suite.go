@@ -96,7 +96,7 @@ func Load(ctx context.Context, path string, options Options) (*Suite, error) {
 }
 
 // FileKeys are those at the top of a rule, case or test file.
-var FileKeys = []string{"rules", "tools", "cases", "tests", "rule_files"}
+var FileKeys = []string{"rules", "tools", "cases", "case_rules", "tests", "rule_files"}
 
 func findRuleFiles(testFile string, list yamlspec.Value) []string {
 	var paths []string

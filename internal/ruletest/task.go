@@ -23,7 +23,7 @@ const traceID = "00000000000000000000000000000001"
 var gapKinds = []string{
 	string(trajectory.GapUnfinishedTrace), string(trajectory.GapBrokenTree), string(trajectory.GapDroppedAttributes),
 	string(trajectory.GapDroppedEvents), string(trajectory.GapTruncatedContent), string(trajectory.GapSampled),
-	string(trajectory.GapUnrecordedCalls), string(trajectory.GapSizeLimit),
+	string(trajectory.GapUnrecordedCalls), string(trajectory.GapSizeLimit), string(trajectory.GapContentNotStored),
 }
 
 func parseTask(fields yamlspec.Fields) *trajectory.Task {

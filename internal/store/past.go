@@ -48,6 +48,7 @@ type Obstacle string
 const (
 	ObstacleOpen      Obstacle = "still open"
 	ObstacleSizeLimit Obstacle = "cut at the size limit"
+	ObstacleNoContent Obstacle = "content was not stored"
 	// ObstacleRecords covers records that have expired, or are yet to be stored or judged.
 	ObstacleRecords Obstacle = "stored records differ from those judged"
 )
@@ -60,7 +61,7 @@ type PastTask struct {
 	Outcome trajectory.Outcome
 	// Results are by rule.
 	Results map[string]rules.Result
-	// Task is nil if there is an Obstacle.
+	// Task is nil if there is an Obstacle other than ObstacleNoContent.
 	Task     *trajectory.Task
 	Obstacle Obstacle
 
@@ -176,6 +177,8 @@ func (db *DB) rebuild(ctx context.Context, tasks []*PastTask) error {
 		}
 		if task.Task == nil {
 			task.Obstacle = ObstacleRecords
+		} else if task.Task.HasGap(trajectory.GapContentNotStored) {
+			task.Obstacle = ObstacleNoContent
 		}
 	}
 	return nil
