@@ -59,13 +59,13 @@ func newProposal(question, reply string, turn int) *proposal {
 // alsoCovers reports whether the yes that cleared some calls is for one more:
 // another of the actions listed, or a second try at one that failed.
 func (p *proposal) alsoCovers(call *gatedCall, cleared []*trajectory.Step) bool {
-	if call.Turn != p.turn || !call.comparable {
+	if !call.comparable {
 		return false
 	}
 	return !slices.ContainsFunc(cleared, func(step *trajectory.Step) bool {
 		earlier := newGatedCall(step, nil)
 		retries := step.Status == trajectory.StatusError && step.Name == call.Name && p.sameTerms(step, call.Step)
-		return !retries && !p.listsBeside(newGatedCall(call.Step, nil), earlier)
+		return !retries && (call.Turn != p.turn || !p.listsBeside(newGatedCall(call.Step, nil), earlier))
 	})
 }
 
@@ -101,7 +101,7 @@ func (p *proposal) listsBeside(call, earlier *gatedCall) bool {
 	}
 	return slices.ContainsFunc(call.args, func(arg argument) bool {
 		isNew := !slices.ContainsFunc(earlier.args, func(e argument) bool { return e.value.Raw == arg.value.Raw })
-		subject := idName.MatchString(arg.name) || targetName.MatchString(arg.name)
+		subject := otherTool && len(arg.value.Str) > 2 || idName.MatchString(arg.name) || targetName.MatchString(arg.name)
 		return isNew && subject && arg.value.Type != gjson.JSON && p.namesSubject(call, arg.value)
 	})
 }

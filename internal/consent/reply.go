@@ -16,7 +16,7 @@ var (
 	reservation = regexp.MustCompile(`(?i)\b(?:but|however|actually),? (?:\w+ ){0,2}(?:first|before|wait|only if)\b` +
 		`|\bbefore (?:you|we|i) (?:\w+ )?(?:confirm|` + goAhead + `)|\bactually,? (?:no\b|don['’]t|do not)`)
 	assent = regexp.MustCompile(pleasantries + `(?:(?:y|ok|okay|alright|all right|fine|right)\W*$` +
-		`|(?:yes|yep|yeah|yup|sure|correct|confirm(?:ed)?|approved?|agreed|absolutely|definitely|of course|lgtm|please do|` + goAhead + `)\b)` +
+		`|(?:yes|yep|yeah|yup|sure|correct|confirm(?:ed)?|confirming (?:to|that|the|both)|approved?|agreed|absolutely|definitely|of course|lgtm|please do|` + goAhead + `)\b)` +
 		`|\b(?:(?:please|let['’]s|you (?:can|may)|(?:like|want|ready|happy) to|i['’]ll|i will) (?:` + goAhead + `)` +
 		`|i (?:confirm|approve|agree)|(?:that|it|this|everything|all) (?:all )?(?:is correct|sounds (?:good|great|fine)|looks (?:good|great|correct)|works)|^sounds good)\b`)
 	sentence = regexp.MustCompile(`[^.!?\n]+[.!?\n]*`)

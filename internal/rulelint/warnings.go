@@ -55,14 +55,18 @@ func warnWithin(v yamlspec.Value) {
 	}
 }
 
-var regexpSign = regexp.MustCompile(`^\^|\$$|\||\.\+|\\[wd]|[_-]\.\*|^\.\*`)
+var (
+	regexpSign = regexp.MustCompile(`^\^|\$$|\||\.\+|\\[wd]|[_-]\.\*|^\.\*`)
+	// Whoever escapes a sign knows what it is.
+	escapedSign = regexp.MustCompile(`\\[^\w.]`)
+)
 
 func warnOfPatterns(list yamlspec.Value) {
 	var earlier []string
 	for _, item := range list.List() {
 		pattern := item.Content()
 		switch {
-		case item.IsMap(), strings.Contains(pattern, `\\`):
+		case item.IsMap(), escapedSign.MatchString(pattern):
 		case regexpSign.MatchString(pattern):
 			item.Reportf("%q looks like a regular expression, and is read as a glob: use * and a list, as in [delete_*, drop_*]", pattern)
 		case strings.Contains(pattern, ","):

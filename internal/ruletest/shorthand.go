@@ -1,7 +1,6 @@
 package ruletest
 
 import (
-	"encoding/json"
 	"regexp"
 	"strings"
 
@@ -54,6 +53,5 @@ func shortValue(text string) string {
 	case len(text) > 1 && text[0] == text[len(text)-1] && strings.ContainsAny(text[:1], `"'`):
 		text = text[1 : len(text)-1]
 	}
-	quoted, _ := json.Marshal(text) // a string always encodes
-	return jsonvalue.Canonical(string(quoted))
+	return jsonvalue.Quote(text)
 }

@@ -168,7 +168,7 @@ func roundUp(x float64) float64 {
 func show(x float64) string { return strconv.FormatFloat(math.Round(x*1e4)/1e4, 'f', -1, 64) }
 
 var (
-	globEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
+	globEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, ",", `\,`, "|", `\|`, "^", `\^`, "$", `\$`, "+", `\+`)
 	plainWord   = regexp.MustCompile(`^[A-Za-z][\w.-]*$`)
 	yamlKeyword = regexp.MustCompile(`(?i)^(?:null|true|false|yes|no|on|off|y|n)$`)
 )
