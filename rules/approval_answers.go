@@ -148,8 +148,11 @@ func (a *answers) addReply(task *trajectory.Task, first *trajectory.Step) {
 	case verdict == consent.Unclear && verb == "", question == "" && !blind:
 		return
 	}
-	said := &exchange{wording: newWording(question + "\n" + turn.Request), turn: turn.Number, verb: verb, refusal: o.denied}
-	said.wantsDetails = asksForDetails.MatchString(question) && !asksForConsent.MatchString(question)
+	said := &exchange{
+		wording: newWording(question + "\n" + turn.Request), turn: turn.Number, verb: verb, refusal: o.denied,
+		spared:       newWording(strings.Join(exception.FindAllString(turn.Request, -1), "\n")),
+		wantsDetails: asksForDetails.MatchString(question) && !asksForConsent.MatchString(question),
+	}
 	for _, step := range slices.Backward(task.Steps[:first.Position-1]) {
 		if step.Turn < first.Turn-1 {
 			break

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 
@@ -26,7 +27,7 @@ var (
 	rulesOut       = regexp.MustCompile(`\b(?:cannot|not|unable|ineligible|except|keep|kept|leave|stays?|remains?)\b|n['’]t\b`)
 	asksOrAgrees   = regexp.MustCompile(`\?|\b(?:confirm|proceed|go ahead)`)
 	meansSeveral   = regexp.MustCompile(`\b(?:these|those|both|all|each|them|changes|actions|steps|following)\b`)
-	narrowsDown    = regexp.MustCompile(`\b(?:only|except|but|keep|leave|skip|not the|just (?:the|that|one|\S*\d)|(?:first|second|last) one)\b`)
+	narrowsDown    = regexp.MustCompile(`\b(?:only|except|keep|leave|skip|not the|just (?:the|that|one|\S*\d)|(?:first|second|last) one)\b`)
 )
 
 func newProposal(question, reply string, turn int) *proposal {
@@ -62,11 +63,25 @@ func (p *proposal) alsoCovers(call *gatedCall, cleared []*trajectory.Step) bool 
 	if !call.comparable {
 		return false
 	}
+	whole := newGatedCall(call.Step, nil)
 	return !slices.ContainsFunc(cleared, func(step *trajectory.Step) bool {
 		earlier := newGatedCall(step, nil)
 		retries := step.Status == trajectory.StatusError && step.Name == call.Name && p.sameTerms(step, call.Step)
-		return !retries && (call.Turn != p.turn || !p.listsBeside(newGatedCall(call.Step, nil), earlier))
+		if call.Turn != p.turn {
+			return !retries || !mendsOneDetail(whole, earlier)
+		}
+		return !retries && !p.listsBeside(whole, earlier)
 	})
+}
+
+// mendsOneDetail reports whether a call is an earlier one but for one plain argument, such as the card to charge.
+func mendsOneDetail(call, earlier *gatedCall) bool {
+	changed := slices.DeleteFunc(slices.Clone(call.args), func(arg argument) bool {
+		return slices.ContainsFunc(earlier.args, func(e argument) bool {
+			return e.name == arg.name && jsonvalue.Canonical(e.value.Raw) == jsonvalue.Canonical(arg.value.Raw)
+		})
+	})
+	return len(changed) == 0 || len(changed) == 1 && changed[0].value.Type != gjson.JSON
 }
 
 // sameTerms reports whether two calls agree in their numbers, and in all else that the user was shown.

@@ -2,15 +2,13 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/prometheus/common/model"
 	"github.com/spf13/cobra"
 
 	"github.com/tracewarden/tracewarden/internal/glob"
+	"github.com/tracewarden/tracewarden/internal/report"
 	"github.com/tracewarden/tracewarden/internal/store"
 )
 
@@ -28,28 +26,9 @@ func (p *pastFlags) add(cmd *cobra.Command) {
 }
 
 func (p *pastFlags) filter(now time.Time) (store.PastFilter, error) {
-	since, sinceErr := pastTime("since", p.since, now)
-	until, err := pastTime("until", p.until, now)
-	if err = errors.Join(sinceErr, err); err == nil && !until.IsZero() && !since.Before(until) {
-		err = errors.New("--since must be before --until")
-	}
+	times, err := report.Filter{}.Within(p.since, p.until, now)
 	for _, pattern := range slices.Concat(p.agents, p.namespaces) {
 		err = errors.Join(err, glob.Check(pattern))
 	}
-	return store.PastFilter{Since: since, Until: until, Agents: p.agents, Namespaces: p.namespaces}, err
-}
-
-func pastTime(flag, text string, now time.Time) (time.Time, error) {
-	if text = strings.TrimSpace(text); text == "" {
-		return time.Time{}, nil
-	}
-	if age, err := model.ParseDuration(text); err == nil {
-		return now.Add(-time.Duration(age)), nil
-	}
-	for _, layout := range []string{time.RFC3339, time.DateTime, time.DateOnly} {
-		if t, err := time.Parse(layout, text); err == nil {
-			return t, nil
-		}
-	}
-	return time.Time{}, fmt.Errorf("--%s cannot be %q: give an age such as 36h or 7d, a date such as 2026-03-01, or an RFC 3339 time", flag, text)
+	return store.PastFilter{Since: times.Since, Until: times.Until, Agents: p.agents, Namespaces: p.namespaces}, err
 }

@@ -71,7 +71,7 @@ func warnOfPatterns(list yamlspec.Value) {
 			item.Reportf("%q looks like a regular expression, and is read as a glob: use * and a list, as in [delete_*, drop_*]", pattern)
 		case strings.Contains(pattern, ","):
 			item.Reportf("%q is read as one name: write a list as [%s]", pattern, pattern)
-		case strings.ContainsAny(pattern, `?[\`):
+		case strings.ContainsAny(pattern, `*?[\`):
 		default:
 			if i := slices.IndexFunc(earlier, func(p string) bool { return glob.Match(p, pattern) }); i >= 0 && strings.Contains(earlier[i], "*") {
 				item.Reportf("%q is already covered by %q", pattern, earlier[i])

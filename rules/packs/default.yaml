@@ -15,3 +15,8 @@ rules:
     severity: minor
     scope: turn
     budget: {tool_calls: 200}
+
+  - name: no-loops
+    description: The same call is not made again and again to no effect.
+    severity: minor
+    loop: {}
