@@ -31,6 +31,11 @@ var scenarios = []scenario{
 	{"own", (*bench).own},
 	{"throughput", (*bench).throughput},
 	{"rules", (*bench).manyRules},
+	{"latency", (*bench).latency},
+	{"open", (*bench).open},
+	{"scaling", (*bench).scaling},
+	{"check", (*bench).checkLargeFile},
+	{"soak", (*bench).soak},
 }
 
 func main() {

@@ -63,8 +63,10 @@ func (p *process) memory() (now, peak float64) {
 // cpu is user and system time in seconds.
 type cpu struct{ collector, engine float64 }
 
-func (c cpu) since(earlier cpu) cpu { return cpu{c.collector - earlier.collector, c.engine - earlier.engine} }
-func (c cpu) total() float64        { return c.collector + c.engine }
+func (c cpu) since(earlier cpu) cpu {
+	return cpu{c.collector - earlier.collector, c.engine - earlier.engine}
+}
+func (c cpu) total() float64 { return c.collector + c.engine }
 
 // cpu takes for the engine any child of the collector, and any other child of this process.
 func (p *process) cpu() (used cpu) {

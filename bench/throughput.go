@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"strings"
 	"time"
 )
 
@@ -82,14 +81,26 @@ func (b *bench) throughput() {
 
 func (b *bench) own() { b.fullLoad() }
 
-// manyRules adds rules like the policy's own for tools that are not in the
-// traffic, as a policy grows when more teams share a collector.
+// toolRules are the rules that a policy gains with each tool.
+var toolRules = []string{
+	"forbid: {tool: %s, where: 'has(args.force) && args.force'}",
+	"require_approval: {tool: %s, where: 'has(args.amount) && args.amount > 1000'}",
+	"order: {tool: %s, preceded_by: lookup_*}",
+	"budget: {per_tool: {%s: 30}}",
+	"schema: {tool: %s}",
+	"grounded: {tool: %s}",
+}
+
+// manyRules adds six rules for each of 30 tools, three of which are in the traffic.
 func (b *bench) manyRules() {
-	text := string(must(os.ReadFile(b.policy)))
-	_, body, _ := strings.Cut(text, "rules:\n")
-	for n := range 9 {
-		renamed := strings.NewReplacer("- name: ", fmt.Sprintf("- name: r%d-", n), "_order", fmt.Sprintf("_order%d", n), "_refund", fmt.Sprintf("_refund%d", n))
-		text += renamed.Replace(body)
+	text, tools := string(must(os.ReadFile(b.policy))), []string{"issue_refund", "run_tests", "delete_record"}
+	for len(tools) < 30 {
+		tools = append(tools, fmt.Sprint("update_thing_", len(tools)))
+	}
+	for _, tool := range tools {
+		for n, rule := range toolRules {
+			text += fmt.Sprintf("  - {name: %s-%d, %s}\n", tool, n, fmt.Sprintf(rule, tool))
+		}
 	}
 	few, many := b.fullLoad(), b.loadTracewarden(scratchFile("policy.yaml", text), b.spans)
 	note("With 200 rules: %v", many)

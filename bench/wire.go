@@ -9,7 +9,8 @@ const (
 	// headField is the resource of ResourceSpans, and the scope of ScopeSpans.
 	headField = 1
 	// childrenField is the ScopeSpans of ResourceSpans, and the spans of ScopeSpans.
-	childrenField = 2
+	childrenField   = 2
+	parentSpanField = 4
 )
 
 // origin is an encoded resource and scope.
