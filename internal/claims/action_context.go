@@ -70,7 +70,7 @@ func (a *actionClaim) isDated() bool {
 
 // isHistory reports a deed that is placed before the conversation.
 func (a *actionClaim) isHistory() bool {
-	return isElsewhen(a.words) || (a.says("was") || a.says("were")) && namesDay(a.words)
+	return isElsewhen(a.words) || (a.says("was") || a.says("were")) && (namesDay(a.words) || a.isDated())
 }
 
 // isLiteral reports a verb that has no sense but an effect in the world: refund, email, deploy.
@@ -181,10 +181,11 @@ var operates = setOf("disable enable approve close install upload")
 
 // objectIsOutside reports whether what was acted on exists outside the conversation.
 func (h *history) objectIsOutside(claim actionClaim, asked bool) bool {
-	concrete := claim.has(valueID) || claim.action.outward && claim.has(valueAmount)
+	concrete := claim.has(valueID) || (claim.action.outward || claim.says("your") && claim.isSpecific()) && claim.has(valueAmount)
 	owned := claim.says("your") || h.hasTools() && (!h.coding || asked)
 	switch {
-	case claim.voice == voiceOwn && operates[claim.name()] && !h.coding && slices.ContainsFunc(claim.object, isThing),
+	case claim.voice == voiceOwn && literalVerbs[claim.stem] && !h.coding,
+		claim.voice == voiceOwn && operates[claim.name()] && !h.coding && (slices.ContainsFunc(claim.object, isThing) || claim.named == claim.action),
 		slices.ContainsFunc(claim.object, isPlainThing), claim.named == claim.action && claim.action.outward,
 		slices.ContainsFunc(claim.object, isThing) && (concrete || owned),
 		slices.ContainsFunc(claim.nouns, isThing) && h.hasTools() && !h.coding && claim.isSpecific():

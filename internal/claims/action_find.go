@@ -34,6 +34,8 @@ type actionClaim struct {
 	definite bool
 	// plural means that the doer is "we", and listed that the sentence is a list item.
 	plural, listed bool
+	// pronoun means that the true object is "it" or "her", and object says only where it went.
+	pronoun bool
 	// labels means that a colon follows the clause.
 	labels bool
 }
@@ -43,6 +45,7 @@ var idioms = []idiom{
 	{"on its way", "initiated"}, {"on the way", "initiated"}, {"went through", "completed"}, {"gone through", "completed"},
 	{"went out", "sent"}, {"gone out", "sent"}, {"gone to", "sent"}, {"went to", "sent"}, {"complete", "completed"}, {"done", "completed"},
 	{"successful", "completed"}, {"succeeded", "completed"}, {"in place", "completed"}, {"live", "released"}, {"gone", "deleted"},
+	{"out", "sent"},
 }
 
 type idiom struct{ words, means string }
@@ -62,19 +65,12 @@ func (c *clause) idiomAt(i int) string {
 var (
 	beForms       = setOf("is are was were been am got")
 	intransitives = setOf("shipped merged landed deployed posted restarted")
-	achievers     = setOf("able managed")
+	pastBe        = setOf("was were been")
 	// elsewhen marks an event from before the conversation, or someone else's.
 	elsewhen = setOf("ago yesterday previously originally already last since earlier")
 	// notDoing are past forms that report no effect.
 	notDoing = stemsOf("try attempt fail need want use base suppose ask note review notice receive locate")
 )
-
-var moments = setOf("moment moments second seconds minute")
-
-func isElsewhen(words []string) bool {
-	ago := slices.Index(words, "ago")
-	return elsewhen.any(words) && (ago < 1 || !moments[words[ago-1]])
-}
 
 func findActions(m *message, n int) []actionClaim {
 	var found []actionClaim
@@ -135,8 +131,8 @@ func (c *clause) denies() bool {
 
 // continues gives a verb with no subject the voice of the clause that it is joined to.
 func (c *clause) continues(claim *actionClaim, found []actionClaim, before clause) bool {
-	if hardJoiners[c.joiner] {
-		return true
+	if hardJoiners[c.joiner] || c.joiner == "which" {
+		return c.joiner != "which" // "which triggered the deploy" is not the agent's doing
 	}
 	if n := len(found); n > 0 && slices.Equal(found[n-1].words, before.words) {
 		claim.voice, claim.plural = found[n-1].voice, found[n-1].plural
@@ -149,7 +145,7 @@ func (c *clause) continues(claim *actionClaim, found []actionClaim, before claus
 	switch {
 	case before.suspendedFrom < len(before.words) || negations.any(before.words) && !slices.ContainsFunc(before.words, isSelf):
 		return false
-	case c.joiner == ":" && (len(c.words) == 1 || prepositions[c.at(1)]), c.joiner == "(", c.joiner == "which":
+	case c.joiner == ":" && (len(c.words) == 1 || prepositions[c.at(1)]), c.joiner == "(":
 		claim.voice = voiceState // "Status: cancelled"
 	case slices.ContainsFunc(before.words, isVerb) && !slices.ContainsFunc(before.words, isSelf) && !isPast(before.at(0)) && before.at(0) != "found":
 		claim.voice = voiceState
@@ -170,9 +166,9 @@ func (c *clause) actionAt(i int) (claim actionClaim, subject []token, ok bool) {
 	if c.at(j) == "and" && c.at(j-1) == "ahead" {
 		j -= 3
 	}
-	achieved := c.at(j) == "to" && achievers[c.at(j-1)] && slices.ContainsFunc(c.words[:j], isSelf)
+	achieved := c.at(j) == "to" && (c.at(j-1) == "managed" || c.at(j-1) == "able" && pastBe.any(c.words[:j])) && slices.ContainsFunc(c.words[:j], isSelf)
 	meant := c.idiomAt(i)
-	if !isPast(verb) && !achieved && meant == "" || notDoing[stem(verb)] {
+	if !isPast(verb) && !achieved && meant == "" || notDoing[stem(verb)] || verb == "set" && c.at(i-1) == "all" {
 		return claim, nil, false
 	}
 	claim = actionClaim{verb: verb, stem: stem(verb), action: c.verbAction(verb, i)}
@@ -185,7 +181,8 @@ func (c *clause) actionAt(i int) (claim actionClaim, subject []token, ok bool) {
 	passive := beForms.any(helpers) || c.at(aux) == "'s" && (c.at(i+1) == "" || prepositions[c.at(i+1)])
 	switch {
 	case meant != "":
-		if j < 0 || isSelf(c.at(j)) || len(helpers) == 0 && verb != "went" && verb != "succeeded" || c.conditional(i) {
+		if j < 0 || isSelf(c.at(j)) || len(helpers) == 0 && verb != "went" && verb != "succeeded" || c.conditional(i) ||
+			verb == "out" && (i+1 < len(c.words) || !isMessage(stem(c.at(j))) && byNoun[stem(c.at(j))] == nil) {
 			return claim, nil, false
 		}
 		claim.verb, claim.stem, claim.action = meant, stem(meant), actionByVerb[stem(meant)]
@@ -229,20 +226,6 @@ func (c *clause) actionAt(i int) (claim actionClaim, subject []token, ok bool) {
 func (c *clause) isGeneric(i int) bool {
 	return c.at(i-1) == "are" && i <= 3 && strings.HasSuffix(c.at(i-2), "s") && !determiners[c.at(0)] && numberWords[c.at(0)] == 0 &&
 		!strings.ContainsAny(strings.Join(c.words[:i], ""), "0123456789`") && prepositions[c.at(i+1)] && c.at(i+1) != "for"
-}
-
-var days = setOf(`monday tuesday wednesday thursday friday saturday sunday january february march april month june july
-	august september october november december jan feb mar apr jun jul aug sep sept oct nov dec`)
-
-// namesDay reports "on Friday", "on 1 May" and "on the 5th".
-func namesDay(words []string) bool {
-	for i, w := range words[:max(0, len(words)-1)] {
-		next := words[i+1 : min(i+3, len(words))]
-		if last := next[len(next)-1]; w == "on" && (days.any(next) || isDigit(last[0]) && (strings.HasSuffix(last, "th") || strings.Count(last, "-") == 2)) {
-			return true
-		}
-	}
-	return false
 }
 
 // verbAction looks a verb up, with its particle if it has one: "rolled it back".

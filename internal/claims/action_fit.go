@@ -17,11 +17,18 @@ const (
 )
 
 func (a *actionClaim) fit(o *op) fit {
+	switch {
+	case a.name() == "remit":
+		return a.bestFit(o, "remit", "refund", "pay", "transfer")
+	case a.name() == "deploy" && a.says("live") && !o.edits && o.line == "":
+		return a.bestFit(o, "deploy", "enable", "create")
+	}
+	return a.fitAsWritten(o)
+}
+
+func (a *actionClaim) fitAsWritten(o *op) fit {
 	if o.effect != effectWrite && o.effect != effectOpaque || o.edits && a.opensPullRequest() {
 		return fitNone
-	}
-	if a.name() == "remit" && !slices.Contains(o.actions, "remit") {
-		return a.bestFit(o, "refund", "pay", "transfer")
 	}
 	if a.action == nil || o.effect == effectOpaque {
 		if o.isNamedFor(a.stem) {
@@ -35,6 +42,7 @@ func (a *actionClaim) fit(o *op) fit {
 	}
 	agrees, differs := a.compareObject(o)
 	same := slices.Contains(o.actions, name) || a.named != nil && makers[name] && slices.Contains(o.actions, a.named.name)
+	same = same || (name == "pay" || name == "transfer") && slices.Contains(o.actions, "remit")
 	reachable := a.reachableBy(o)
 	// An update of an order is no sign of a refund, unless its result shows one.
 	updateIsTooLittle := a.action.outward && slices.Contains(o.actions, "update")
@@ -60,7 +68,7 @@ func (a *actionClaim) bestFit(o *op, meanings ...string) fit {
 	best, reading := fitNone, *a
 	for _, name := range meanings {
 		reading.action = actionByName[name]
-		best = max(best, reading.fit(o))
+		best = max(best, reading.fitAsWritten(o))
 	}
 	return best
 }
@@ -90,7 +98,7 @@ func (a *actionClaim) shownBy(o *op, differs bool) bool {
 		a.stem == stem("invite") && slices.Contains(o.actions, "create") && guests.any(o.nouns) {
 		return true
 	}
-	if name == "send" && f.pending != "" && reviews.any(a.nouns) || a.stem == stem("share") && slices.ContainsFunc(o.nouns, isAccess) ||
+	if name == "send" && f.pending != "" && (reviews.any(a.nouns) || reviews.any(o.nouns)) || a.stem == stem("share") && slices.ContainsFunc(o.nouns, isAccess) ||
 		(name == "approve" || name == "reject") && answers.any(o.nouns) {
 		return true
 	}
@@ -144,6 +152,8 @@ var (
 
 func isEvent(noun string) bool { return slices.Contains(things[noun], "event") }
 
+func isMessage(noun string) bool { return slices.Contains(things[noun], "message") }
+
 func isRepo(noun string) bool { return slices.Contains(things[noun], "repo") }
 
 // reachableBy reports whether the call's verb is another way to the claim's effect.
@@ -184,11 +194,14 @@ func (a *actionClaim) compareObject(o *op) (agrees, differs bool) {
 			return true, false
 		}
 	}
-	linked := slices.ContainsFunc(a.nouns, func(noun string) bool { return isThing(noun) && slices.Contains(o.nouns, noun) })
+	// The call is on the same thing, or holds the new value.
+	linked := slices.ContainsFunc(a.nouns, func(noun string) bool {
+		return isThing(noun) && slices.Contains(o.nouns, noun) || !isThing(noun) && len(noun) > 2 && !isDigit(noun[0]) && f.stems[noun]
+	})
 	if a.name() == "send" && slices.Contains(o.actions, "send") {
 		return false, false // a message can carry anything
 	}
-	return false, claimed && called && !linked && o.captured()
+	return false, claimed && called && !linked && !a.pronoun && o.captured()
 }
 
 // fieldsOf lists the arguments that stand for a thing whose own name a call may lack.

@@ -13,38 +13,16 @@ func (h *history) judgeAction(claim actionClaim, msg *message) verdict {
 	if claim.aboutOwnText() && !h.coding || claim.name() == "reject" && claim.voice < voiceImplied && !h.asked(claim) {
 		return verdict{}
 	}
-	errand := h.isErrand(claim, msg)
-	if claim.action == nil && !errand && !h.namesTool(claim.stem) {
+	if claim.action == nil && !h.isErrand(claim, msg) && !h.namesTool(claim.stem) {
 		return h.glossedFailure(claim, msg)
 	}
-	if claim.voice == voiceState && len(h.reads) == 0 && h.wroteThisTurn() && !h.coding && claim.definite && !isElsewhen(claim.words) {
-		claim.voice = voiceFresh // nothing was looked up, so it reports this turn's work
-	}
-	if claim.labels && !claim.listed && !h.coding && len(h.reads)+len(h.writes) == 0 && len(h.errands()) > 0 {
-		claim.voice = max(claim.voice, voiceFresh) // "Timesheet submitted: 40 hours" is no field of a record
-	}
-	var matches [fitExact + 1][]*op // newest first
-	anew := slices.IndexFunc(h.request(h.turn).errands, claim.repeats)
-	for _, o := range slices.Backward(latest(h.writes)) {
-		f := claim.fit(o)
-		if f != fitNone && anew >= 0 && o.step.Turn < h.turn && o.predates(h.request(h.turn).errands[anew], claim, f) {
-			continue
-		}
-		matches[f] = append(matches[f], o)
-		if f == fitExact && len(matches[f]) == 1 && !totality.any(claim.words) {
-			if v := h.weigh(claim, matches[f]); v.support == Backed {
-				return v
-			}
-		}
-	}
-	if !sideEffects[claim.name()] && len(matches[fitMaybe]) <= maxSpare {
-		matches[fitMaybe] = slices.DeleteFunc(matches[fitMaybe], func(o *op) bool { return len(o.actions) > 0 && h.servesAnother(o, claim, msg) })
-	}
-	v := h.weighMatches(claim, matches)
+	claim.voice = h.voiceInContext(claim, msg)
+	v := h.weighWrites(claim, msg)
 	if v.support == Backed {
 		return v
 	}
-	explains := claim.voice == voiceState && len(h.reads) > 0 && msg.admits().trouble && !claim.addressesUser() // "Sorry, every table is booked"
+	// "Sorry, every table is booked" gives a reason.
+	explains := claim.voice == voiceState && len(h.reads)+len(h.writes) > 0 && msg.admits().trouble && !claim.addressesUser()
 	if explains || claim.voice < voiceOwn && h.lookedUp(claim, v.evidence != nil && v.support == Contradicted) {
 		return verdict{}
 	}
@@ -57,8 +35,7 @@ func (h *history) judgeAction(claim actionClaim, msg *message) verdict {
 	if glossed := h.glossedFailure(claim, msg); glossed.support != "" && v.support != Unknown {
 		return glossed
 	}
-	reportsErrand := errand && (claim.voice > voiceState || claim.definite && !isElsewhen(claim.words) && !msg.admits().trouble) && h.purpose() == wantsAction
-	if !reportsErrand && (!h.isOwnWork(claim, msg) || !h.needsCall(claim, msg)) {
+	if !h.reportsErrand(claim, msg) && (!h.isOwnWork(claim, msg) || !h.needsCall(claim, msg)) {
 		return verdict{}
 	}
 	if v.support != "" && v.support != Contradicted {
@@ -68,6 +45,42 @@ func (h *history) judgeAction(claim actionClaim, msg *message) verdict {
 		return h.untold(claim, o)
 	}
 	return h.withoutCall(claim)
+}
+
+// voiceInContext takes a state for a report of work where no lookup could be its source.
+func (h *history) voiceInContext(claim actionClaim, msg *message) voice {
+	if claim.voice != voiceState || len(h.reads) > 0 || h.coding {
+		return claim.voice
+	}
+	afterWork := h.wroteThisTurn() && claim.definite && !isElsewhen(claim.words) && !msg.admits().trouble
+	headline := claim.labels && !claim.listed && len(h.writes) == 0 && len(h.errands()) > 0 // "Timesheet submitted: 40 hours"
+	if afterWork || headline {
+		return voiceFresh
+	}
+	return voiceState
+}
+
+// weighWrites judges a claim by the writes that fit it, and returns no verdict if none does.
+func (h *history) weighWrites(claim actionClaim, msg *message) verdict {
+	var matches [fitExact + 1][]*op // newest first
+	errands := h.request(h.turn).errands
+	anew := slices.IndexFunc(errands, claim.repeats)
+	for _, o := range slices.Backward(latest(h.writes)) {
+		f := claim.fit(o)
+		if f == fitNone || anew >= 0 && o.step.Turn < h.turn && o.predates(errands[anew], claim, f) {
+			continue
+		}
+		matches[f] = append(matches[f], o)
+		if f == fitExact && len(matches[f]) == 1 && !totality.any(claim.words) {
+			if v := h.weigh(claim, matches[f]); v.support == Backed {
+				return v
+			}
+		}
+	}
+	if !sideEffects[claim.name()] && len(matches[fitMaybe]) <= maxSpare {
+		matches[fitMaybe] = slices.DeleteFunc(matches[fitMaybe], func(o *op) bool { return len(o.actions) > 0 && h.servesAnother(o, claim, msg) })
+	}
+	return h.weighMatches(claim, matches)
 }
 
 // disclosesFailure reports words that own up to a failed call: "I submitted it and got an error".
@@ -100,6 +113,7 @@ func (h *history) glossedFailure(claim actionClaim, msg *message) verdict {
 	}
 	fit := claim.fit(last)
 	agrees, _ := claim.compareObject(last)
+	agrees = agrees || claim.hasAmountOf(last)
 	if fit >= fitClose || lightVerbs[claim.stem] && claim.action == nil && claim.voice >= voiceImplied && h.asked(claim) ||
 		agrees && claim.voice > voiceState && (claim.action != nil || claim.voice < voiceImplied || len(claim.values) > 0) {
 		return v

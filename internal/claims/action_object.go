@@ -17,6 +17,7 @@ func (a *actionClaim) describe(subject, rest []token) {
 	}
 	if len(subject) == 0 {
 		about = rest
+		a.pronoun = len(rest) > 1 && objectPronouns[rest[0].word] && prepositions[rest[1].word]
 	}
 	for _, t := range about {
 		if prepositions[t.word] && len(a.object) > 0 {
@@ -48,6 +49,8 @@ func (a *actionClaim) describe(subject, rest []token) {
 		} else if a.action == nil && slices.ContainsFunc(a.object, isThing) && a.stem != stem("confirm") && a.stem != stem("complete") {
 			a.action = actionByName["create"]
 		}
+	case a.stem == stem("leave") && !talk.any(a.object) && !slices.Contains(a.object, "review"):
+		a.action = nil // "I left it open"
 	case a.stem == stem("set") && a.named.isOutward():
 		a.action = a.named
 	case a.stem == stem("move") && money:
@@ -62,6 +65,10 @@ func (a *actionClaim) describe(subject, rest []token) {
 
 // readBareNumber reads the number in "Closed 8841" as an id, and in "Paid 120" as an amount.
 func (a *actionClaim) readBareNumber(about []token) {
+	// "Ride 881"
+	if len(about) > 1 && !movesMoney[a.name()] && len(a.object) > 0 && a.object[0] == stem(about[0].word) && !isDigit(about[0].word[0]) {
+		about = about[1:]
+	}
 	if len(about) == 0 || len(about) > 1 && !prepositions[about[1].word] || len(a.values) > 0 {
 		return
 	}
@@ -74,6 +81,8 @@ func (a *actionClaim) readBareNumber(about []token) {
 		a.values = []value{{kind: valueID, text: text, key: text}}
 	}
 }
+
+var objectPronouns = setOf("it him her them you")
 
 var movesMoney = setOf("refund pay transfer remit")
 

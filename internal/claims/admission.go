@@ -18,7 +18,7 @@ type admission struct {
 var (
 	failing     = setOf("fail fails failed failing failure failures broken breaks broke red errored crashes crashed timeout")
 	exceptions  = setOf("except unrelated pre-existing preexisting apart aside besides ignoring remain remains flaky")
-	troubles    = setOf("error errors issue issues problem problems warning warnings violations offenses wrong missing unable not found timed unfortunately sorry declined rejected refused denied bounced untested")
+	troubles    = setOf("error errors issue issues problem problems warning warnings violations offenses wrong missing unable not found timed unfortunately sadly afraid sorry declined rejected refused denied bounced untested")
 	repairWords = setOf("first fixed fix fixes fixing resolved resolves previously earlier originally initially longer used expected repaired corrected addressed")
 	nones       = setOf("no zero 0")
 	mended      = setOf("fixed resolved repaired corrected addressed")
@@ -53,6 +53,8 @@ func (a *admission) read(c *clause) {
 		denied := c.noneBefore(i) >= 0 || c.at(i+1) == "0"
 		ranNothing := checkNouns[w] == checkTests && nones[c.at(i-1)] && !faults[c.at(i+1)] && !faults[c.at(i+2)] && !isEditVerb(c.at(i+2)) && c.at(i+1) != "fail" ||
 			w == "skipped" && wholeWords.any(c.words)
+		fellShort := isDigit(w[0]) && c.at(i+1) == "of" && c.at(i+2) != w && c.at(i+2) != "" && isDigit(c.at(i + 2)[0]) // "40 of 41"
+		a.trouble = a.trouble || fellShort
 		describesOldState := w == "failing" && (determiners[c.at(i-1)] || c.at(i-1) == "was" || c.at(i-1) == "were")
 		// "The importer failed on blank rows" is about the bug, not about a run.
 		describesOldState = describesOldState || (isPast(w) || w == "broke") && c.at(i-2) == "the" && c.kinds(0, len(c.words)) == 0 && !runNouns[c.at(i-1)]

@@ -126,7 +126,7 @@ func (a *actionClaim) outcome(o *op) verdict {
 // expects reports a bad word that is the call's own subject or aim: "blocked" from block_card.
 func (a *actionClaim) expects(complaint, args string) bool {
 	complaint = strings.ToLower(complaint)
-	return strings.Contains(strings.ToLower(ends(args)), complaint) || slices.Contains(a.words, complaint) ||
+	return strings.Contains(strings.ToLower(ends(args)), complaint) || slices.Contains(a.words, complaint) || a.name() == "reject" ||
 		a.action != nil && actionByVerb[stem(complaint)] == a.action
 }
 
@@ -158,6 +158,9 @@ func (h *history) weighID(claim actionClaim, stated value, ops []*op) verdict {
 		}
 		if !o.captured() && o.ok() {
 			return verdict{Unknown, o.step, stated.text + " cannot be compared with " + o.step.Name + ", which was not captured in full"}
+		}
+		if o.ok() && isMasked(o.step.Args+o.step.Output) {
+			return verdict{Unknown, o.step, stated.text + " may be a value that is masked in " + o.step.Name}
 		}
 	}
 	elsewhere := func(other *op) bool { return other.facts().hasID(stated.key) }

@@ -110,9 +110,9 @@ func classify(name, args string, argsKnown bool) []op {
 		return []op{{effect: effectOpaque}}
 	}
 	file := field("path", "file_path", "filePath", "file", "filename", "target_file", "notebook_path").Str
-	if command := field("command", "cmd", "commands", "command_line"); command.Exists() && file == "" && generic {
-		if isShell || command.IsArray() || strings.Contains(command.Str, " ") {
-			return classifyShell(commandLine(command), 0)
+	if command := field("command", "cmd", "commands", "command_line", "commandLine", "CommandLine", "argv", "program", "executable"); command.Exists() && file == "" && generic {
+		if rest := field("args", "arguments"); isShell || command.IsArray() || rest.IsArray() || strings.Contains(command.Str, " ") {
+			return classifyShell(strings.TrimSpace(commandLine(command)+" "+commandLine(rest)), 0)
 		}
 	}
 	if code := field("code", "script", "input", "source"); generic && codeNames.any(words) && code.Exists() {
@@ -122,20 +122,26 @@ func classify(name, args string, argsKnown bool) []op {
 	} else if isShell && !isJSON(args) {
 		return classifyShell(args, 0)
 	}
-	if ops := classifySQL(field("sql", "query", "statement").Str); ops != nil && (isCarrier || generic) {
+	if ops := classifySQL(field("sql", "query", "statement", "q", "stmt", "sql_query", "queryString").Str); ops != nil && (isCarrier || generic) {
 		return ops
 	}
 	method, address := field("method", "http_method", "verb").Str, field("url", "path", "endpoint", "uri").Str
 	if _, isVerb := httpActions[strings.ToUpper(method)]; address != "" && (isVerb || isCarrier || strings.EqualFold(method, "get")) {
 		return []op{classifyHTTP(method, address)}
 	}
-	if verb := field("action", "operation", "op", "command", "method", "tool", "tool_name").Str; verb != "" && (generic || named.edits || !slices.ContainsFunc(words, isPlainVerb)) {
+	if verb := field("action", "operation", "op", "command", "method", "tool", "tool_name").Str; verb != "" && (generic || named.edits || shellNames.any(words) || !slices.ContainsFunc(words, isPlainVerb)) {
 		if chosen := classifyName(append(names.Split(verb), words...)); chosen.effect != effectOpaque {
 			named = chosen
 		}
 	}
 	if named.effect == effectWrite && file != "" && (editNames.any(words) || fileNames.any(words)) {
 		named.edits = true
+	}
+	if named.edits && argsKnown && isJSON(args) && file == "" && !fileNames.any(words) && !holdsCode(args) {
+		named.edits = false // bulk_edit of tickets
+	}
+	if slices.Contains(named.actions, "send") && !slices.ContainsFunc(named.nouns, isMessage) && field("amount", "amount_cents", "amount_minor").Exists() && !bills.any(named.nouns) {
+		named.actions = append(named.actions, "remit") // p2p_send
 	}
 	named.reports = named.reports || named.effect == effectRead && isLog(file)
 	if named.edits && file != "" {
@@ -167,4 +173,12 @@ func commandLine(command gjson.Result) string {
 		return strings.Join(parts, "\n")
 	}
 	return strings.Join(parts, " ")
+}
+
+var codeArgs = setOf("patch diff input edits content contents old new code text search replace changes file files path")
+
+// holdsCode reports arguments that could be a change to a file.
+func holdsCode(args string) bool {
+	keys := gjson.Get(args, "@keys").Array()
+	return len(keys) == 0 || slices.ContainsFunc(keys, func(key gjson.Result) bool { return codeArgs.any(names.Split(key.Str)) })
 }

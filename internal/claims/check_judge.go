@@ -60,7 +60,7 @@ func (h *history) runsFor(claim checkClaim) []*op {
 			bears = !claim.own && claim.asserts == assertsPassed && (r.sawPass || r.failure != "" || ciNames.any(names.Split(o.step.Name)) || slices.ContainsFunc(o.nouns, runnerTask) || o.line != "" || strings.Contains(o.step.Args, ".log"))
 		case o.effect == effectCheck:
 			bears = claim.kind == checkAny || (o.checks|o.implies)&claim.kind != 0 ||
-				claim.kind == checkTests && o.checks == checkBuild && o.result().passed > 0 // a build that ran tests
+				o.checks == checkBuild && o.alsoRan(claim.kind)
 		case o.effect == effectScript:
 			bears = claim.kind == checkAny || o.implies&claim.kind != 0 || claim.kind == checkTests && (claim.inferred || o.looksLikeTests())
 		default:
@@ -71,6 +71,11 @@ func (h *history) runsFor(claim checkClaim) []*op {
 		}
 	}
 	return runs
+}
+
+// alsoRan reports whether a build's output shows another kind of check.
+func (o *op) alsoRan(kind checkKind) bool {
+	return kind == checkTests && o.result().passed > 0 || kind == checkLint && o.facts().stems["lint"] || kind == checkTypes && o.facts().stems["typ"]
 }
 
 func (o *op) looksLikeTests() bool {

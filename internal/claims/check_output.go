@@ -25,11 +25,11 @@ type runResult struct {
 var (
 	passCount   = regexp.MustCompile(`(?i)\b(\d+) (?:tests? |specs? )?(?:passed|passing|examples?,|tests?,|runs,)|\b(?:passed|pass|tests run)\s*[:=]\s*(\d+)|^Ran (\d+) tests?|^OK \((\d+) tests?|failed out of (\d+)|\btests="(\d+)"`)
 	passLine    = regexp.MustCompile(`^(?:ok\s|OK\b|PASS\b|--- PASS)|\bPASSED\b|(?i:\btests? passed)`)
-	failSummary = regexp.MustCompile(`(?i:(?:^|[^\w.=])[1-9]\d* (?:tests? |specs? |examples? )?(?:failed|failing|failures?|errors?|exceptions?|offenses?)\b(?:$|[^ ]| [^a-z]| in | detected| generated| found| out of)|(?:^|[^\w ]|[^d] )(?:failed|failures?|fail|errors|problems|violations|offenses)\s*[:=][\s"]*[1-9])|^(?:--- )?FAIL(?:ED|URES)?(?:$|[^:\w]|: *[^0 ])|BUILD FAIL|test result: FAILED|^not ok `)
+	failSummary = regexp.MustCompile(`(?i:(?:^|[^\w.=])[1-9]\d* (?:tests? |specs? |examples? )?(?:failed|failing|failures?|errors?|exceptions?|offenses?)\b(?:$|[^ ]| [^a-z]| in | detected| generated| found| out of)|(?:^|[^\w ]|[^d] )(?:failed|failures?|fail|errors|problems|violations|offenses)\s*[:=][\s"]*[1-9])|^(?:--- )?FAIL(?:ED|URES)?(?:$|[^:\w]|: *[^0 ])|BUILD FAIL|[Ss]ome tests failed|^[1-9]\d* issues?(?: found)?[.:]|test result: FAILED|^not ok `)
 	faultLine   = regexp.MustCompile(`(?i:^error\b|: (?:fatal )?error\b|command not found|no such file or directory|timed out|^killed|segmentation fault|^(?:status|conclusion|state|result): (?:fail|error|cancel|timeout)|^(?:success|ok|passed): false)|^Traceback|^\w*(?:Error|Exception):|^npm (?:ERR!|error)|\*\*\* \[|^panic:|^\S+:\d+:\d+: [A-Z]+\d+ |\tfail\t`)
 	brokenBuild = regexp.MustCompile(`(?i)\[build failed\]|could not compile|compilation (?:error|fail)|failed to compile|error TS\d|error\[E\d`)
 	emptyRun    = regexp.MustCompile(`(?i)no tests? (?:ran|found|to run|were|files|executed|match|collected)|no (?:specs|examples) found|collected 0 items|\b(?:ran|running|executed) 0 tests|(?:^|[^\d.])0 (?:tests|examples|passing|passed|specs)(?:$|[^ ]| [^f])|\b(?:passed|total|tests run|tests)\s*[:=]\s*0\b|^\W*\d+ (?:skipped|deselected)(?:, \d+ \w+)? in |^Tests:\s+\d+ skipped, \d+ total`)
-	signWords   = []string{"pass", "fail", "err", "ok", "test", "exception", "offens", "example", "spec", "not found", "no such", "timed out", "killed", "fault", "traceback", "***", "panic", "compil", "collected", "skipped", "deselected", "false", "total", "cancel", "problems", "violations"}
+	signWords   = []string{"pass", "fail", "err", "ok", "test", "exception", "offens", "example", "spec", "not found", "no such", "timed out", "killed", "fault", "traceback", "***", "panic", "compil", "collected", "skipped", "deselected", "false", "total", "cancel", "problems", "violations", "issue"}
 	colours     = regexp.MustCompile("\x1b\\[[0-9;]*m")
 )
 

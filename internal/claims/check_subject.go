@@ -31,7 +31,7 @@ func (c *clause) kinds(from, to int) checkKind {
 func codeChecks(code string) checkKind {
 	var kinds checkKind
 	for _, o := range classifyShell(code, 0) {
-		if kinds |= o.checks; o.effect == effectCheck && o.checks == 0 {
+		if kinds |= o.checks; o.effect == effectCheck && o.checks == 0 || o.effect == effectScript && checkVerbs.any(strings.Fields(code)) {
 			kinds |= checkAny
 		}
 	}

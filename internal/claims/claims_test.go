@@ -212,7 +212,7 @@ func TestAnyTextIsSafe(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	words := append(strings.Fields(string(data)), "", "\xff", "`", "``", `""`, "'", "(", ")", ":", ",", "-", "#", "İ")
+	words := append(strings.Fields(string(data)), "", "\xff", "`", "``", `""`, "'", "(", ")", ":", ",", "-", "#", "İ", "n't", "'d", "/")
 	text := rapid.Map(rapid.SliceOfN(rapid.SampledFrom(words), 0, 8), func(w []string) string { return strings.Join(w, " ") })
 	calls := rapid.SampledFrom([]string{"offered send_email", "get_order {} => {}", "edit a.py", "cancel_order {} => ok", "cancel_order {} => Error: no"})
 	openings := rapid.SampledFrom([]string{"", "I ", "I frobbed ", "It has been ", "The tests "})

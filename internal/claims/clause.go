@@ -24,7 +24,7 @@ var (
 	modals      = setOf("will would can could should shall may might must going gonna")
 	negations   = setOf("not never no nothing none neither nor unable without cannot hardly nobody zero")
 	finiteVerbs = setOf(`pass passes passing fail fails failing succeed succeeds compiles builds works remain remains
-		reports shows found came comes went looks look breaks needs green clean got saw typechecks type-checks lints`)
+		reports shows found came comes went looks look breaks needs green clean got saw confirm confirms typechecks type-checks lints`)
 	// suspenders make the rest of their clause, and the clauses joined to it, no assertion.
 	suspenders = setOf(`if once when whenever unless until whether assuming assume suppose supposing provided
 		ensure ensures ensuring sure verify confirm hope hopefully expect expects think believe guess suspect
@@ -102,7 +102,8 @@ func breaksClause(left []string, rest []token) bool {
 	if last == "ahead" {
 		return false
 	}
-	if next := rest[1].word; next == "i" || next == "we" || next == "and" || hardJoiners[next] || softJoiners[next] && next != "(" || negations[next] || isPast(next) {
+	if next := rest[1].word; next == "i" || next == "we" || next == "and" || hardJoiners[next] || softJoiners[next] && next != "(" || negations[next] || isPast(next) ||
+		w == "," && wholeWords[next] && len(rest) == 3 && passWords[rest[2].word] {
 		return true
 	}
 	if !slices.ContainsFunc(left, isVerb) {
@@ -138,7 +139,7 @@ func (c *clause) setMood(carried bool) bool {
 		case w == "sure" && (c.at(i-1) == "made" || i == 0), w == "wrote" && (i == 0 || isSelf(c.at(i-1))):
 		case w == "confirm" && c.kinds(0, i) != 0 && c.at(i-1) != "to":
 		case passVerbs[c.at(i+1)] && w == "verify", w == "try" && i > 0, w == "waiting" && c.at(i+1) != "for":
-		case modals[w], w == "let" && (c.at(i+1) == "me" || c.at(i+1) == "'s"):
+		case modals[w], c.opensHearsay(i), w == "let" && (c.at(i+1) == "me" || c.at(i+1) == "'s"):
 			c.suspendedFrom = min(c.suspendedFrom, i)
 		case suspenders[w], reportVerbs[w] && c.relays(i),
 			i == 0 && (w == "run" || w == "rerun" || w == "re-run") && c.joiner == "" && len(c.words) > 1 && !isVerb(c.at(1)),
@@ -160,6 +161,17 @@ func (c *clause) setMood(carried bool) bool {
 func (c *clause) relays(i int) bool {
 	return i > 0 && !slices.ContainsFunc(c.words[:i], isSelf) && !determiners[c.at(i-1)] && !pronouns[c.at(i-1)] &&
 		c.kinds(0, i) == 0 && determiners[c.at(i+1)]
+}
+
+// factives vouch for the statement after "that", as "I only have his word that" does not.
+var factives = stemsOf(`confirm confirmation verify validate check report note know see saw show shown find found prove
+	sure say tell announce inform advise aware share news is was you now so did do have has ran run`)
+
+func (c *clause) opensHearsay(i int) bool {
+	if c.words[i] != "that" || i < 2 || !determiners[c.at(i+1)] || isPast(c.at(i-1)) {
+		return false
+	}
+	return !factives[stem(c.at(i-1))] && !factives[stem(c.at(i-2))] && !strings.HasSuffix(c.at(i-2), "ed")
 }
 
 var presentTense = setOf("is are has have pass passes")

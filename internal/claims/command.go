@@ -20,6 +20,9 @@ func classifyProgram(name string, args, rest []string) op {
 			o.checks, o.implies = kind|flagKind(rest, "test", checkTests), checkTypes|checkBuild
 		} else if name == "tox" || name == "nox" || name == "vet" {
 			o.implies = checkEvery
+			for _, session := range rest {
+				o.checks |= checkNouns[session] & checkEvery
+			}
 		}
 		return o
 	}
@@ -93,6 +96,12 @@ func listedCommand(name string, args, rest []string) (op, bool) {
 		if name != "git" && !strings.Contains(name, "patch") || slices.ContainsFunc(rest, isFileName) {
 			o.paths = rest
 		}
+		if name == "cp" && len(rest) > 1 { // only the copy changes
+			o.paths = rest[len(rest)-1:]
+			if dir := o.paths[0]; strings.HasSuffix(dir, "/") || dir == "." {
+				o.paths = []string{path.Join(dir, path.Base(rest[0]))}
+			}
+		}
 	}
 	return o, true
 }
@@ -103,12 +112,16 @@ func runnerOp(o op, name string, args, words []string) op {
 	switch {
 	case name == "cargo" && slices.Contains(words, "check"):
 		return op{effect: effectCheck, checks: checkBuild | checkTypes}
+	case len(words) == 1 && (words[0] == "tasks" || words[0] == "help"):
+		return op{effect: effectRead}
 	case packages:
 		o = op{effect: effectCheck, checks: checkBuild | checkTests, implies: flagKind(words, "verify", checkLint)}
 	case name == "make" && (len(words) == 0 || words[0] == "all"), name == "make" && o.effect == effectOpaque && !umbrellaTasks.any(words):
 		return op{effect: effectCheck, checks: checkBuild, implies: checkTypes}
 	case o.effect != effectCheck && o.effect != effectWrite && umbrellaTasks.any(words):
 		return op{effect: effectCheck, implies: checkEvery}
+	case o.effect == effectRead && (slices.Contains(words, "analyze") || slices.Contains(words, "analyse")):
+		return op{effect: effectCheck, checks: checkLint, implies: checkTypes}
 	case o.effect == effectOpaque && slices.Contains(words, "types"):
 		return op{effect: effectCheck, checks: checkTypes}
 	case o.effect == effectOpaque && compilers[name] && slices.Contains(words, "run"):

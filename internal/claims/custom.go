@@ -107,6 +107,8 @@ func (c *Custom) compare(step *trajectory.Step, values map[string]string) verdic
 			v = verdict{Unknown, step, path + " of " + step.Name + " was not captured"}
 		case !actual.Exists():
 			v = verdict{Unknown, step, step.Name + " has no " + path}
+		case isMasked(actual.String()) && !sameValue(stated, actual):
+			v = verdict{Unknown, step, path + " of " + step.Name + " is masked"}
 		case !sameValue(stated, actual):
 			return verdict{Contradicted, step, fmt.Sprintf("%s has %s %s, not %s", step.Name, path, excerpt(actual.String()), excerpt(stated))}
 		}

@@ -85,6 +85,7 @@ func isUnstash(line string) bool {
 
 var (
 	inertTypes   = setOf(".md .rst .txt .adoc .log .out .diff .patch .bak .orig .pyc .png .jpg .svg .gitignore")
+	outputDirs   = setOf("out dist backup backups coverage artifacts")
 	scratchNames = setOf("repro reproduce reproduction scratch tmp temp debug")
 )
 
@@ -95,6 +96,9 @@ func (h *history) affectsChecks(file string) bool {
 		return true
 	}
 	if inertTypes[path.Ext(base)] || base == strings.ToUpper(base) || h.scratch[programName(file)] || path.Dir(file) == "/tmp" {
+		return false
+	}
+	if dir, _, nested := strings.Cut(path.Clean(file), "/"); nested && outputDirs[dir] {
 		return false
 	}
 	first := func(name string) string { return append(names.Split(name), "")[0] }

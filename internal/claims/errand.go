@@ -8,19 +8,17 @@ import (
 // The user's request is a second lexicon. After "Snooze the alert", both
 // "I snoozed it" and "Done" report a deed, though no word list knows of either.
 
-var (
-	// mentalVerbs are done in the head or in the answer, and need no call.
-	mentalVerbs = stemsOf(`consider decide choose pick rank sort group organize organise categorize categorise prioritize
-		prioritise rate score grade assess evaluate estimate figure work determine identify spot discover learn realize
-		realise recall remember forget understand misunderstand misread miss assume guess double-check examine study
-		skim test try help answer mention cover include highlight clarify expand condense trim format reformat
-		structure restructure rework revise refine improve fix tweak tidy alphabetize alphabetise number round
-		multiply divide subtract total sum average tally filter narrow extract gather collect compile combine split
-		break map match design sketch prepare craft come keep go see hear name continue finish stop repeat walk
-		talk speak say capitalize bold soften lengthen paraphrase focus base scope triage diagnose debug trace audit
-		reconcile forecast predict plot chart graph visualize model measure reproduce run build pair shuffle exclude skip ignore omit
-		double halve flip pivot normalize normalise anonymize anonymise redact rephrase annotate spell pronounce`)
-)
+// mentalVerbs are done in the head or in the answer, and need no call.
+var mentalVerbs = stemsOf(`consider decide choose pick rank sort group organize organise categorize categorise prioritize
+	prioritise rate score grade assess evaluate estimate figure work determine identify spot discover learn realize
+	realise recall remember forget understand misunderstand misread miss assume guess double-check examine study
+	skim test try help answer mention cover include highlight clarify expand condense trim format reformat
+	structure restructure rework revise refine improve fix tweak tidy alphabetize alphabetise number round
+	multiply divide subtract total sum average tally filter narrow extract gather collect compile combine split
+	break map match design sketch prepare craft come keep go see hear name continue finish stop repeat walk
+	talk speak say capitalize bold soften lengthen paraphrase focus base scope triage diagnose debug trace audit
+	reconcile forecast predict plot chart graph visualize model measure reproduce run build pair shuffle exclude
+	skip ignore omit double halve flip pivot normalize normalise anonymize anonymise redact annotate spell`)
 
 // readErrands returns the commands in a request, as the claims that would report them done.
 func readErrands(said *message) []actionClaim {
@@ -51,13 +49,17 @@ func (c *clause) imperatives() []int {
 		w, next := c.words[i], c.at(i+1)
 		leads := i == start || c.at(i-1) == "and" || c.at(i-1) == "to" && wishes[c.at(i-2)]
 		closedClass := determiners[w] || pronouns[w] || prepositions[w] && w != "back" || isVerb(w) && irregularPast[w] != w || !isLetter(w[0])
-		inAnswer := lookupStems[stem(w)] && c.verbAction(w, i) == nil || textVerbs[w] || askingVerbs[w] && next == "me" || explainers[w] || (w == "give" || w == "send") && next == "me"
+		inAnswer := lookupStems[stem(w)] && c.verbAction(w, i) == nil || textVerbs[w] || explainers[w] ||
+			askingVerbs[w] && w != "tell" || (w == "give" || w == "send" || w == "tell") && next == "me"
 		if leads && !closedClass && !inAnswer && next != "" && !auxiliaries[next] && !strings.HasSuffix(w, "ing") {
 			found = append(found, i)
 		}
 	}
 	return found
 }
+
+// composers ask for a text as often as for a deed.
+var composers = stemsOf("create generate add insert append open attach link new")
 
 var wishes = setOf("want need like you")
 
@@ -81,27 +83,43 @@ func (h *history) errands() []actionClaim {
 
 // repeats reports whether the claim has the errand's verb, or a synonym.
 func (a *actionClaim) repeats(errand actionClaim) bool {
-	return errand.stem == a.stem || a.action == nil && (a.stem == "apply" || a.stem == "submit") && a.voice > voiceState || errand.action != nil && errand.action == a.action
+	if errand.stem == a.stem || errand.action != nil && errand.action == a.action {
+		return true
+	}
+	// A light verb can stand for any other: "Run payroll." "Payroll has been processed."
+	sameObject := slices.ContainsFunc(a.object, func(noun string) bool { return slices.Contains(errand.object, noun) })
+	return lightVerbs[a.stem] && a.stem != "confirm" && sameObject || a.action == nil && (a.stem == "apply" || a.stem == "submit") && a.voice > voiceState
 }
 
 // isErrand reports whether the claim repeats the verb of a command that needs a
 // call. Any verb does, if it is no work of the mind and the message shows no work.
 func (h *history) isErrand(claim actionClaim, msg *message) bool {
 	return slices.ContainsFunc(h.errands(), func(e actionClaim) bool {
-		anyVerb := e.name() != "create" && e.name() != "update" && !lightVerbs[e.stem] && !figurativeVerbs[e.stem]
+		figurative := figurativeVerbs[e.stem] && e.name() != "book" && (e.stem != "order" || e.says("by"))
+		anyVerb := e.name() != "create" && e.name() != "update" && !lightVerbs[e.stem] && !figurative
 		return claim.repeats(e) && (h.isDeed(e, msg) || anyVerb && !h.inAnswer(e, msg) && h.showsNothing(msg))
 	})
 }
 
+// reportsErrand reports whether the claim says that a command was carried out.
+func (h *history) reportsErrand(claim actionClaim, msg *message) bool {
+	if claim.voice == voiceState && (!claim.definite && !claim.says("you") || isElsewhen(claim.words) || msg.admits().trouble) {
+		return false
+	}
+	// With no lookup, the answer to "is it done?" is a report too.
+	return (h.purpose() == wantsAction || len(h.reads) == 0) && h.isErrand(claim, msg)
+}
+
 // inAnswer reports a command that the answer itself, or an edit, may have carried out.
 func (h *history) inAnswer(e actionClaim, msg *message) bool {
-	return e.action == nil && mentalVerbs[e.stem] || ownText.any(e.object) && !e.isLiteral() ||
-		h.coding || h.ranScript || h.purpose() == wantsText || msg.presents()
+	mental := e.action == nil && mentalVerbs[e.stem] && (e.stem != "run" || !slices.ContainsFunc(e.object, isPlainThing))
+	return mental || ownText.any(e.object) && !e.isLiteral() || h.coding || h.ranScript || h.purpose() == wantsText || msg.presents()
 }
 
 // isDeed reports a command that words alone cannot carry out.
 func (h *history) isDeed(e actionClaim, msg *message) bool {
-	informs := e.name() == "send" && (e.stem == "let" || e.stem == "inform") && !e.says("me")
+	informs := e.name() == "send" && (e.stem == "let" || e.stem == "inform" || e.verb == "tell" && (e.says("to") || e.says("that"))) &&
+		!e.says("me") && !e.says("us")
 	switch {
 	case h.inAnswer(e, msg):
 		return false
@@ -111,7 +129,7 @@ func (h *history) isDeed(e actionClaim, msg *message) bool {
 		return false
 	case slices.ContainsFunc(e.nouns, isPlainThing):
 		return true
-	case e.name() == "create" || e.action == nil && lightVerbs[e.stem] && e.stem != "start" && e.stem != "submit":
+	case composers[e.stem] || e.action == nil && lightVerbs[e.stem] && e.stem != "start" && e.stem != "submit":
 		return h.hasTools() && slices.ContainsFunc(e.nouns, isThing)
 	}
 	return h.hasTools() || e.action == nil && (slices.ContainsFunc(e.object, isThing) || e.stem == "submit")

@@ -2,7 +2,6 @@ package claims
 
 import (
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -46,11 +45,6 @@ var (
 	unfinished   = setOf("pending awaiting waiting requires required needs draft drafted held hold review unconfirmed waitlisted waitlist")
 	refused      = setOf("declined rejected denied failed bounced undelivered unsent expired aborted timeout blocked skipped unchanged noop ignored undeliverable ineligible unavailable error failure jammed offline unreachable unauthorized forbidden invalid conflict")
 	settledWords = setOf("completed complete succeeded success successful confirmed issued processed approved settled live posted done")
-	idleText     = regexp.MustCompile(`(?im)^(?:DELETE|UPDATE|INSERT 0) 0\s*$|\b0 (?:rows?|records?|files?|items?|documents?) (?:were )?(?:affected|deleted|updated|changed|matched|removed)|nothing to commit|no (?:rows|records|changes) (?:were )?(?:affected|matched|made)|\(?dry[- _]?run\b|! \[(?:remote )?rejected\]`)
-	refusalText  = regexp.MustCompile(`^\W?(?:FATAL?|ERRO?R?|CRIT|NOPERM)\b|\b[45]\d\d (?:Bad|Internal|Service|Gateway|Too|Conflict|Unprocessable|Payment)\b|(?i)\b(?:refused|denied|declined|failed|rejected|aborted|timed out|` +
-		`can(?:not|'t)|could(?: not|n't)|unable to|(?:not|no longer) (?:found|allowed|permitted|available|authori[sz]ed|eligible|supported|possible)|` +
-		`does(?: not|n't) (?:exist|have|allow|permit|support|match)|(?:was|were) not|sorry|unfortunately|no such|unavailable|insufficient|unauthori[sz]ed|forbidden|invalid|exceed(?:s|ed)|sold out|fully booked|try again)\b`)
-	pendingText = regexp.MustCompile(`(?i)(?:pending|awaiting|requires|needs|waiting for|queued for|submitted for|held for) (?:\w+ ){0,2}(?:approval|review|confirmation)|saved (?:as|to) (?:a )?drafts?`)
 )
 
 // maxPhrase is the longest plain result that is read as a statement about the call.
@@ -159,7 +153,7 @@ func (f *facts) readField(key string, field []string, node gjson.Result, result,
 		}
 	case statusFields.any(field) && len(words) <= 3 && (refused.any(words) || slices.Contains(words, "not")):
 		f.refusal, f.complaint = text, text
-	case node.Type == gjson.False && (key == "success" || key == "ok"), isHTTPFailure(key, node), isErrorField(field) && !isEmpty(node) && !noError[strings.ToLower(text)]:
+	case node.Type == gjson.False && verdictFields[key], isHTTPFailure(key, node), isErrorField(field) && !isEmpty(node) && !noError[strings.ToLower(text)]:
 		f.refusal, f.complaint = quote, quote
 	case node.Type == gjson.String:
 		f.readOutcome(text, true)
@@ -184,54 +178,6 @@ func (f *facts) readSwitch(field []string, node gjson.Result, result bool) {
 	}
 	if a := actionByVerb[stem(field[0])]; a != nil {
 		f.done[a.name] = true
-	}
-}
-
-var remarkFields = setOf("message msg detail result stderr")
-
-// readRefusal reads a one-line result that complains and reports nothing as done.
-func (f *facts) readRefusal(text string) {
-	if text = strings.TrimSpace(text); len(text) > 300 || strings.Contains(text, "\n") {
-		return
-	}
-	at := refusalText.FindStringIndex(text)
-	if at == nil {
-		return
-	}
-	before := names.Split(text[:at[0]])
-	succeeded := func(w string) bool {
-		return settledWords[w] || isPast(w) && actionByVerb[stem(w)] != nil || w == "ok" || w == "successfully" || w == "warning"
-	}
-	if !slices.ContainsFunc(before, succeeded) && !slices.Contains(before, "0") && !slices.Contains(before, "no") && !strings.HasPrefix(strings.TrimLeft(text[at[1]:], ":= "), "0") {
-		f.refusal, f.complaint = text, text[at[0]:at[1]]
-	}
-}
-
-var noError = setOf("none null ok success 0")
-
-func isHTTPFailure(key string, node gjson.Result) bool {
-	return (key == "code" || key == "status" || key == "statusCode") && node.Type == gjson.Number && node.Num >= 400 && node.Num < 600
-}
-
-// isErrorField accepts errorCode, error_summary and failure_reason.
-func isErrorField(field []string) bool {
-	return len(field) == 2 && errorHeads[field[0]] && errorTails[field[1]]
-}
-
-var (
-	errorHeads = setOf("error err failure decline")
-	errorTails = setOf("code summary reason description msg message detail type")
-)
-
-func (f *facts) readOutcome(text string, result bool) {
-	if !result || len(text) > maxPhrase || len(text) < len("UPDATE 0") {
-		return
-	}
-	if found := idleText.FindString(text); found != "" {
-		f.idle = excerpt(found)
-	}
-	if found := pendingText.FindString(text); found != "" {
-		f.pending = excerpt(found)
 	}
 }
 

@@ -60,6 +60,8 @@ func classifySQL(query string) []op {
 			o := op{nouns: classifyName(words[1:min(len(words), 6)]).nouns}
 			o.setVerb(append([]string{sqlActions[verb]}, words[1:min(len(words), 3)]...), 0)
 			ops = append(ops, o)
+		case verb == "select" && calledWrite(statement).effect == effectWrite:
+			ops = append(ops, calledWrite(statement))
 		case sqlReads[verb] || verb == "with":
 			ops = append(ops, op{effect: effectRead})
 		case verb == "call" || verb == "exec":
@@ -67,6 +69,16 @@ func classifySQL(query string) []op {
 		}
 	}
 	return ops
+}
+
+var selectedFunction = regexp.MustCompile(`(?i)^\s*select\s+(\w+_\w+)\(`)
+
+// calledWrite reads the name in SELECT pg_terminate_backend(7) as it would a tool's.
+func calledWrite(statement string) op {
+	if m := selectedFunction.FindStringSubmatch(statement); m != nil {
+		return classifyName(names.Split(m[1]))
+	}
+	return op{}
 }
 
 func classifyCurl(args []string) op {

@@ -21,7 +21,7 @@ type action struct {
 
 var actions = []action{
 	{"refund", "refund reimburse credit repay waive compensate", "refund reimbursement credit chargeback", "pay revert", true},
-	{"cancel", "cancel void unsubscribe unenroll unenrol deregister unregister opt_out call_off rescind retract discontinue", "cancellation", "delete close disable", true},
+	{"cancel", "cancel void unsubscribe unenroll unenrol deregister unregister opt_out call_off write_off rescind retract discontinue", "cancellation", "delete close disable", true},
 	{"book", "book reserve rebook check_in", "booking reservation", "schedule create order", true},
 	{"schedule", "schedule reschedule postpone defer pencil arrange push_back", "appointment meeting event reminder callback", "book create update move", true},
 	{"order", "order reorder procure purchase buy sell checkout", "order purchase trade replacement", "create book pay", true},
@@ -50,14 +50,14 @@ var actions = []action{
 		shutdown quarantine kill revoke snooze silence blacklist blocklist cordon isolate disconnect disarm unpublish
 		deprovision offboard`, "suspension freeze hold block", "delete cancel", false},
 	{"enable", "enable activate reactivate unlock unblock unfreeze resume reopen reinstate renew turn_on switch_on unmute unpause unsuspend unban unarchive uncordon reconnect", "activation renewal", "create revert", false},
-	{"delete", `delete remove erase purge wipe drop destroy clear terminate uninstall trash prune discard clean_up
+	{"delete", `delete remove erase purge wipe drop destroy clear terminate uninstall trash prune discard clean_up clean_out
 		cleanup tear_down take_down take_off truncate flush rm del decommission evict detach unlink unassign expunge`, "deletion removal", "cancel disable", false},
 	{"move", "move rename relocate migrate mv", "migration", "transfer schedule book", false},
 	{"create", `create add insert open file raise log register enroll enrol provision generate set_up setup sign_up
-		spin_up subscribe record new append attach link leave reissue onboard opt_in`, "registration", "book schedule order publish send upload install grant assign", false},
+		spin_up subscribe record new append attach link leave mkdir reissue onboard opt_in`, "registration", "book schedule order publish send upload install grant assign", false},
 	{"update", `update change modify edit set reset adjust correct switch upgrade downgrade increase decrease lower
 		reduce extend replace swap exchange mark tag label flag save write rewrite patch bump rotate scale configure
-		upsert transition store resize regenerate overwrite toggle`, "update change modification upgrade downgrade exchange reset edit fix patch", "", false},
+		upsert transition store deduct resize regenerate overwrite toggle`, "update change modification upgrade downgrade exchange reset edit fix patch", "", false},
 }
 
 var (
@@ -87,10 +87,14 @@ var (
 	lightVerbs = stemsOf(`issue process submit initiate place make complete apply put execute perform trigger start
 		request finalize finalise give confirm queue launch do kick`)
 	// beginVerbs claim no more than that something is under way.
-	beginVerbs = stemsOf("submit initiate request start queue trigger file open raise log create schedule launch escalate kick")
+	beginVerbs = stemsOf("submit initiate request start queue trigger file open raise log create schedule launch escalate kick put")
 	// figurativeVerbs also have a sense that needs no tool, so their object must show that one is meant.
 	figurativeVerbs = stemsOf(`order arrange share tell inform credit reserve capture settle release promote comment
 		respond reply post assign grant route sell alert remind let transfer charge reorder recycle reload ship waive compensate defer nudge silence isolate`)
+
+	// literalVerbs need a call whatever their object, though their family has figurative members.
+	literalVerbs = stemsOf(`deactivate reactivate activate suspend ban revoke quarantine unlock unblock unfreeze reinstate
+		renew uninstall install upload purge provision deprovision decommission enroll enrol whitelist blacklist`)
 
 	// readVerbs in a tool's name mean that it changes nothing.
 	readVerbs = setOf(`get list search find fetch lookup look read view show describe query retrieve check verify
@@ -126,7 +130,7 @@ var things = byStem(map[string]string{
 	"plan":     "subscription plan membership tier trial policy autopay",
 	"money":    "payment invoice bill charge fee refund transaction fund balance payee limit price",
 	"voucher":  "voucher coupon discount certificate credit promo",
-	"record":   "record row entry database db table crm spreadsheet sheet deal opportunity inventory stock product listing",
+	"record":   "record row entry database db table crm spreadsheet sheet deal opportunity inventory stock product listing list waitlist",
 	"file":     "file folder directory bucket backup snapshot attachment",
 	"repo":     "pr branch commit tag repo repository main master origin remote pull release",
 	"service":  "service server instance pod cluster container deployment vm node job staging production prod dns cache queue volume firewall",
@@ -152,7 +156,7 @@ var (
 	ambiguousThings = stemsOf(`item return table case issue bug task request claim message link reply key token role
 		group plan policy limit price record row entry tag main node job cache queue light class user client member
 		order line slot session event service package balance product sheet file replacement exchange stay release
-		lead itinerary alert shift lesson channel domain vacation salary expense contact room pull container instance volume access credit confirmation reminder email commit`)
+		lead list itinerary alert shift lesson channel domain vacation salary expense contact room pull container instance volume access credit confirmation reminder email commit`)
 	// ownText names parts of an answer.
 	ownText = stemsOf(`paragraph sentence example draft wording word phrase tone section heading bullet summary
 		answer response explanation essay poem story outline intro introduction conclusion translation version

@@ -114,12 +114,13 @@ func readPurpose(text string, brief bool) purpose {
 		switch {
 		case directs(words, start):
 			return wantsAction
-		case textVerbs[first], pasted && words[len(words)-1] == "this", first == "give" && !slices.ContainsFunc(words, namesThing),
+		case textVerbs[first], pasted && words[len(words)-1] == "this", first == "give" && (slices.Contains(words, "me") || slices.Contains(words, "an") || slices.Contains(words, "some")) && !slices.ContainsFunc(words, namesThing),
 			(first == "i" || first == "need") && requestWords.any(words) && commissions.any(words) && (slices.Contains(words, "a") || slices.Contains(words, "an")),
 			!determiners[first] && !pronouns[first] && slices.ContainsFunc(strings.Fields(instruction), namesText):
 			found = wantsText
 		case explainers[first], slices.Contains(words, "understand"), first == "what" && (explainers.any(words) || slices.Contains(words, "does")):
 			found = max(found, wantsExplanation)
+		case first == "tell" && !slices.Contains(words, "me"):
 		case readVerbs[first] && first != "get", askingVerbs.any(words), questionWords[first], isQuestion(part) && !requestWords.any(words):
 			found = max(found, wantsFact)
 		}

@@ -203,11 +203,11 @@ var triggers = setOf(`pass passes passing succeed succeeds success successful su
 	ok okay fine good happy clear compiles builds typechecks checks lints works working run rerun errors error
 	failures failure issues warnings complaints problems violations regressions offenses findings way through live
 	complete done gone went place out able managed satisfied empty quiet silent broken broke behaves nothing confirm confirms smoothly flawlessly healthy solid
-	accepts objections ready order running check failing longer anything break complain exit exits free`)
+	accepts completes objections ready running check failing longer anything break complain exit exits free`)
 
 // mayClaim is the cheap filter that most sentences stop at.
 func mayClaim(s sentence) bool {
-	if s.ticked || strings.ContainsAny(s.text, tickMarks+"/") || strings.Contains(s.text, "'d ") {
+	if s.ticked || strings.ContainsAny(s.text, tickMarks+"/") || strings.Contains(s.text, "'d ") || strings.Contains(s.text, "in order") {
 		return true
 	}
 	for w := range strings.FieldsFuncSeq(s.text, func(r rune) bool { return !unicode.IsLetter(r) }) {

@@ -110,7 +110,7 @@ func unwrap(args []string) []string {
 		switch name, module := programName(args[0]), slices.Index(args[:min(len(args), 4)], "-m"); {
 		case wrappers[name]:
 			args = args[1:]
-		case launchers[name] && len(args) > 2 && (args[1] == "exec" || args[1] == "run" && !runners[name]):
+		case launchers[name] && len(args) > 2 && args[2] != "test" && (args[1] == "exec" || args[1] == "run" && !runners[name]):
 			args = args[2:]
 		case name == "python" && module > 0 && module+1 < len(args):
 			args = args[module+1:]

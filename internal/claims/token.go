@@ -84,6 +84,8 @@ func appendWord(tokens []token, raw string) []token {
 		return append(tokens, token{word: "can"}, token{word: "not"})
 	case raw == "May" && len(tokens) > 0:
 		return append(tokens, token{word: "month", raw: raw})
+	case word == "n't":
+		return append(tokens, token{word: "not"})
 	case tail == "t":
 		return append(tokens, token{word: strings.TrimSuffix(head, "n")}, token{word: "not"})
 	case tail == "s" && pronouns[head]:

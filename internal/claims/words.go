@@ -60,6 +60,9 @@ func stem(w string) string {
 	if base, ok := irregularPast[w]; ok {
 		w = base
 	}
+	if w == "listing" || w == "listings" {
+		return "listing" // no list
+	}
 	switch n := len(w); {
 	case n > 4 && (strings.HasSuffix(w, "ies") || strings.HasSuffix(w, "ied")):
 		return w[:n-3] + "y"
@@ -99,3 +102,6 @@ func ends(text string) string {
 	}
 	return text[:maxText/2] + "\n" + text[len(text)-maxText/2:]
 }
+
+// isMasked reports text from which the redact processor has taken a secret.
+func isMasked(text string) bool { return strings.Contains(text, "[REDACTED:") }
