@@ -3,12 +3,8 @@ package outcometable
 import (
 	"cmp"
 	"fmt"
-	"math"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/tracewarden/tracewarden/internal/report"
@@ -83,12 +79,13 @@ type columns struct {
 	header []string
 	places map[string]int
 	// labels has the attributes that each column sets: under its name as written, and in snake case.
-	labels       [][2]string
-	decimalComma bool
+	labels [][2]string
+	// semicolons separate the cells where a comma may be the decimal mark.
+	semicolons bool
 }
 
 func newColumns(header []string, separator rune) (*columns, error) {
-	c := &columns{header: header, places: locate(header), decimalComma: separator == ';'}
+	c := &columns{header: header, places: locate(header), semicolons: separator == ';'}
 	for _, name := range header {
 		c.labels = append(c.labels, [2]string{report.LabelPrefix + name, report.LabelPrefix + strings.Join(words(name), "_")})
 	}
@@ -168,7 +165,7 @@ func (r *rowReader) outcome() trajectory.Outcome {
 	}
 	success, ok := report.Truth(r.given("outcome"))
 	if !ok {
-		reward, isNumber := r.parseNumber(r.given("outcome"))
+		reward, isNumber := parseNumber(r.given("outcome"))
 		if success = reward >= 1-rewardTolerance; !isNumber || reward > 1+rewardTolerance {
 			r.refuse("outcome", "true or false, yes or no, pass or fail, success or failure, or a reward from 0 to 1")
 		}
@@ -177,46 +174,6 @@ func (r *rowReader) outcome() trajectory.Outcome {
 		return trajectory.OutcomeSuccess
 	}
 	return trajectory.OutcomeFailure
-}
-
-func (r *rowReader) number(column string) *float64 {
-	if r.given(column) == "" {
-		return nil
-	}
-	number, ok := r.parseNumber(r.given(column))
-	if duration, err := time.ParseDuration(strings.ReplaceAll(r.given(column), " ", "")); !ok && column == "seconds" && err == nil && duration >= 0 {
-		number = duration.Seconds()
-	} else if !ok {
-		r.refuse(column, "a number from 0 up")
-	}
-	return &number
-}
-
-var (
-	groupedByCommas = regexp.MustCompile(`^[1-9]\d{0,2}(,\d{3})+(\.\d*)?$`)
-	groupedByPoints = regexp.MustCompile(`^[1-9]\d{0,2}(\.\d{3})+,\d*$`)
-	ornaments       = strings.NewReplacer("$", "", "USD", "", " ", "", "\u00a0", "", "\u202f", "")
-)
-
-// parseNumber takes a comma for a decimal mark where it cannot be a thousands
-// separator, and where cells are separated by semicolons, as they then are.
-func (r *rowReader) parseNumber(text string) (float64, bool) {
-	switch text = ornaments.Replace(text); {
-	case groupedByCommas.MatchString(text) && (!r.decimalComma || strings.Contains(text, ".")):
-		text = strings.ReplaceAll(text, ",", "")
-	case groupedByPoints.MatchString(text):
-		text = strings.ReplaceAll(text, ".", "")
-	}
-	number, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
-	return number, err == nil && number >= 0 && number < math.MaxInt64
-}
-
-func (r *rowReader) start() time.Time {
-	start, ok := report.ParseTime(r.given("start"))
-	if !ok && r.given("start") != "" {
-		r.refuse("start", "a time such as 2026-01-31 or 2026-01-31T14:00:00Z")
-	}
-	return start
 }
 
 func (r *rowReader) attributes() map[string]string {

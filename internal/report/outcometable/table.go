@@ -66,8 +66,8 @@ func Read(name string, source io.Reader) ([]report.Summary, error) {
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
-		// Files that were joined repeat their header.
-		if !slices.ContainsFunc(row, func(cell string) bool { return cell != "" }) || slices.Equal(row, header) {
+		// Files that were joined repeat their header, and one pasted from a chat ends in a fence.
+		if !slices.ContainsFunc(row, func(cell string) bool { return cell != "" }) || slices.Equal(row, header) || row[0] == "```" {
 			continue
 		}
 		line, _ := rows.FieldPos(0)

@@ -4,13 +4,14 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestTablesAsPeopleSaveThem(t *testing.T) {
 	for name, text := range map[string]string{
 		"plain":        "case_id,outcome,cost_usd,tokens,team\na,success,0.25,1200,café\nb,failure,,,x\nc,,1,,x\n",
 		"tabs":         "Test Case\tPassed?\tCost ($)\tTotal tokens\tTeam\r\na\tYes\t$0.25\t1,200\tcafé\r\nb\tNo\tN/A\t\tx\r\nc\t\t1\t\tx",
-		"German Excel": "Results;;;;\r\n\r\nCase ID;Success;Cost;Tokens;Team;\r\na;TRUE;0,25;1200;caf\xe9;\r\n;;;;;\r\nb;FALSE;;;x;\r\nc;#N/A;1;;x;\r\n",
+		"German Excel": "Results;;;;\r\n\r\nCase ID;Success;Cost;Tokens;Team;\r\na;TRUE;0,25;1.200;caf\xe9;\r\n;;;;;\r\nb;FALSE;;;x;\r\nc;#N/A;1;;x;\r\n",
 		"rewards":      "\ufeffid, trial, reward, cost, tokens, team\n\"a\", 0, 1.0, 0.25, 1200, café\nb, 0, 0.5, NaN, , x\nid, trial, reward, cost, tokens, team\nc, 0, nan, 1, , x\n",
 	} {
 		runs, err := Read("t.csv", strings.NewReader(text))
@@ -30,6 +31,7 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 
 func TestBadTablesNameThePlace(t *testing.T) {
 	for text, want := range map[string]string{
+		"case;success;cost\na;yes;1.250\n":          "clear whether that is over a thousand",
 		"case,answer\na,b\n":                        "t.csv: no column of outcomes",
 		"case,success\na,yes\nb,maybe\n":            `t.csv:3: the column "success" has "maybe"`,
 		"case,score\na,85\n":                        `t.csv:2: the column "score" has "85"`,
@@ -43,6 +45,18 @@ func TestBadTablesNameThePlace(t *testing.T) {
 	} {
 		if _, err := Read("t.csv", strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestTimesThatCanBeReadOneWayOnly(t *testing.T) {
+	runs, err := Read("t.tsv", strings.NewReader("pass\tdate\ny\t2026/2/1\ny\t01.02.2026\ny\tFeb 1, 2026 00:00\ny\t1769904000\ny\t1769904000000\n"))
+	if err != nil || len(runs) != 5 {
+		t.Fatal(len(runs), err)
+	}
+	for _, run := range runs {
+		if got := run.Start.UTC().Format(time.DateTime); got != "2026-02-01 00:00:00" {
+			t.Errorf("%s is read as %s", run.Field("date"), got)
 		}
 	}
 }
