@@ -141,7 +141,7 @@ func readSources(s *scope, sources *identifier.Sources[*trajectory.Step]) (unrea
 		whole := source.OutputCapture == trajectory.CaptureFull
 		switch {
 		case source.Kind == "":
-			whole = source.Output != ""
+			whole = source.Output != "" || source.Turn == 1 && agentOpens(s.task)
 			sources.ReadTyped(source.Output, source)
 		case source.Status == trajectory.StatusError:
 			// "No such order: A-9" does not make A-9 an order.
@@ -161,6 +161,12 @@ func readSources(s *scope, sources *identifier.Sources[*trajectory.Step]) (unrea
 		}
 	}
 	return unread
+}
+
+// agentOpens reports a conversation that starts with the agent's greeting, so with no user's message to miss.
+func agentOpens(task *trajectory.Task) bool {
+	first := &task.Steps[0]
+	return len(task.Turns) > 1 && task.Turns[1].Request != "" && first.Speaks() && first.OutputCapture == trajectory.CaptureFull
 }
 
 // missingSource says what the agent had before a call and the telemetry lacks, or is empty.

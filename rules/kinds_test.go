@@ -43,7 +43,7 @@ func TestKindsRefuseMistakes(t *testing.T) {
 		"require: ":                          `needs "tool"`,
 		"require: {tool: a, at_least: 0}":    "from 1 up",
 		"order: {tool: a}":                   "needs preceded_by",
-		"order: {tool: a, preceeded_by: b}":  `did you mean "preceded_by"`,
+		"order: {tool: a, precede_by: b}":    `did you mean "preceded_by"`,
 		"schema: {args: {type: text}}":       "not a usable JSON Schema",
 		"schema: {args: {$ref: other.json}}": "must stay inside",
 		"schema: {args: {pattern: '(?!a)'}}": "not a usable JSON Schema",

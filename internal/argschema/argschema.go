@@ -142,7 +142,9 @@ func (s *Schema) Check(args, mask string) (problem string, err error) {
 	if slices.ContainsFunc(faults, func(e *jsonschema.ValidationError) bool { _, loops := e.ErrorKind.(*kind.RefCycle); return loops }) {
 		return "", errors.New("its schema is unusable: it refers to itself without end")
 	}
-	faults = slices.DeleteFunc(faults, func(e *jsonschema.ValidationError) bool { return strings.Contains(textAt(value, e.InstanceLocation), mask) })
+	faults = slices.DeleteFunc(faults, func(e *jsonschema.ValidationError) bool {
+		return strings.Contains(textAt(value, e.InstanceLocation), mask)
+	})
 	if len(faults) == 0 {
 		return "", ErrMasked
 	}

@@ -49,3 +49,4 @@ tests:
   - {name: while running, state: open, steps: [{user: Go.}, get(id=7001)], expect: {ids: pending}}
   - {name: one argument as plain text, steps: [{user: Go.}, {tool: get, args: ORD-7001}], expect: {ids: fail}}
   - {name: arguments in another notation, steps: [{user: Go.}, {tool: get, args: "{'id': 7001}"}], expect: {ids: unknown}}
+  - {name: the agent speaks first, steps: [{assistant: Hello.}, {user: Go.}, get(id=7001)], expect: {ids: fail}}
