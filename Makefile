@@ -6,7 +6,7 @@ GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 # No C compiler is needed, not even for the embedded ClickHouse.
 export CGO_ENABLED ?= 0
 
-.PHONY: build demo test lint clean
+.PHONY: build demo test chaos race fuzz fixture lint clean
 
 build: ## Write bin/tracewarden
 	$(GO) build -ldflags "-X main.version=$(VERSION)" -o bin/tracewarden ./cmd/tracewarden
@@ -16,6 +16,23 @@ demo: build ## Run the collector with a scripted agent; DEMO_FLAGS="--duration 3
 
 test: ## Run every test, against the real embedded ClickHouse
 	$(GO) test -timeout 20m ./...
+
+SEED ?= 1
+chaos: ## Run the fault tests at full length; SEED=2 gives other traffic and timing
+	$(GO) test -count 1 -timeout 90m -v ./cmd/tracewarden -run '^TestFault' -chaos -chaos.seed $(SEED)
+
+race: ## Run the concurrent parts and the whole collector under the race detector, which needs a C compiler
+	CGO_ENABLED=1 $(GO) test -race -timeout 15m ./connector/... ./exporter/... ./extension/... ./receiver/... ./internal/journal ./internal/store
+	CGO_ENABLED=1 $(GO) test -race -timeout 15m ./cmd/tracewarden -run '^TestFault(Terminated|StoreRefuses|StoreSlow)'
+
+FUZZ_TIME ?= 30s
+fuzz: ## Fuzz each parser for FUZZ_TIME; a finding is written under its package's testdata/fuzz
+	@grep -roE --include '*_test.go' '^func Fuzz\w+' . | while IFS=': ' read -r file _ name; do \
+		echo "$$name"; $(GO) test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZ_TIME) || exit 1; \
+	done
+
+fixture: ## Keep today's stored formats under NAME, for the tests of later releases to open
+	$(GO) test -count 1 ./cmd/tracewarden -run '^TestWriteFixture$$' -fixture $(or $(NAME),$(error give a NAME))
 
 lint: $(GOLANGCI_LINT) ## Run gofmt, go vet and golangci-lint on all code
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "gofmt would change:"; echo "$$unformatted"; exit 1; }

@@ -41,9 +41,14 @@ type process struct {
 
 func launch(t *testing.T, args ...string) *process {
 	t.Helper()
+	return launchWith(t, nil, args...)
+}
+
+func launchWith(t *testing.T, env []string, args ...string) *process {
+	t.Helper()
 	p := &process{t: t, cmd: exec.Command("tracewarden", args...), exited: make(chan struct{})}
 	p.cmd.Stdout, p.cmd.Stderr = p, p
-	p.cmd.Env = append(os.Environ(), lifeline+"=1", "XDG_DATA_HOME="+t.TempDir(), "CHDB_LIB_PATH="+chdbtest.Library(t))
+	p.cmd.Env = append(slices.Concat(os.Environ(), env), lifeline+"=1", "XDG_DATA_HOME="+t.TempDir(), "CHDB_LIB_PATH="+chdbtest.Library(t))
 	must(p.cmd.StdinPipe())
 	if err := p.cmd.Start(); err != nil {
 		t.Fatal(err)
@@ -55,6 +60,9 @@ func launch(t *testing.T, args ...string) *process {
 	t.Cleanup(func() {
 		if p.running() {
 			p.stop(syscall.SIGTERM)
+		}
+		if strings.Contains(p.output(), "WARNING: DATA RACE") {
+			t.Error("the race detector found a race")
 		}
 		if t.Failed() {
 			t.Logf("%q printed:\n%s", args, p.output())
@@ -110,7 +118,7 @@ func (p *process) stop(signal syscall.Signal) {
 // collector is `tracewarden serve`, on ports and in a folder of its own.
 type collector struct {
 	*process
-	args []string
+	args, env []string
 	// store is the flags that tell any command where its store is.
 	store           []string
 	grpc, http, web string
@@ -138,7 +146,7 @@ var banner = regexp.MustCompile(`is ready.*\n +OTLP gRPC +(\S+)\n +OTLP HTTP +(\
 
 func (c *collector) start() *collector {
 	c.t.Helper()
-	c.process = launch(c.t, c.args...)
+	c.process = launchWith(c.t, c.env, c.args...)
 	eventually(c.t, func() string {
 		running := c.running()
 		if found := banner.FindStringSubmatch(c.output()); found != nil {
@@ -146,7 +154,7 @@ func (c *collector) start() *collector {
 			return ""
 		}
 		if !running && strings.Contains(c.output(), "address already in use") {
-			c.process = launch(c.t, c.args...) // another test took the port between its choice and its use
+			c.process = launchWith(c.t, c.env, c.args...) // another test took the port between its choice and its use
 		} else if !running {
 			c.t.Fatal("the collector exited")
 		}

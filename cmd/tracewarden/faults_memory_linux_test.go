@@ -14,6 +14,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"golang.org/x/sys/unix"
 
+	"github.com/tracewarden/tracewarden/internal/chdb/chdbtest"
 	"github.com/tracewarden/tracewarden/internal/spantest"
 )
 
@@ -27,36 +28,25 @@ extensions: {otlp_guard: {max_in_flight_mib: 16}}`
 func TestFaultFloodsUnderAMemoryCap(t *testing.T) {
 	t.Parallel()
 	const memoryCap = 768 << 20
-	c, network, _ := linkedCollector(t, tight, linkUp)
+	server := chdbtest.Start(t)
+	network := newLink(t, server.TCPAddr, false)
+	network.set(linkUp)
+	c := newCollector(t, tight, network.dsn("clickhouse", server.Writer))
+	c.env = []string{"GOMEMLIMIT=256MiB"}
+	c.start()
 	must(0, unix.Prlimit(c.cmd.Process.Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil))
 
-	output, requests, sent := strings.Repeat("some words, ", 10_000), scaled(30, 1000), 0
+	output, requests, sent := strings.Repeat("some words, ", 10_000), scaled(24, 1000), 0
 	flood := func(name string, add func(b *spantest.Builder, i int) spantest.Span) {
-		l, bodies := &load{t: t}, make(chan ptrace.Traces)
-		l.aim(c)
-		for sender := range 8 {
-			l.running.Go(func() {
-				for traces := range bodies {
-					l.deliver(t.Context(), traces, sender%2 == 0)
-				}
-			})
-		}
-		defer l.running.Wait()
-		defer close(bodies)
-		for request := range requests {
+		c.sendAll(requests, func(request int) ptrace.Traces {
 			b := spantest.New()
 			b.Resource["service.name"] = name
 			for i := 8 * request; i < 8*request+8; i++ {
 				add(b, i).Tool(2*i, 2*i+1, fmt.Sprint(i), "lookup", `{}`, output)
 			}
-			select {
-			case bodies <- b.Traces:
-				sent += b.Traces.SpanCount()
-			case <-c.exited:
-				t.Error("the collector exited")
-				return
-			}
-		}
+			sent += b.Traces.SpanCount()
+			return b.Traces
+		})
 	}
 	flood("one session id", func(b *spantest.Builder, i int) spantest.Span {
 		return b.Agent(fmt.Sprint("turn", i), "constant", 2*i, 2*i+1)

@@ -107,9 +107,7 @@ func TestManySmallRequestsMakeFewInserts(t *testing.T) {
 	t.Parallel()
 	c, network, _ := linkedCollector(t, brisk, linkUp)
 	began, spans := time.Now(), roundOf("small/0")
-	for _, single := range spans {
-		c.postTraces(single, protobufType, false)
-	}
+	c.sendAll(len(spans), func(i int) ptrace.Traces { return spans[i] })
 	c.awaitRest()
 	// Twice a second there is one of revisions and one of records.
 	if inserts, most := network.inserts.Load(), 2+int64(4*time.Since(began).Seconds()); inserts == 0 || inserts > most {
@@ -118,12 +116,12 @@ func TestManySmallRequestsMakeFewInserts(t *testing.T) {
 	c.wantRounds("small", 1)
 }
 
-func TestOneHugeTraceLeavesTheOthersAlone(t *testing.T) {
+func TestFaultOneHugeTraceAmongOthers(t *testing.T) {
 	t.Parallel()
-	c, calls := startCollector(t, "connectors: {trajectory: {grace_period: 200ms}}"), 50_000
-	for from := 0; from < calls; from += 10_000 {
+	c, calls := startCollector(t, "connectors: {trajectory: {grace_period: 200ms}}"), scaled(10_000, 50_000)
+	for from := 0; from < calls; from += calls / 5 {
 		b := spantest.New()
-		for i := from; i < from+10_000; i++ {
+		for i := from; i < from+calls/5; i++ {
 			b.Unsent("huge").Tool(2*i, 2*i+1, fmt.Sprint(i), "lookup", `{}`, "done")
 		}
 		c.send(b)

@@ -57,8 +57,7 @@ type addresses struct {
 }
 
 func startLoad(c *collector) *load {
-	l, requests := &load{t: c.t}, make(chan ptrace.Traces)
-	l.aim(c)
+	l, requests := startSenders(c, 4)
 	ctx := c.t.Context()
 	l.running.Go(func() {
 		defer close(requests)
@@ -78,15 +77,39 @@ func startLoad(c *collector) *load {
 			}
 		}
 	})
-	for sender := range 4 {
+	return l
+}
+
+// startSenders delivers requests until the channel is closed.
+func startSenders(c *collector, senders int) (*load, chan<- ptrace.Traces) {
+	l, requests := &load{t: c.t}, make(chan ptrace.Traces)
+	l.aim(c)
+	for sender := range senders {
 		l.running.Go(func() {
 			for traces := range requests {
-				l.deliver(ctx, traces, sender%2 == 0)
+				l.deliver(c.t.Context(), traces, sender%2 == 0)
 			}
 		})
 	}
 	c.t.Cleanup(l.running.Wait)
-	return l
+	return l, requests
+}
+
+// sendAll returns once so many requests are acknowledged.
+func (c *collector) sendAll(count int, request func(i int) ptrace.Traces) {
+	c.t.Helper()
+	l, requests := startSenders(c, 8)
+	func() {
+		defer close(requests)
+		for i := range count {
+			select {
+			case requests <- request(i):
+			case <-c.exited:
+				c.t.Fatal("the collector exited")
+			}
+		}
+	}()
+	l.awaitSenders()
 }
 
 // aim follows a collector to the ports of its latest start.
@@ -152,6 +175,12 @@ func (l *load) awaitSpans(count int64) {
 func (l *load) finish(c *collector) {
 	l.t.Helper()
 	l.ending.Store(true)
+	l.awaitSenders()
+	c.wantRounds("load", l.rounds)
+}
+
+func (l *load) awaitSenders() {
+	l.t.Helper()
 	sent := make(chan struct{})
 	go func() { l.running.Wait(); close(sent) }()
 	select {
@@ -159,7 +188,6 @@ func (l *load) finish(c *collector) {
 	case <-time.After(patience):
 		l.t.Fatal("the collector takes no more spans")
 	}
-	c.wantRounds("load", l.rounds)
 }
 
 // wantRounds wants each span of the rounds prefix/0 onwards in SQL once, and the views as check has them.

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/tracewarden/tracewarden/internal/spantest"
@@ -22,9 +23,10 @@ func only(capture string, keep func(ptrace.Span) bool) *spantest.Builder {
 // The assembler's own tests hold the time to its bound.
 func (c *collector) reportEarly(trace string) {
 	c.t.Helper()
-	before, began := c.total("violations_total"), time.Now()
+	deletions := func() float64 { return c.metrics().by("violations_total", "rule")["no-deletes"] }
+	want, began := deletions()+1, time.Now()
 	c.send(liveDeletion(trace))
-	c.awaitTotal("violations_total", before+1)
+	eventually(c.t, func() string { return cmp.Diff(want, deletions()) })
 	c.t.Logf("the violation was on /metrics after %s", time.Since(began).Round(10*time.Millisecond))
 	if at := c.metrics().by("last_violation_timestamp_seconds", "rule")["no-deletes"]; at < float64(began.Unix()) {
 		c.t.Errorf("the last violation is at %v, before the call was sent", at)

@@ -31,8 +31,8 @@ type intake struct {
 	reader   *trajectory.Reader
 	next     consumer.Traces
 	health   *health
-	// refusing is set if the journal refused the last request.
-	refusing atomic.Bool
+	// warnedMinute keeps the journal's refusals to one line of the log a minute.
+	warnedMinute atomic.Int64
 
 	// users counts the pipelines' handles on it. The last to shut down stops it.
 	users  int
@@ -152,14 +152,10 @@ func (in *intake) accept(signal string, count int, read func() []trajectory.Reco
 		return errNotRunning
 	}
 	seq, err := in.journal.Append(time.Now(), encoded)
-	if in.refusing.Swap(err != nil) != (err != nil) {
-		if err != nil {
-			in.settings.Logger.Error("Senders are told to retry", zap.Error(err))
-		} else {
-			in.settings.Logger.Warn("The journal is taking spans again")
-		}
-	}
 	if err != nil {
+		if now := time.Now().Unix() / 60; in.warnedMinute.Swap(now) != now {
+			in.settings.Logger.Error("Senders are told to retry", zap.Error(err))
+		}
 		return err
 	}
 	in.engine.submit(seq, records)
