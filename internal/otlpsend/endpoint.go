@@ -22,6 +22,8 @@ import (
 
 const probeTimeout = 10 * time.Second
 
+var errNoAnswerOverTLS = errors.New("it may not use TLS, or may want a client certificate (--tls-cert, --tls-key)")
+
 type destination struct {
 	url      *url.URL
 	protocol string
@@ -59,6 +61,9 @@ func locate(ctx context.Context, options Options) (destination, error) {
 		return destination{}, err
 	}
 	speaks, err := probe(ctx, u, trust)
+	if errors.Is(err, errNoAnswerOverTLS) && protocol == "grpc" {
+		err = nil // a proxy may hang up on all but gRPC
+	}
 	return destination{u, cmp.Or(protocol, speaks)}, err
 }
 
@@ -86,8 +91,12 @@ func probe(ctx context.Context, u *url.URL, trust *tls.Config) (string, error) {
 		return "", fmt.Errorf("reach %s: %w (--tls-ca or SSL_CERT_FILE names the certificates to trust)", u.Host, untrusted)
 	}
 	if err != nil && u.Scheme == "https" {
-		// Over TLS a gRPC server answers too, so this is a failed handshake.
-		return "", fmt.Errorf("reach %s over TLS: %w. Does it use TLS, and does it want a client certificate (--tls-cert, --tls-key)?", u.Host, errors.Unwrap(err))
+		// Over TLS a gRPC server answers too.
+		return "", fmt.Errorf("reach %s: %w: %w", u.Host, errors.Unwrap(err), errNoAnswerOverTLS)
+	}
+	wrongScheme := fmt.Errorf("%s uses TLS: give an https URL, or --tls-ca", u.Host)
+	if err != nil && offersTLS(ctx, u.Host) {
+		return "", wrongScheme
 	}
 	if err != nil {
 		return "grpc", nil // a gRPC server hangs up on HTTP/1
@@ -95,10 +104,20 @@ func probe(ctx context.Context, u *url.URL, trust *tls.Config) (string, error) {
 	defer response.Body.Close()
 	// This is how a Go server answers a plain request on a port with TLS.
 	if body, _ := io.ReadAll(io.LimitReader(response.Body, 100)); strings.Contains(string(body), "to an HTTPS server") {
-		return "", fmt.Errorf("%s uses TLS: give an https URL, or --tls-ca", u.Host)
+		return "", wrongScheme
 	}
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "application/grpc") {
 		return "grpc", nil
 	}
 	return "http/protobuf", nil
+}
+
+// offersTLS reports whether a server shows a certificate, trusted or not.
+func offersTLS(ctx context.Context, address string) bool {
+	conn, err := (&tls.Dialer{Config: &tls.Config{NextProtos: []string{"h2"}}}).DialContext(ctx, "tcp", address)
+	if err == nil {
+		_ = conn.Close() // nothing was sent
+	}
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	return err == nil || untrusted
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -52,7 +53,8 @@ func (d *Deletion) list(ctx context.Context) (err error) {
 		pick("task", latest+"is_task AND "+s.inRange("started_at"))
 	}
 	pick("alias", latest+"NOT is_task AND "+s.inRange("stored_at")+
-		" AND (replaced_by_namespace, replaced_by) NOT IN (SELECT namespace, task_id FROM {db}.revisions)")
+		" AND (replaced_by_namespace, replaced_by) NOT IN "+
+		"(SELECT namespace, task_id FROM {db}.revisions WHERE task_id IN (SELECT replaced_by FROM {db}.revisions))")
 	// A task that was set aside, or only labelled, has rows and no revision.
 	for _, t := range d.tables {
 		if t.name == "revisions" || !t.hasID || t.clock == "" && s.TaskIDs == nil {
@@ -60,7 +62,8 @@ func (d *Deletion) list(ctx context.Context) (err error) {
 		}
 		pick("task", fmt.Sprintf("SELECT %s AS namespace, task_id FROM {db}.%s WHERE NOT (%s) GROUP BY ALL HAVING %s",
 			map[bool]string{true: "namespace", false: "''"}[t.hasNamespace], identifier(t.name),
-			t.in("(SELECT namespace, task_id AS id FROM {db}.revisions)"), s.inRange("max("+identifier(t.clock)+")")))
+			t.in("(SELECT namespace, task_id AS id FROM {db}.revisions WHERE task_id IN (SELECT task_id FROM {db}."+identifier(t.name)+"))"),
+			s.inRange("max("+identifier(t.clock)+")")))
 	}
 	// The revisions under a task's earlier ids hold its content too.
 	for range renamings {
@@ -68,9 +71,11 @@ func (d *Deletion) list(ctx context.Context) (err error) {
 	}
 	add("violation", "SELECT '', arrayJoin(breach.id) FROM {db}.revisions WHERE (namespace, task_id) IN {keys}")
 
-	const spared = `(SELECT arrayJoin(trace_ids) FROM {db}.revisions FINAL WHERE is_task AND (namespace, task_id) NOT IN {keys})`
+	// A trace of a task that stays is spared. The sets are only as large as what is to go.
+	const staying = "SELECT arrayJoin(trace_ids) AS kept FROM {db}.revisions FINAL WHERE is_task AND (namespace, task_id) NOT IN {keys}"
 	addTraces := func(query string, args ...any) {
-		add("trace", "SELECT '', trace FROM ("+query+") WHERE trace NOT IN "+spared, args...)
+		add("trace", "SELECT '', trace FROM ("+query+") WHERE trace NOT IN (SELECT kept FROM ("+staying+") WHERE kept IN ("+query+"))",
+			slices.Concat(args, args)...)
 	}
 	for _, t := range d.tables {
 		if t.hasTraces {
@@ -79,15 +84,16 @@ func (d *Deletion) list(ctx context.Context) (err error) {
 	}
 	// A trace can name a task and show no part of it, or be in no task at all.
 	const records = "SELECT lower(hex(trace_id)) AS trace FROM {db}.records "
+	arrived := "WHERE trace_id IN (SELECT trace_id FROM {db}.records WHERE " + s.inRange("ingested_at") + ") GROUP BY trace_id HAVING " + s.inRange("max(ingested_at)")
 	switch {
 	case s.TaskIDs != nil && s.Namespace == nil:
 		addTraces(records+"WHERE named_task != '' AND has(?, named_task)", s.TaskIDs)
 	case s.TaskIDs != nil:
 		addTraces(records+"WHERE named_task != '' AND has(?, named_task) AND namespace = ?", s.TaskIDs, *s.Namespace)
 	case s.Namespace != nil:
-		addTraces(records+"WHERE namespace = ? GROUP BY trace_id HAVING "+s.inRange("max(ingested_at)"), *s.Namespace)
+		addTraces(records+arrived+" AND max(namespace = ?)", *s.Namespace)
 	default:
-		addTraces(records + "GROUP BY trace_id HAVING " + s.inRange("max(ingested_at)"))
+		addTraces(records + arrived)
 	}
 	if !s.byStorage {
 		addTraces(records + "WHERE (namespace, named_task) IN {tasks}")

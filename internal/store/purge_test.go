@@ -100,6 +100,7 @@ func TestPurge(t *testing.T) {
 	a.purge(Selection{TaskIDs: []string{"a"}, Namespace: new("n/")}, 1, 2)
 	a.wantLeft("a", "2")
 	a.purge(Selection{To: spantest.Epoch}, 0, 0)
+	a.purge(Selection{From: spantest.Epoch, Namespace: new("other")}, 0, 0)
 	a.purge(Selection{From: now.Add(-time.Hour)}, 0, 1)
 	a.wantLeft("a", "1")
 	a.purge(Selection{From: spantest.Epoch, To: spantest.Epoch.Add(time.Second)}, 1, 2)
