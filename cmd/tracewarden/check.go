@@ -15,6 +15,7 @@ import (
 func newCheckCommand() *cobra.Command {
 	var s settings
 	var format string
+	var askJudge judgeFlag
 	var options taskprint.Options
 	cmd := &cobra.Command{
 		Use:   "check FILE...",
@@ -45,6 +46,7 @@ Exit status: 0 if no task failed, 1 if one did, 2 for bad input, bad rules or no
 				judgement := policy.Evaluate(task)
 				judged[i] = taskprint.Judged{Task: cmp.Or(judgement.Corrected, task), Judgement: judgement}
 			}
+			damage = cmp.Or(askJudge.answer(cmd, config, policy, judged), damage)
 			options.Color = termtext.IsTerminal(cmd.OutOrStdout()) && os.Getenv("NO_COLOR") == ""
 			if err := cmp.Or(write(cmd.OutOrStdout(), judged, options), damage); err != nil {
 				return err
@@ -57,6 +59,8 @@ Exit status: 0 if no task failed, 1 if one did, 2 for bad input, bad rules or no
 	}
 	s.addRulesFlag(cmd)
 	s.addConfigFlag(cmd)
+	s.addRedactFlag(cmd)
+	askJudge.add(cmd)
 	cmd.Flags().StringVar(&format, "format", "text", "text, json or junit")
 	cmd.Flags().BoolVar(&options.Strict, "strict", false, "also exit 1 if a task is unknown or pending")
 	cmd.Flags().BoolVarP(&options.Verbose, "verbose", "v", false, "show passing tasks too, and every step")
