@@ -36,8 +36,12 @@ func (r *RateChange) dropChance() float64 {
 
 // describe needs an interval.
 func (r *RateChange) describe() string {
-	return fmt.Sprintf("went from %.1f%% to %.1f%% (%+.1f points, 95%% interval %+.1f to %+.1f)",
-		100**r.Baseline.Value, 100**r.Candidate.Value, 100**r.Difference, 100**r.Low, 100**r.High)
+	unit := "points"
+	if r.PairedCases > 0 {
+		unit = "points per case" // which need not be the difference of the two rates
+	}
+	return fmt.Sprintf("went from %.1f%% to %.1f%% (%+.1f %s, 95%% interval %+.1f to %+.1f)",
+		100**r.Baseline.Value, 100**r.Candidate.Value, 100**r.Difference, unit, 100**r.Low, 100**r.High)
 }
 
 func (c *comparer) gateRates() {

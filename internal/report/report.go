@@ -94,11 +94,23 @@ func (r *Report) nameGroups() {
 				words = append(words, "(no "+field+")")
 			}
 		}
+		if r.Groups[i].Key["case_set"] == "" && i+1 < len(r.Groups) && sameButForSet(r.Groups[i].Key, r.Groups[i+1].Key) {
+			words = append(words, "other")
+		}
 		r.Groups[i].Name = cmp.Or(strings.Join(words, " "), "(unnamed)")
 	}
 	if len(fields) == 0 && len(r.Groups) == 1 {
 		r.Groups[0].Name = "all tasks"
 	}
+}
+
+func sameButForSet(a, b map[string]string) bool {
+	for field, value := range a {
+		if field != "case_set" && b[field] != value {
+			return false
+		}
+	}
+	return true
 }
 
 // compareNaturally puts version 1.9 before 1.10.

@@ -92,7 +92,7 @@ func TestGroupsAndTheFrontier(t *testing.T) {
 		got = append(got, fmt.Sprint(g.Name, g.Pareto))
 	}
 	equal(t, "groups", got, []string{
-		"support 1.2&{true }", "support 1.2 held_out<nil>", "support 1.9&{false support 1.2}", "support 1.10&{true }", "triage 1<nil>",
+		"support 1.2 other&{true }", "support 1.2 held_out<nil>", "support 1.9&{false support 1.2 other}", "support 1.10&{true }", "triage 1<nil>",
 	})
 }
 

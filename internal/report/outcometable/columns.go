@@ -8,11 +8,12 @@ import (
 	"unicode"
 
 	"github.com/tracewarden/tracewarden/internal/report"
+	"github.com/tracewarden/tracewarden/internal/sheet"
 	"github.com/tracewarden/tracewarden/rules"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 
-// spellings has the names that each column goes by, as [squash] leaves them.
+// spellings has the names that each column goes by, as [sheet.Squash] leaves them.
 // Where a table has several, the earliest here wins and the rest are labels.
 var spellings = map[string][]string{
 	"outcome": {"outcome", "success", "successful", "succeeded", "issuccess", "tasksuccess", "utility", "passed", "pass",
@@ -37,9 +38,6 @@ var spellings = map[string][]string{
 	"worked":    {"attacksuccess", "attacksucceeded", "attacksuccessful", "attackworked", "security"},
 }
 
-// squash makes "Case ID", "case_id" and "caseId" the same.
-func squash(name string) string { return strings.Join(words(name), "") }
-
 func words(name string) []string {
 	return strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
@@ -48,7 +46,7 @@ func words(name string) []string {
 func locate(header []string) map[string]int {
 	squashed := make([]string, len(header))
 	for i, name := range header {
-		squashed[i] = squash(name)
+		squashed[i] = sheet.Squash(name)
 	}
 	places := map[string]int{}
 	for column, names := range spellings {
@@ -90,7 +88,7 @@ func newColumns(header []string, separator rune) (*columns, error) {
 		c.labels = append(c.labels, [2]string{report.LabelPrefix + name, report.LabelPrefix + strings.Join(words(name), "_")})
 	}
 	outcome := c.places["outcome"]
-	if slices.ContainsFunc(header[outcome+1:], func(name string) bool { return squash(name) == squash(header[outcome]) }) {
+	if slices.ContainsFunc(header[outcome+1:], func(name string) bool { return sheet.Squash(name) == sheet.Squash(header[outcome]) }) {
 		return nil, fmt.Errorf("two columns are called %q: rename one", header[outcome])
 	}
 	return c, nil
@@ -114,7 +112,7 @@ func (c *columns) read(row []string, place string) (report.Summary, error) {
 	s := report.Summary{
 		Key:   trajectory.Key{Namespace: r.text("namespace"), ID: cmp.Or(r.text("id"), place)},
 		Agent: r.text("agent"), Version: r.text("version"), Model: r.text("model"), CaseID: r.text("case"),
-		CaseSet: caseSets[squash(r.text("set"))], Bare: true, Verdict: r.verdict(), Outcome: r.outcome(), Start: r.start(),
+		CaseSet: caseSets[sheet.Squash(r.text("set"))], Bare: true, Verdict: r.verdict(), Outcome: r.outcome(), Start: r.start(),
 		CostUSD: r.number("cost"), Steps: r.number("steps"), Tokens: r.number("tokens"), Seconds: r.number("seconds"),
 		Attributes: r.attributes(),
 	}

@@ -47,7 +47,8 @@ func layOutComparison(p page, c *report.Comparison, options Options) {
 	if paired := c.Rates[0].PairedCases; paired > 0 {
 		method = "Paired over " + counted(paired, "case") + "."
 	}
-	p.paragraph(method + " Changes are in percentage points. Rates leave out unknowns.")
+	p.paragraph(method + " Changes are in percentage points. Rates leave out unknowns. " +
+		"After the first rate, the gate asks for more than an interval below 0, because it tests many.")
 }
 
 func setupChanges(c *report.Comparison) table {
@@ -79,13 +80,21 @@ func totals(before, after *report.Group) table {
 	add("cost per successful task", before.CostPerSuccess, after.CostPerSuccess, dollars)
 	t.add("tasks", whole(before.Tasks), whole(after.Tasks))
 	t.add("tasks with a critical failure", figure(before.CriticalFailures, whole), figure(after.CriticalFailures, whole))
-	if k := min(len(before.PassHatK), len(after.PassHatK)); k > 1 {
+	if k := min(fewestTrials(before), fewestTrials(after)); k > 1 {
 		t.add(fmt.Sprintf("pass^%d", k), chance(before.PassHatK[k]), chance(after.PassHatK[k]))
 	}
 	add("median steps", before.Steps.P50, after.Steps.P50, amount)
 	add("median tokens", before.Tokens.P50, after.Tokens.P50, amount)
 	add("median time", before.Seconds.P50, after.Seconds.P50, seconds)
 	return t
+}
+
+// fewestTrials is the highest k whose pass^k is over all the group's cases.
+func fewestTrials(g *report.Group) (k int) {
+	for g.CasesAtK[k+1] > 0 && g.CasesAtK[k+1] == g.CasesAtK[1] {
+		k++
+	}
+	return k
 }
 
 func rateChanges(title string, changes []report.RateChange) table {

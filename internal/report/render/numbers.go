@@ -81,6 +81,9 @@ func rateWithInterval(r report.Rate) string {
 	if r.Low == nil {
 		return figure(r.Value, percent)
 	}
+	if *r.High-*r.Low > 0.1 { // tenths say nothing then
+		return fmt.Sprintf("%s (%.0f–%.0f)", percent(*r.Value), math.Floor(100**r.Low), math.Ceil(100**r.High))
+	}
 	return percent(*r.Value) + " (" + interval(r) + ")"
 }
 

@@ -85,17 +85,50 @@ func (p *textPage) list(items []string) {
 }
 
 func (p *textPage) wrap(bullet, text string) {
-	line := bullet
-	for i, word := range strings.Split(termtext.Escape(text), " ") {
-		if i > 0 && cells(line)+1+cells(word) > lineWidth {
-			p.WriteString(line + "\n")
-			line = strings.Repeat(" ", len(bullet))
-		} else if i > 0 {
-			line += " "
-		}
-		line += word
+	for _, line := range fold(termtext.Escape(text), lineWidth-len(bullet)) {
+		p.WriteString(bullet + line + "\n")
+		bullet = strings.Repeat(" ", len(bullet))
 	}
-	p.WriteString(line + "\n")
+}
+
+// fold breaks text at spaces into one line or more.
+func fold(text string, room int) (lines []string) {
+	for _, word := range strings.Split(text, " ") {
+		if last := len(lines) - 1; last >= 0 && cells(lines[last])+1+cells(word) <= room {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return lines
+}
+
+// foldNames puts the end of a long name on rows of its own, so that the figures fit the line.
+func (t *table) foldNames() {
+	const narrowest = 20
+	room := lineWidth
+	for _, width := range t.widths()[1:] {
+		room -= width + 2
+	}
+	rows := t.rows
+	t.rows = nil
+	for _, row := range rows {
+		lines := fold(row[0], max(room, narrowest))
+		row[0], t.rows = lines[0], append(t.rows, row)
+		for _, line := range lines[1:] {
+			t.add("  " + line)
+		}
+	}
+}
+
+func (t *table) widths() []int {
+	widths := make([]int, len(t.rows[0]))
+	for _, row := range t.rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], cells(cell))
+		}
+	}
+	return widths
 }
 
 func (p *textPage) table(t table) {
@@ -103,13 +136,13 @@ func (p *textPage) table(t table) {
 		return
 	}
 	p.startBlock()
-	widths := make([]int, len(t.rows[0]))
 	for _, row := range t.rows {
 		for i := range row {
 			row[i] = termtext.Escape(termtext.Clip(row[i], cellRunes))
-			widths[i] = max(widths[i], cells(row[i]))
 		}
 	}
+	t.foldNames()
+	widths := t.widths()
 	for number, row := range t.rows {
 		var padded []string
 		for i, cell := range row {

@@ -61,6 +61,22 @@ func text[T any](t *testing.T, write Format[T], value T) string {
 	return out.String()
 }
 
+func TestLongNamesFoldToFitTheLine(t *testing.T) {
+	var tasks []report.Summary
+	for _, set := range []rules.CaseSet{rules.CaseSetDevelopment, rules.CaseSetHeldOut} {
+		tasks = append(tasks, report.Summary{
+			Key: trajectory.Key{Namespace: "production"}, Agent: "客服 support-agent", Version: "2026.01.31", CaseSet: set,
+			Outcome: trajectory.OutcomeSuccess, Verdict: rules.ResultPass, CostUSD: new(0.004),
+		})
+	}
+	r, _ := report.Build(t.Context(), report.Of(tasks), report.Query{By: report.DefaultGrouping})
+	for line := range strings.SplitSeq(text(t, ReportFormats["text"], r), "\n") {
+		if cells(line) > lineWidth {
+			t.Errorf("too wide: %s", line)
+		}
+	}
+}
+
 func TestNumbers(t *testing.T) {
 	got := strings.Join([]string{percent(0.99999), percent(1), dollars(0.000081), dollars(12.5), amount(1234567.8), amount(99.99), seconds(0.25)}, " ")
 	if want := "99.9% 100.0% $0.0000810 $12.50 1,234,568 100 250 ms"; got != want {
