@@ -19,7 +19,7 @@ test: ## Run every test, against the real embedded ClickHouse
 
 SEED ?= 1
 chaos: ## Run the fault tests at full length; SEED=2 gives other traffic and timing
-	$(GO) test -count 1 -timeout 90m -v ./cmd/tracewarden -run '^TestFault' -chaos -chaos.seed $(SEED)
+	$(GO) test -count 1 -timeout 90m -parallel 4 -v ./cmd/tracewarden -run '^TestFault' -chaos -chaos.seed $(SEED)
 
 race: ## Run the concurrent parts and the whole collector under the race detector, which needs a C compiler
 	CGO_ENABLED=1 $(GO) test -race -timeout 15m ./connector/... ./exporter/... ./extension/... ./receiver/... ./internal/journal ./internal/store

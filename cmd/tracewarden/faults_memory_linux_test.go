@@ -23,8 +23,8 @@ const tight = `
 connectors: {trajectory: {max_task_size_mib: 8, max_open_size_mib: 16, journal: {max_size_mib: 16}}}
 extensions: {otlp_guard: {max_in_flight_mib: 16}}`
 
-// Each flood is larger than the cap in the full run. The kernel refuses the
-// collector any memory beyond it, which would end the process.
+// The kernel refuses the collector any memory beyond the cap, which would end the
+// process. In the full run the floods are over twice that.
 func TestFaultFloodsUnderAMemoryCap(t *testing.T) {
 	t.Parallel()
 	const memoryCap = 768 << 20
@@ -36,7 +36,7 @@ func TestFaultFloodsUnderAMemoryCap(t *testing.T) {
 	c.start()
 	must(0, unix.Prlimit(c.cmd.Process.Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil))
 
-	output, requests, sent := strings.Repeat("some words, ", 10_000), scaled(24, 1000), 0
+	output, requests, sent := strings.Repeat("some words, ", 10_000), scaled(24, 500), 0
 	flood := func(name string, add func(b *spantest.Builder, i int) spantest.Span) {
 		c.sendAll(requests, func(request int) ptrace.Traces {
 			b := spantest.New()

@@ -139,11 +139,11 @@ func (in *intake) accept(signal string, count int, read func() []trajectory.Reco
 	if len(records) == 0 {
 		return nil
 	}
-	encoded := make([][]byte, len(records))
+	encoded, lone := make([][]byte, len(records)), 0.0
 	for i, record := range records {
 		encoded[i] = record.Bytes()
 		if record.IsLoneModelCall() {
-			in.health.lone.Inc()
+			lone++
 		}
 	}
 	in.mu.RLock()
@@ -158,6 +158,7 @@ func (in *intake) accept(signal string, count int, read func() []trajectory.Reco
 		}
 		return err
 	}
+	in.health.lone.Add(lone)
 	in.engine.submit(seq, records)
 	return nil
 }
