@@ -2,6 +2,7 @@
 package judgetest
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -13,6 +14,9 @@ import (
 	"testing"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/tracewarden/tracewarden/internal/spantest"
+	"github.com/tracewarden/tracewarden/rules"
 )
 
 // Call is one request to the server.
@@ -98,4 +102,24 @@ func (s *Server) Calls() []Call {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.calls)
+}
+
+// Question is the rule's on a task of a lookup and an answer. An empty rule is a plain one.
+func Question(t testing.TB, rule, output, answer string) rules.Question {
+	t.Helper()
+	policy, err := rules.Parse("policy.yaml", strings.NewReader("rules: [{name: r, judge: "+cmp.Or(rule, "{for: answer}")+"}]"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	question, _ := policy.Question("r", Conversation("task", output, answer).Task())
+	return question
+}
+
+// Conversation is a finished task whose step 1 is a lookup, and step 2 the answer.
+func Conversation(id, output, answer string) *spantest.Builder {
+	b := spantest.New()
+	root := b.Agent(id, id, 0, 9)
+	root.Tool(1, 2, "call", "lookup", `{"order":7}`, output)
+	root.Chat(3, 4, spantest.User("Where is my order?"), spantest.Says(answer))
+	return b
 }
