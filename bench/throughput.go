@@ -91,9 +91,9 @@ var toolRules = []string{
 	"grounded: {tool: %s}",
 }
 
-// manyRules adds six rules for each of 30 tools, three of which are in the traffic.
-func (b *bench) manyRules() {
-	text, tools := string(must(os.ReadFile(b.policy))), []string{"issue_refund", "run_tests", "delete_record"}
+// withManyRules adds six rules for each of 30 tools, three of which are in the traffic.
+func withManyRules(policy string) string {
+	text, tools := string(must(os.ReadFile(policy))), []string{"issue_refund", "run_tests", "delete_record"}
 	for len(tools) < 30 {
 		tools = append(tools, fmt.Sprint("update_thing_", len(tools)))
 	}
@@ -102,7 +102,11 @@ func (b *bench) manyRules() {
 			text += fmt.Sprintf("  - {name: %s-%d, %s}\n", tool, n, fmt.Sprintf(rule, tool))
 		}
 	}
-	few, many := b.fullLoad(), b.loadTracewarden(scratchFile("policy.yaml", text), b.spans)
+	return scratchFile("policy.yaml", text)
+}
+
+func (b *bench) manyRules() {
+	few, many := b.fullLoad(), b.loadTracewarden(withManyRules(b.policy), b.spans)
 	note("With 200 rules: %v", many)
 	ratio := few.perCPUSecond() / many.perCPUSecond()
 	result("CPU with 200 rules, against 20", "under 1.5×", ratio < 1.5, "%.2f×", ratio)
