@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/tracewarden/tracewarden/internal/stats"
@@ -182,8 +181,8 @@ func (c *comparer) conclude() {
 	default:
 		c.Summary = fmt.Sprintf("Too few tasks to tell: %s %s.", main.Name, main.describe())
 		// An interval narrows with the square root of the sample.
-		if times := math.Pow((*main.High-*main.Low)/2/c.gate.Margin, 2); times >= 1.5 {
-			c.Summary += fmt.Sprintf(" It takes about %.0f times as many to narrow that to ±%.3g points.", times, 100*c.gate.Margin)
+		if wider := (*main.High - *main.Low) / 2 / c.gate.Margin; wider*wider >= 1.5 {
+			c.Summary += fmt.Sprintf(" It takes about %.0f times as many to narrow that to ±%.3g points.", wider*wider, 100*c.gate.Margin)
 		}
 	}
 	if c.Conclusion = ConclusionTooFewTasks; c.gate.Strict {

@@ -105,7 +105,7 @@ func fold(text string, room int) (lines []string) {
 
 // foldNames puts the end of a long name on rows of its own, so that the figures fit the line.
 func (t *table) foldNames() {
-	const narrowest = 20
+	const narrowest = 14
 	room := lineWidth
 	for _, width := range t.widths()[1:] {
 		room -= width + 2
@@ -113,7 +113,10 @@ func (t *table) foldNames() {
 	rows := t.rows
 	t.rows = nil
 	for _, row := range rows {
-		lines := fold(row[0], max(room, narrowest))
+		lines := fold(row[0], max(room-2, narrowest)) // less the indent
+		if cells(row[0]) <= room {
+			lines = row[:1]
+		}
 		row[0], t.rows = lines[0], append(t.rows, row)
 		for _, line := range lines[1:] {
 			t.add("  " + line)
