@@ -20,6 +20,7 @@ func (c *collector) stored() (rows string) {
 	for table := range strings.FieldsSeq(c.query("SELECT name FROM system.tables WHERE database = 'tracewarden' AND engine LIKE '%MergeTree'")) {
 		rows += succeed(c.t, append([]string{"sql", "SELECT * FROM " + table}, c.store...)...)
 	}
+	wantContains(c.t, rows, "support")
 	return rows
 }
 

@@ -2,7 +2,9 @@ package redact_test
 
 import (
 	"encoding/json"
+	"flag"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +14,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/tracewarden/tracewarden/internal/redact"
 	"github.com/tracewarden/tracewarden/internal/spantest"
 )
 
@@ -60,22 +63,45 @@ func TestPublishedTracesHoldNothingToMask(t *testing.T) {
 	t.Logf("read %d bytes", size)
 }
 
-// FuzzText puts a text where agents do: in JSON, and in JSON inside JSON.
+// checkInvariants puts a text where agents do: by itself, in JSON, and in JSON inside JSON.
+func checkInvariants(t *testing.T, m *redact.Masker, text, name string) {
+	isJSON := strings.ContainsAny(text, `"[{`) && json.Valid([]byte(text)) // a number by itself is plain text
+	if once := m.Text(text); m.Text(once) != once || isJSON && !json.Valid([]byte(once)) {
+		t.Fatalf("%s became %s, then %s", text, once, m.Text(once))
+	}
+	inner := spantest.JSON([]any{map[string]string{name: text}, name, text, 1})
+	var outer struct{ Text string }
+	if masked := m.Text(nest(inner)); json.Unmarshal([]byte(masked), &outer) != nil || !json.Valid([]byte(outer.Text)) {
+		t.Fatalf("%s became %s", nest(inner), masked)
+	}
+}
+
 func FuzzText(f *testing.F) {
 	for _, text := range slices.Concat(credentials, personal, ordinary) {
 		f.Add(marked.ReplaceAllString(text, "$2"), "password")
 	}
 	m := thorough(f)
-	f.Fuzz(func(t *testing.T, text, name string) {
-		if once := m.Text(text); m.Text(once) != once || json.Valid([]byte(text)) && !json.Valid([]byte(once)) {
-			t.Fatalf("%s became %s, then %s", text, once, m.Text(once))
+	f.Fuzz(func(t *testing.T, text, name string) { checkInvariants(t, m, text, name) })
+}
+
+var jumbles = flag.Int("jumbles", 3000, "how many jumbled texts to mask")
+
+func TestJumbledTextsStayValidAndSettle(t *testing.T) {
+	pieces := []string{
+		"password", "token", "api_key", "Authorization", "cookie", "Bearer ", "curl -u ", "--", "a://", "@", ":", "=", " ", " is ", ",", "'", `"`, `"`, `\`, "\n", "/",
+		"<", ">", "[", "]", "{", "}", "&", "é", "n", "u", "hunter2", "123456", made, "sk-" + made, jwt, pemTop, pem, "4111111111111111", "a@b.co", "+14155550132", "ssn ", "EMP-1234",
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	jumble := func(most int) (text string) {
+		for range random.IntN(most) + 1 {
+			text += pieces[random.IntN(len(pieces))]
 		}
-		inner := spantest.JSON([]any{map[string]string{name: text}, name, text, 1})
-		var outer struct{ Text string }
-		if masked := m.Text(nest(inner)); json.Unmarshal([]byte(masked), &outer) != nil || !json.Valid([]byte(outer.Text)) {
-			t.Fatalf("%s became %s", nest(inner), masked)
-		}
-	})
+		return text
+	}
+	maskers := []*redact.Masker{usual(t), thorough(t)}
+	for i := range *jumbles {
+		checkInvariants(t, maskers[i%2], jumble(8), jumble(3))
+	}
 }
 
 func BenchmarkCaptures(b *testing.B) {

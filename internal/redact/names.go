@@ -77,7 +77,8 @@ var (
 
 // isStandIn reports whether a value only holds the place of a secret.
 func isStandIn(value string) bool {
-	return value == "" || strings.Contains(value, placeholderStart) || strings.HasPrefix(value, "[Scrubbed due to ") ||
+	return value == "" || strings.Contains(value, placeholderStart) || strings.Contains(value, "$(") ||
+		strings.HasPrefix(value, "[Scrubbed due to ") ||
 		reference.MatchString(value[:min(len(value), 100)]) || slices.ContainsFunc(typeWords, func(word string) bool { return strings.EqualFold(word, value) })
 }
 
@@ -100,6 +101,8 @@ func looksSecret(value string) bool {
 	return len(value) >= 16 && !strings.ContainsAny(value, "._")
 }
 
+var cookiePairs = regexp.MustCompile(`^[\w.-]+=[^\s;"\\]*(?:; ?[\w.-]+=[^\s;"\\]*)*`)
+
 // within finds the secret in the value of a name, which is known to be data and not code.
 func (r role) within(text string, start, end int) (match, bool) {
 	value := text[start:end]
@@ -116,8 +119,10 @@ func (r role) within(text string, start, end int) (match, bool) {
 		end = tokenEnd(text[:end], start)
 		return valueMatch(text, start, end, kindSecret), end-start >= 16 && looksSecret(text[start:end])
 	case roleCookie:
-		name, _, found := strings.Cut(value, "=")
-		return match{start: start, end: end, kind: "cookie"}, found && dotted.all(name) && len(value) >= len(name)+7 && !isStandIn(value[len(name)+1:])
+		// Only the pairs are taken, so that a command after them stays in sight of the rules.
+		pairs := cookiePairs.FindString(value)
+		_, values, _ := strings.Cut(pairs, "=")
+		return match{start: start, end: start + len(pairs), kind: "cookie"}, len(values) >= 6 && !isStandIn(values)
 	default:
 		return valueMatch(text, start, end, kindSecret), r == roleSecret && looksSecret(value)
 	}

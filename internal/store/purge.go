@@ -174,17 +174,18 @@ func (d *Deletion) Close(ctx context.Context) error {
 func (db *DB) RemoveOldFiles(ctx context.Context) error {
 	var tables, parts []string
 	err := db.conn.QueryRow(ctx, `SELECT groupUniqArray(table), groupArray(concat(table, '/', name))
-		FROM system.parts WHERE NOT active AND database = `+db.nameLiteral()).Scan(&tables, &parts)
+		FROM system.parts WHERE NOT active AND table != 'deletions' AND database = `+db.nameLiteral()).Scan(&tables, &parts)
+	var alters []string
 	for _, table := range tables {
-		if table == "deletions" {
-			continue
-		}
 		alter := db.sql("ALTER TABLE {db}." + identifier(table))
-		err = errors.Join(err, db.conn.Exec(ctx, alter+" MODIFY SETTING old_parts_lifetime = 0"))
+		alters, err = append(alters, alter), errors.Join(err, db.conn.Exec(ctx, alter+" MODIFY SETTING old_parts_lifetime = 0"))
 		defer db.conn.Exec(context.WithoutCancel(ctx), alter+" RESET SETTING old_parts_lifetime") //nolint:errcheck // left at 0, it only frees space sooner
 	}
-	for left := uint64(len(parts)); err == nil && left > 0; {
-		time.Sleep(200 * time.Millisecond)
+	for left := uint64(len(parts)); err == nil && left > 0; time.Sleep(250 * time.Millisecond) {
+		for _, alter := range alters {
+			// No partition has this id. Dropping it does the cleaning that a timer would, minutes later.
+			_ = db.conn.Exec(ctx, alter+" DROP PARTITION ID '00000000'")
+		}
 		err = db.conn.QueryRow(ctx, "SELECT countIf(has(?, concat(table, '/', name)) AND _state != '') FROM system.parts WHERE database = "+db.nameLiteral(), parts).Scan(&left)
 	}
 	return err
