@@ -50,6 +50,8 @@ func writeJUnit(out io.Writer, c *report.Comparison, options Options) error {
 			passed.Skipped = &gateMessage{c.Summary}
 		case passed.Check == report.CheckCases && c.SharedCases == 0:
 			passed.Skipped = &gateMessage{"The sides share no case."}
+		case passed.Check == report.CheckCritical && c.Candidate.CriticalFailures == nil:
+			passed.Skipped = &gateMessage{"No rules were applied."}
 		}
 		if suite.Cases = append(suite.Cases, passed); passed.Skipped != nil {
 			suite.Skipped++
