@@ -86,7 +86,7 @@ func BenchmarkStages(b *testing.B) {
 		}
 		return tasks
 	}
-	masker, policy := must(redact.New(redact.Options{})), must(rules.Load("policy.yaml"))
+	masker, policy := must(redact.New(redact.Options{Credentials: true})), must(rules.Load("policy.yaml"))
 	judge := func(policy *rules.Policy, tasks []*trajectory.Task) func() {
 		return func() {
 			for _, task := range tasks {

@@ -35,7 +35,7 @@ func TestEvaluationsGiveTheOutcome(t *testing.T) {
 		"over the agent's own, whatever the clocks": {want: "failure", grade: func(_ *st.Builder, run st.Span) {
 			run.With(st.Attrs{"tracewarden.outcome": "success"}).Log(event, 3, evaluation("outcome", "fail"))
 		}},
-		"not one of tone":     {grade: func(_ *st.Builder, run st.Span) { run.Log(event, 900, evaluation("politeness", "pass")) }, want: "unknown"},
+		"not one of tone":      {grade: func(_ *st.Builder, run st.Span) { run.Log(event, 900, evaluation("politeness", "pass")) }, want: "unknown"},
 		"not an unknown scale": {grade: func(_ *st.Builder, run st.Span) { run.Log(event, 900, evaluation("outcome", 2)) }, want: "unknown"},
 		"a configured name": {names: []string{"resolved"}, want: "success",
 			grade: func(_ *st.Builder, run st.Span) { run.Log(event, 900, evaluation("resolved", "yes")) }},

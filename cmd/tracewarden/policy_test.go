@@ -67,7 +67,10 @@ func (c *collector) hangUp() {
 
 func (c *collector) postOutcome(task, body string, wantStatus int, wantAnswer string) {
 	c.t.Helper()
-	response := must(http.Post(c.web+"/api/v1/tasks/"+task+"/outcome", "application/json", strings.NewReader(body)))
+	response, err := http.Post(c.web+"/api/v1/tasks/"+task+"/outcome", "application/json", strings.NewReader(body))
+	if err != nil {
+		c.t.Fatal(err)
+	}
 	defer response.Body.Close()
 	if answer := string(must(io.ReadAll(response.Body))); response.StatusCode != wantStatus || !strings.Contains(answer, wantAnswer) {
 		c.t.Errorf("%s, %.60s: got %d %s, want %d and %q", task, body, response.StatusCode, answer, wantStatus, wantAnswer)
