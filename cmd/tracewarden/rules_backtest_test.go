@@ -145,3 +145,15 @@ func TestBacktestLeavesAloneWhatItCannotRebuild(t *testing.T) {
 	}
 	c.awaitRows("SELECT task_id, verdict FROM tasks WHERE task_id IN ('blind', 'huge') ORDER BY task_id", "blind\tfail", "huge\tfail")
 }
+
+func TestBacktestLeavesAStoreWithoutContentAlone(t *testing.T) {
+	t.Parallel()
+	c := newCollector(t, quick, "")
+	c.args = append(c.args, "--no-content")
+	c.start().send(spantest.Capture("strands/unapproved"))
+	c.awaitRest()
+	if got := c.backtest(capturesPolicy, "--apply"); got.Skipped[store.ObstacleNoContent] != 1 || got.Written != 0 {
+		t.Errorf("the summary is %+v", got.Summary)
+	}
+	c.awaitRows("SELECT verdict FROM tasks", "fail")
+}

@@ -64,7 +64,7 @@ func (s *Shift) add(before, after rules.Result) bool {
 	case before == rules.ResultFail && after != rules.ResultPending:
 		s.NewlyPass++
 	default:
-		return before == rules.ResultFail
+		return before == rules.ResultFail || before == rules.ResultUnknown
 	}
 	return true
 }

@@ -1,0 +1,31 @@
+package store
+
+import (
+	"testing"
+	"time"
+
+	"github.com/tracewarden/tracewarden/internal/parcel"
+	"github.com/tracewarden/tracewarden/internal/spantest"
+	"github.com/tracewarden/tracewarden/rules"
+)
+
+func TestACollectorsNewerRevisionOutlastsARejudgedOne(t *testing.T) {
+	s := startServer(t)
+	db := s.open()
+	store := func(id string, revision uint64, result rules.Result) {
+		b := spantest.New()
+		b.Agent(id, id, 0, 9).Tool(1, 2, "c", "lookup", `{}`, "done")
+		task, records := b.Task(), mapped(b.Records(), parcel.RecordOf)
+		p := &parcel.Parcel{Key: task.Key, Revision: revision, TraceIDs: task.TraceIDs, RecordCount: len(records), Task: task}
+		s.check(db.Insert(t.Context(), time.Now(), []Revision{{Parcel: p, Judgement: &rules.Judgement{Result: result}}}, records))
+	}
+	store("quiet", 10, rules.ResultPass)
+	store("reopened", 10, rules.ResultPass)
+	s.check(db.EachPastBatch(t.Context(), PastFilter{}, func(batch []*PastTask) error {
+		store("reopened", 12, rules.ResultPending)
+		return db.Rejudge(t.Context(), time.Now(), mapped(batch, func(past *PastTask) Rejudged {
+			return Rejudged{past, rules.Judgement{Result: rules.ResultFail}}
+		}))
+	}))
+	s.want("SELECT arraySort(groupArray(task_id || ' ' || verdict)) = ['quiet fail', 'reopened pending'] FROM tracewarden.tasks", "1")
+}
