@@ -46,6 +46,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"a spreadsheet's": "\ufeffsep=;\r\nMarch review;;\r\n\r\nTask ID; Label;Comment;Reviewer;\r\na;PASS ;no, fine;Zoë;\r\n;;;\r\ntwice;;;\r\n90071992547409931;Failed",
 		"tabs":            "label\ttask\tnote\treviewer\rdisagree\ta\tno, fine\tZoë\rfail\t90071992547409931\r",
 		"JSON Lines":      "\ufeff" + first + "\r\n\r\n" + second,
+		"pasted JSON":     "```json\n# March\n" + first + "\n\ufeff" + second + "\n```\n",
 		"a JSON list":     "[\n" + first + ",\n" + second + "\n]\n",
 	} {
 		if got := imported(text); got != want {
@@ -60,6 +61,7 @@ func TestRowsAreMatchedOrRefusedByLine(t *testing.T) {
 		"task_id,result,label\na,pass,agree":         "/a kim pass on pass",
 		"namespace,task_id,label\n,twice,pass":       "/twice kim pass on unknown",
 		"namespace,task_id,label\nprod,twice,agree":  "prod/twice kim pass on pass",
+		"task_id,rule,label\na,R,pass\na,r,fail":     "f:3: the label is fail",
 		"task_id,label\ntwice,pass":                  `f:2: task "twice" is in 2 namespaces`,
 		"namespace,task_id,label\n,twice,disagree":   "f:2: the result is unknown, so",
 		"namespace,task_id,label\ntest,a,pass":       `f:2: no such verdict: the store has no task "a" in namespace "test"`,

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -93,6 +94,7 @@ func (r Row) label(verdicts []store.ReviewItem, defaults Defaults) (store.Label,
 	}
 	// A sheet made from the verdicts view says what the reviewer saw, which may since have changed.
 	seen := cmp.Or(results[sheet.Squash(r.fields["result"])], verdict.Result)
+	label.Rule = verdict.Rule
 	label.Task, label.GivenOnResult, label.GivenOnRuleVersion = verdict.Task, seen, cmp.Or(r.fields["rule_version"], verdict.RuleVersion)
 	if word == "agree" {
 		label.Label = results[sheet.Squash(string(seen))]
@@ -107,6 +109,11 @@ func (r Row) label(verdicts []store.ReviewItem, defaults Defaults) (store.Label,
 
 func (r Row) find(rule string, verdicts []store.ReviewItem) (store.ReviewItem, error) {
 	namespace, named := r.fields["namespace"]
+	// Spreadsheets capitalise what is typed.
+	if i := slices.IndexFunc(verdicts, func(v store.ReviewItem) bool { return strings.EqualFold(v.Rule, rule) }); i >= 0 &&
+		!slices.ContainsFunc(verdicts, func(v store.ReviewItem) bool { return v.Rule == rule }) {
+		rule = verdicts[i].Rule
+	}
 	var found []store.ReviewItem
 	stored := false
 	for _, v := range verdicts {

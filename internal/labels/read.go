@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -29,6 +30,9 @@ var spellings = map[string][]string{
 	"rule_version": {"givenonruleversion", "ruleversion"},
 }
 
+// remarks cannot start a line of JSON: comments, Markdown's fences, and the byte-order marks of files that were joined.
+var remarks = regexp.MustCompile("(?m)^(?:[ \t]*(?:#|//|```).*|\ufeff)")
+
 // Row is one label as a file has it.
 type Row struct {
 	// Place is the file and line.
@@ -45,10 +49,11 @@ func Read(name string, source io.Reader) ([]Row, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	if start := bytes.TrimSpace(text); len(start) == 0 {
+	bare := remarks.ReplaceAll(text, nil)
+	if start := bytes.TrimSpace(bare); len(start) == 0 {
 		return nil, fmt.Errorf("%s: the file is empty", name)
 	} else if start[0] == '{' || start[0] == '[' {
-		return readJSON(name, text)
+		return readJSON(name, bare)
 	}
 	return readTable(name, text)
 }
@@ -116,7 +121,6 @@ func readTable(name string, text []byte) (rows []Row, err error) {
 
 // readJSON takes objects one after another, in any layout, or in a list.
 func readJSON(name string, text []byte) (rows []Row, err error) {
-	text = bytes.ReplaceAll(text, []byte("\n\ufeff"), []byte("\n")) // files that were joined
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	line, counted := 1, 0
 	place := func() string {
