@@ -92,7 +92,7 @@ func (l *lastViolations) follow(ctx context.Context, service *store.Service, upd
 			l.update(stored, time.Time{})
 		default:
 			l.update(stored, began.Add(-lag-storeDelay))
-			wait = min(max(wait, pollShare*time.Since(began)), time.Minute)
+			wait = min(max(wait, pollShare*time.Since(began)), maxPollWait)
 		}
 		select {
 		case <-ctx.Done():

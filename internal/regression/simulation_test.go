@@ -90,7 +90,9 @@ func firstAlarm(a agent, s scenario, from, to int, seed uint64, wanted func(Find
 	for i := from; i < to; i++ {
 		c := s(i, random)
 		d.Feed(Task{Setup: Setup{Version: c.version}, At: epoch.Add(time.Duration(i) * time.Second), Observations: a(c, random)})
-		if (i+1)%blockSize == 0 && slices.ContainsFunc(d.Findings(), func(f Finding) bool { return f.Active() && wanted(f) }) {
+		// Findings is the slow part, and has no alarm unless a series is firing.
+		if (i+1)%blockSize == 0 && slices.ContainsFunc(d.state.Watches, (*watch).firing) &&
+			slices.ContainsFunc(d.Findings(), func(f Finding) bool { return f.Active() && wanted(f) }) {
 			return i + 1
 		}
 	}
