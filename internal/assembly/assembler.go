@@ -106,6 +106,8 @@ type task struct {
 	// cut is set once it has been over the limits, and sealed once a revision has
 	// said so. No record changes a sealed task, so its history is never read.
 	cut, sealed bool
+	// hollow is set if its last revision showed no agent activity.
+	hollow bool
 	// since is when it began to wait for its history.
 	since time.Time
 	// resumedAt is when it was found open in the store, left by an earlier process.
@@ -199,6 +201,9 @@ const endMarkerGrace = time.Second
 func (a *Assembler) setWaits() {
 	for tr := range a.changed {
 		tr.full = a.settings.Task.Exceeded(tr.Len(), tr.bytes)
+		if t := tr.task; t != nil && t.sealed && t.hollow && tr.Acts() {
+			t.sealed, t.sent.arriving = false, -1 // only now is there a task to say that it is cut
+		}
 		switch finished := tr.Finished(); {
 		case tr.EndsTask() && finished:
 			tr.wait = min(a.settings.Grace, endMarkerGrace)

@@ -33,7 +33,9 @@ func (a *Assembler) Flush(now time.Time) []*parcel.Parcel {
 		}
 		switch {
 		case t.sealed:
-			loose = slices.AppendSeq(loose, maps.Keys(t.members))
+			if ready {
+				loose = slices.AppendSeq(loose, maps.Keys(t.members))
+			}
 		case !ready:
 			if current != t.previewed && now.Sub(t.since) >= historyPatience && t.rested(now, current) {
 				parcels = append(parcels, a.preview(now, t, current))
@@ -124,6 +126,7 @@ func (a *Assembler) revise(now time.Time, t *task, current shape) *parcel.Parcel
 	// A task that lost a trace to another has fewer records than it had.
 	t.revision = max(t.revision, uint64(current.records)<<2)
 	p, resolved := a.resolve(t, func(tr *trace) bool { return t.expects(now, tr) })
+	t.hollow = resolved && p.Task == nil
 	if task := p.Task; task != nil {
 		t.revision = max(t.revision, uint64(current.records)<<2|stateRanks[task.State])
 		if task.State == trajectory.StateClosed {

@@ -98,6 +98,18 @@ func TestConstantSessionIDStaysWithinItsLimit(t *testing.T) {
 	}
 }
 
+func TestAgentThatActsOnlyAfterTheLimitIsJudged(t *testing.T) {
+	w, b := newWorld(t, limited(trajectory.Limits{Records: 10})), spantest.New()
+	for i := range 20 {
+		b.Unsent("index").Child("embeddings", i, i+1, spantest.Attrs{"gen_ai.operation.name": "embeddings", "gen_ai.conversation.id": chat.ID})
+	}
+	w.send(b.Records()...)
+	w.run(time.Second)
+	w.send(turn(1, "lookup")...)
+	w.settle()
+	w.wantState(trajectory.StateClosed, trajectory.CloseReasonSizeLimit)
+}
+
 func TestNoHistoryLetsAnOversizedTaskPassForWhole(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		limits := trajectory.Limits{Records: rapid.IntRange(2, 8).Draw(t, "limit")}
