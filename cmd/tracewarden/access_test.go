@@ -123,7 +123,9 @@ func TestTheClickHousePasswordStaysOutOfSight(t *testing.T) {
 	wantNone(t, "the log or the config", c.output()+succeed(t, append(c.args, "--print-config")...), server.Writer.Password, "Warning")
 
 	wrong := newCollector(t, "", fmt.Sprintf("http://%s:hunter2@%s", server.Writer.User, server.HTTPAddr)).start()
-	eventually(t, func() string { return lacking(wrong.output(), "can see the password in --clickhouse", "Cannot write to ClickHouse") })
+	eventually(t, func() string {
+		return lacking(wrong.output(), "can see the password in --clickhouse", "Cannot write to ClickHouse")
+	})
 	wantNone(t, "the log", wrong.output()+wrong.query("SELECT 1"), "hunter2")
 }
 

@@ -50,11 +50,7 @@ its offset (2026-03-01T12:00:00+01:00), or an age (12h, 30d).`,
 			if cmd.Flags().Changed("namespace") {
 				selection.Namespace = &p.namespace
 			}
-			config, err := s.load(cmd.Context())
-			if err != nil {
-				return err
-			}
-			db, release, err := openDB(cmd.Context(), config, cmd.ErrOrStderr())
+			db, release, err := s.reachDB(cmd)
 			if err != nil {
 				return err
 			}

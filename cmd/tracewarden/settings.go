@@ -16,6 +16,7 @@ import (
 	"github.com/tracewarden/tracewarden/internal/collectorconfig"
 	"github.com/tracewarden/tracewarden/internal/datadir"
 	"github.com/tracewarden/tracewarden/internal/sqlquery"
+	"github.com/tracewarden/tracewarden/internal/store"
 	"github.com/tracewarden/tracewarden/internal/termtext"
 	"github.com/tracewarden/tracewarden/processor/policyprocessor"
 	"github.com/tracewarden/tracewarden/rules"
@@ -130,6 +131,15 @@ func (s *settings) loadWithPolicy(ctx context.Context) (*collectorconfig.Config,
 	}
 	policy, err := loadPolicy(config)
 	return config, policy, err
+}
+
+// reachDB is openDB for a command that needs nothing else of the config.
+func (s *settings) reachDB(cmd *cobra.Command) (db *store.DB, release func(), err error) {
+	config, err := s.load(cmd.Context())
+	if err != nil {
+		return nil, nil, err
+	}
+	return openDB(cmd.Context(), config, cmd.ErrOrStderr())
 }
 
 func loadPolicy(config *collectorconfig.Config) (*rules.Policy, error) {

@@ -3,6 +3,8 @@ package nocontent_test
 import (
 	"cmp"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -172,5 +174,30 @@ func TestMemoryGivesTheContentBack(t *testing.T) {
 	l.memory.Restore(l.stored)
 	if task := trajectory.Assemble(l.stored)[0]; task.Steps[0].Args != `{"amount":5}` || task.HasGap(trajectory.GapContentNotStored) {
 		t.Errorf("the restored task is %+v", task)
+	}
+}
+
+func TestWhatEarlierContentWouldExcuseIsNoViolation(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "rules.yaml")
+	must(0, os.WriteFile(file, []byte("rules: [{name: grounded, grounded: {tool: cancel}}]"), 0o600))
+	grounded := must(rules.Load(file))
+	for source, texts := range map[string][2]string{"request": {"cancel ORD-48213", "ok"}, "output": {"hello", `{"id":"ORD-48213"}`}, "nowhere": {"hello", "ok"}} {
+		first, second := spantest.New(), spantest.New()
+		run := first.Agent("first", "task", 0, 100)
+		run.Chat(1, 9, spantest.User(texts[0]), spantest.Asks("1", "lookup", "{}"))
+		run.Tool(10, 20, "1", "lookup", "{}", texts[1])
+		run.Chat(21, 30, spantest.Result("1", texts[1]), spantest.Says("Shall I?"))
+		run = second.Agent("second", "task", 1000, 1100)
+		run.Chat(1001, 1009, spantest.User("yes"), spantest.Asks("2", "cancel", `{"order_id":"ORD-48213"}`))
+		run.Tool(1010, 1020, "2", "cancel", `{"order_id":"ORD-48213"}`, "ok")
+
+		whole := grounded.Evaluate(trajectory.Assemble(slices.Concat(first.Records(), second.Records()))[0])
+		l := new(life)
+		l.take(first.Records())
+		p := &parcel.Parcel{Task: trajectory.Assemble(slices.Concat(l.stored, second.Records()))[0]}
+		got := nocontent.Reconcile(p, grounded.Evaluate(p.Task))
+		if got.Result != rules.ResultUnknown || (whole.Result == rules.ResultFail) != (source == "nowhere") {
+			t.Errorf("with the id from %s the task is %s, and with its content %s", source, got.Result, whole.Result)
+		}
 	}
 }

@@ -7,7 +7,9 @@ import (
 
 const (
 	maxName  = 64
-	maxValue = 4 << 10
+	maxValue = 16 << 10
+	// headLength is how much of a value shows whether the rest is worth reading.
+	headLength = 128
 )
 
 // quote is a quotation mark, with the backslashes that JSON nested in JSON gives it.
@@ -113,11 +115,13 @@ func verifyNamed(text string, nameEnd int) (match, bool) {
 		return role.within(text, start, q.end(text, start))
 	}
 	if role == roleAuthorization || role == roleCookie {
-		// The start of a line shows whether the rest is worth reading.
-		if _, ok := role.within(text, start, lineEnd(window(text, start, 128), start)); !ok || a.nameQuote.mark != 0 {
+		if _, ok := role.within(text, start, lineEnd(window(text, start, headLength), start)); !ok || a.nameQuote.mark != 0 {
 			return match{}, false
 		}
 		return role.within(text, start, lineEnd(text, start))
+	}
+	if _, ok := a.bareValue(role, window(text, start, headLength), start); !ok {
+		return match{}, false
 	}
 	return a.bareValue(role, text, start)
 }
@@ -167,7 +171,7 @@ func (a assignment) bareValue(r role, text string, start int) (match, bool) {
 		quote := strings.Repeat(`\`, a.nameQuote.escapes) + `"`
 		return match{start, end, kindPassword, quote}, r == rolePassword && len(value) >= 4 && digits.all(value) && !digits.has(text, end+1) && !strings.HasPrefix(rest, ".")
 	}
-	if len(value) < 4 || rest != "" && strings.IndexByte("([{", rest[0]) >= 0 || location.MatchString(value[:min(len(value), 200)]) {
+	if len(value) < 4 || rest != "" && strings.IndexByte("([{", rest[0]) >= 0 || isLocation(value) {
 		return match{}, false
 	}
 	if (wordChars.all(value) || len(value) < 64 && codePath.MatchString(value)) && !a.isSetting(text, start, end) {

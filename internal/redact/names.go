@@ -90,9 +90,14 @@ var (
 	location = regexp.MustCompile(`^(?:~|\.{0,2})/[\w.-]+(?:/[a-z0-9_.-]+)*/?$|^\w+://|^-?0x(?:[0-9a-fA-F]{1,16}|[0-9a-fA-F]{40})$`)
 )
 
+func isLocation(value string) bool {
+	head := value[:min(len(value), 200)]
+	return (strings.Contains(head, "/") || strings.Contains(head, "0x")) && location.MatchString(head)
+}
+
 // looksSecret reports whether a value could have been generated, and is not a word or a place.
 func looksSecret(value string) bool {
-	if len(value) < 8 || isStandIn(value) || strings.ContainsAny(value, " \t") || location.MatchString(value[:min(len(value), 200)]) {
+	if len(value) < 8 || isStandIn(value) || strings.ContainsAny(value, " \t") || isLocation(value) {
 		return false
 	}
 	if strings.ContainsAny(value, digitChars) {

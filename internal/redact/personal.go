@@ -46,7 +46,7 @@ func (m *Masker) personalInJSON(text string, depth int) string {
 		}
 		if value != "" {
 			if changed := m.personal(m.namedPhone(name, value), depth+1); changed != value {
-				masked.WriteString(text[done:at] + jsonString(changed))
+				masked.WriteString(text[done:at] + jsonvalue.Quote(changed))
 				done = end
 			}
 			if name = ""; strings.HasPrefix(text[blanks.skip(text, end):], ":") {
@@ -59,14 +59,6 @@ func (m *Masker) personalInJSON(text string, depth int) string {
 		return text
 	}
 	return masked.String() + text[done:]
-}
-
-func jsonString(value string) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // a string always encodes
-	return strings.TrimSuffix(text.String(), "\n")
 }
 
 // outsidePlaceholders cuts the placeholders that are there already out of matches.
