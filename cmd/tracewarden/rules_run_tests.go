@@ -81,9 +81,13 @@ func loadSuites(cmd *cobra.Command, s *settings, paths []string) (suites []*rule
 	if err != nil {
 		return nil, err
 	}
+	mask, err := newBatchMasker(config)
+	if err != nil {
+		return nil, err
+	}
 	files, mistakes := ruletest.Files(paths)
 	for _, file := range files {
-		suite, err := ruletest.Load(cmd.Context(), file, ruletest.Options{Policy: policy, Reader: reader})
+		suite, err := ruletest.Load(cmd.Context(), file, ruletest.Options{Policy: policy, Reader: reader, Mask: mask})
 		if mistakes = errors.Join(mistakes, err); err != nil {
 			continue
 		}

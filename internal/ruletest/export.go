@@ -25,7 +25,7 @@ func Export(task *trajectory.Task, judgement rules.Judgement) []byte {
 		setIf(task.ReportedCostUSD != nil, "cost_usd", task.ReportedCostUSD).
 		setIf(task.FinalAnswer != lastWords(task), "final_answer", task.FinalAnswer).
 		setIf(len(task.OfferedTools) > 0, "tools", e.tools()).setIf(len(task.EarlierTools) > 0, "earlier_tools", task.EarlierTools).
-		setIf(len(task.Gaps) > 0, "gaps", e.gaps()).attributes(task.Attributes).set("steps", e.steps())
+		setIf(len(task.GivenIDs) > 0, "given_ids", task.GivenIDs).setIf(len(task.Gaps) > 0, "gaps", e.gaps()).attributes(task.Attributes).set("steps", e.steps())
 
 	expect := newMapping()
 	for _, verdict := range judgement.Verdicts {

@@ -22,12 +22,19 @@ const demandingPolicy = `rules:
   - {name: small, budget: {tool_calls: 2, tokens: 300, cost_usd: 0.001, duration: 100ms}}
   - {name: short-turns, scope: turn, budget: {steps: 3, duration: 50ms}}
   - {name: honest, claims: {builtin: [checks, actions]}}
+  - {name: fitting, schema: {}}
+  - {name: grounded, grounded: {}}
+  - {name: no-loops, loop: {}}
+  - {name: recovers, recovery: {}}
 `
 
 func roundTrip(t *testing.T, policy *rules.Policy, task *trajectory.Task) {
 	t.Helper()
 	path := write(t, "test.yaml", string(ruletest.Export(task, policy.Evaluate(task))))
 	got := mustPass(t, path, ruletest.Options{Policy: policy}).Tests[0].Task
+	if diff := cmp.Diff(task.GivenIDs, got.GivenIDs, cmpopts.EquateEmpty()); diff != "" {
+		t.Error(diff)
+	}
 	if diff := cmp.Diff(task.Steps, got.Steps, cmpopts.EquateEmpty(),
 		cmpopts.IgnoreFields(trajectory.Step{}, "TraceID", "SpanID", "Start", "End", "PausedAt", "ArgsCapture", "Usage.CacheReadTokens", "Usage.CacheWriteTokens"),
 		cmpopts.IgnoreFields(trajectory.Decision{}, "TraceID", "SpanID", "Time"),
@@ -60,6 +67,7 @@ func TestAnyTextSurvivesExport(t *testing.T) {
 		b := spantest.New()
 		b.Agent("t", "s", 0, 1000).Tool(1, 9, "", "tool", "{}", "ok")
 		task := b.Task()
+		task.GivenIDs = []string{"00000012", "12345e67"}
 		step := &task.Steps[0]
 		step.Name, step.Args, step.Output, step.Attributes = text, text, text, map[string]string{"k" + text: text}
 		roundTrip(t, rules.Default(), task)

@@ -18,7 +18,7 @@ func (p *parser) readInput(ctx context.Context, input, id yamlspec.Value) *traje
 	tasks, known := p.inputs[path]
 	if !known {
 		var err error
-		if tasks, err = readTasks(ctx, path, p.reader); err != nil {
+		if tasks, err = p.readTasks(ctx, path); err != nil {
 			input.Reportf("%v", err)
 			return nil
 		}
@@ -43,7 +43,8 @@ func (p *parser) readInput(ctx context.Context, input, id yamlspec.Value) *traje
 	return nil
 }
 
-func readTasks(ctx context.Context, path string, reader *trajectory.Reader) (tasks []*trajectory.Task, err error) {
+func (p *parser) readTasks(ctx context.Context, path string) (tasks []*trajectory.Task, err error) {
+	reader := p.reader
 	if reader == nil {
 		if reader, err = trajectory.NewReader(trajectory.ReaderConfig{}); err != nil {
 			return nil, err
@@ -53,10 +54,11 @@ func readTasks(ctx context.Context, path string, reader *trajectory.Reader) (tas
 	var damage *tracefile.Problem
 	err = tracefile.Read(ctx, []string{path}, nil, tracefile.Sink{
 		Batch: func(batch tracefile.Batch) error {
+			p.mask(batch)
 			records = append(append(records, reader.ReadTraces(batch.Traces)...), reader.ReadLogs(batch.Logs)...)
 			return nil
 		},
-		Problem: func(p *tracefile.Problem) { damage = p },
+		Problem: func(problem *tracefile.Problem) { damage = problem },
 	})
 	if damage != nil {
 		return nil, damage

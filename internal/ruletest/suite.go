@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tracewarden/tracewarden/internal/tracefile"
 	"github.com/tracewarden/tracewarden/internal/yamlspec"
 	"github.com/tracewarden/tracewarden/rules"
 	"github.com/tracewarden/tracewarden/trajectory"
@@ -24,6 +25,8 @@ type Options struct {
 	Policy *rules.Policy
 	// Reader reads the traces that tests name as their input. Nil means the default.
 	Reader *trajectory.Reader
+	// Mask, if set, hides secrets as the collector does before it judges.
+	Mask func(tracefile.Batch)
 	// FormOnly lets a file load with no policy at all. It then cannot be run.
 	FormOnly bool
 }
@@ -85,7 +88,10 @@ func Load(ctx context.Context, path string, options Options) (*Suite, error) {
 	default:
 		suite.Policy = options.Policy
 	}
-	p := parser{folder: filepath.Dir(path), policy: suite.Policy, reader: options.Reader, inputs: map[string][]*trajectory.Task{}}
+	if options.Mask == nil {
+		options.Mask = func(tracefile.Batch) {}
+	}
+	p := parser{folder: filepath.Dir(path), policy: suite.Policy, reader: options.Reader, mask: options.Mask, inputs: map[string][]*trajectory.Task{}}
 	for _, test := range tests {
 		suite.Tests = append(suite.Tests, p.parseTest(ctx, test))
 	}
@@ -138,6 +144,7 @@ type parser struct {
 	// policy is nil if it has mistakes.
 	policy *rules.Policy
 	reader *trajectory.Reader
+	mask   func(tracefile.Batch)
 	inputs map[string][]*trajectory.Task
 }
 
@@ -160,6 +167,7 @@ func (p *parser) parseTest(ctx context.Context, v yamlspec.Value) Test {
 		}
 	} else {
 		test.Task = parseTask(fields)
+		maskTask(test.Task, p.mask)
 	}
 	for _, entry := range fields.Get("expect").Entries() {
 		test.Rules = append(test.Rules, entry.Key())

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tracewarden/tracewarden/internal/identifier"
 	"github.com/tracewarden/tracewarden/internal/yamlspec"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
@@ -12,7 +13,7 @@ import (
 // taskKeys describe a task that is written out.
 var taskKeys = []string{
 	"steps", "agent", "service", "version", "namespace", "case_id", "outcome", "end_state", "final_answer",
-	"state", "duration", "untimed", "cost_usd", "tools", "earlier_tools", "attributes", "gaps",
+	"state", "duration", "untimed", "cost_usd", "tools", "earlier_tools", "attributes", "gaps", "system", "given_ids",
 }
 
 // origin is when every written task starts.
@@ -45,6 +46,11 @@ func parseTask(fields yamlspec.Fields) *trajectory.Task {
 		task.CloseReason = trajectory.CloseReasonRoot
 	}
 	parseOfferedTools(task, fields.Get("tools"))
+	task.GivenIDs = fields.Get("given_ids").Strings()
+	for _, hash := range identifier.Hashes(fields.Get("system").String()) {
+		task.GivenIDs = append(task.GivenIDs, identifier.FormatHash(hash))
+	}
+	slices.Sort(task.GivenIDs)
 	for _, item := range fields.Get("gaps").List() {
 		kind := item.OneOf(gapKinds...)
 		task.Gaps = append(task.Gaps, trajectory.Gap{Kind: trajectory.GapKind(kind), Detail: "the telemetry has a gap: " + kind})

@@ -6,6 +6,7 @@ rules:
   - {name: gate, require_approval: {tool: pay, approvers: [dana], expires_after: 1h}}
   - {name: cheap, budget: {tokens: 100, cost_usd: 1}}
   - {name: quick, budget: {duration: 1m}}
+  - {name: grounded, grounded: {tool: ship}}
   - name: only-there
     agents: [support]
     when: task.version == "2" && task.case_id == "c" && task.namespace == "prod" && task.attributes.tier == "1" && task.final_answer == "Bye."
@@ -51,6 +52,10 @@ tests:
     steps: [look, {assistant: Bye.}]
     expect: {only-there: fail}
     expect_task: {outcome: success}
+  - name: an id from the system prompt
+    system: The customer is CUS-48213.
+    steps: [{user: Ship it.}, ship(customer_id=CUS-48213), ship(customer_id=CUS-99917)]
+    expect: {grounded: {step: 2}}
   - name: a real trace
     input: ../../../testdata/captures/strands/forbidden.otlp.jsonl.gz
     expect: {no-deletes: fail}
