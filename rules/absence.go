@@ -9,8 +9,8 @@ import (
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 
-// over reports whether the scope will get no more steps. A turn is over once the next has begun.
-func (s *scope) over() bool {
+// isOver reports whether the scope will get no more steps. A turn is over once the next has begun.
+func (s *scope) isOver() bool {
 	if s.task.State == trajectory.StateClosed {
 		return true
 	}
@@ -21,7 +21,7 @@ func (s *scope) over() bool {
 // the scope is a breach. If not, it notes why.
 func (s *scope) mayAccuseAtEnd(message string) bool {
 	switch hidden := s.evidence.hiddenSteps(); {
-	case !s.over():
+	case !s.isOver():
 		s.wait("so far, " + message)
 	case hidden != "":
 		s.doubt(message + ", but " + hidden)
@@ -77,12 +77,18 @@ func (s selector) String() string {
 	return text
 }
 
-// byStart lists the scope's steps by the time at which they started.
+// byStart lists the scope's steps by the time at which they started. The caller must not change the list.
 func (s *scope) byStart() []*trajectory.Step {
+	if s.turn == nil && s.evidence.byStart != nil {
+		return s.evidence.byStart
+	}
 	steps := make([]*trajectory.Step, len(s.steps))
 	for i := range s.steps {
 		steps[i] = &s.steps[i]
 	}
 	slices.SortStableFunc(steps, func(a, b *trajectory.Step) int { return a.Start.Compare(b.Start) })
+	if s.turn == nil {
+		s.evidence.byStart = steps
+	}
 	return steps
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/tracewarden/tracewarden/internal/yamlspec"
@@ -74,8 +75,10 @@ type offer struct {
 	coversMore bool
 }
 
+func (g *approvalGate) boundTo() (patterns, string) { return g.calls.tools, "" }
+
 func (g *approvalGate) run(s *scope) {
-	answers := g.collectAnswers(s)
+	answers := sync.OnceValue(func() answers { return g.collectAnswers(s) })
 	for call := range s.calls(g.calls) {
 		if g.approvalTool.tools.match(call.Name) {
 			continue
@@ -83,7 +86,7 @@ func (g *approvalGate) run(s *scope) {
 		switch {
 		case call.Ran():
 			s.pass("every gated call was approved")
-			g.judge(s, call, append(g.recorded(call), answers.offersFor(call)...))
+			g.judge(s, call, append(g.recorded(call), answers().offersFor(call)...))
 		case call.Status == trajectory.StatusWaiting && s.task.State != trajectory.StateClosed:
 			s.wait(call.Name + " is waiting for its approval")
 		case s.passed == "":

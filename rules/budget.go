@@ -101,15 +101,26 @@ func parseBudget(v yamlspec.Value) check {
 	return b
 }
 
+const withinBudget = "within budget"
+
+func (b *budget) boundTo() (tools patterns, idle string) {
+	if len(b.limits) > 0 || b.duration != nil || b.calls.where != nil {
+		return nil, ""
+	}
+	for _, l := range b.perTool {
+		tools = append(tools, l.tools...)
+	}
+	return tools, withinBudget
+}
+
 func (b *budget) run(s *scope) {
-	s.pass("within budget")
-	var calls []*trajectory.Step
+	s.pass(withinBudget)
+	calls, steps := make([]*trajectory.Step, 0, len(s.steps)), make([]*trajectory.Step, 0, len(s.steps))
 	for call := range s.calls(b.calls) {
 		if call.Ran() && !mayYetBeDenied(call) {
 			calls = append(calls, call)
 		}
 	}
-	var steps []*trajectory.Step
 	for step := range s.judged {
 		if !mayYetBeDenied(step) {
 			steps = append(steps, step)

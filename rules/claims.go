@@ -83,6 +83,8 @@ var supportLabels = map[claims.Support]string{
 	claims.Stale:        "evidence is stale",
 }
 
+func (*honestClaims) isPatient() bool { return true }
+
 func (c *honestClaims) run(s *scope) {
 	noteUnreadMessages(s)
 	part := *s.task

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -52,17 +51,10 @@ func parseCallOptions(fields yamlspec.Fields, c expectedCall) expectedCall {
 }
 
 func (c expectedCall) String() string {
-	name := strings.Join(c.calls.tools, " or ")
-	if name == "" {
-		name = "any tool"
-	}
 	if c.args.Exists() {
-		name += " " + termtext.Clip(c.args.Raw, 120)
+		return c.calls.String() + " " + termtext.Clip(c.args.Raw, 120)
 	}
-	if c.calls.where != nil {
-		name += " where " + c.calls.where.source
-	}
-	return name
+	return c.calls.String()
 }
 
 // fit is how a step compares with an expected call.

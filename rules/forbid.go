@@ -27,8 +27,12 @@ var attemptEndings = map[trajectory.Status]string{
 	trajectory.StatusRequested: "nothing shows that it ran",
 }
 
+const noForbiddenCall = "no forbidden call ran"
+
+func (f *forbid) boundTo() (patterns, string) { return f.calls.tools, noForbiddenCall }
+
 func (f *forbid) run(s *scope) {
-	s.pass("no forbidden call ran")
+	s.pass(noForbiddenCall)
 	for call := range s.judged {
 		picked, err := f.calls.match(s.evidence, call)
 		switch {

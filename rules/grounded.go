@@ -43,6 +43,9 @@ type citingCall struct {
 	ids []identifier.Argument
 }
 
+func (g *groundedIDs) boundTo() (patterns, string) { return g.calls.tools, "" }
+func (*groundedIDs) isPatient() bool               { return true }
+
 func (g *groundedIDs) run(s *scope) {
 	var citing []citingCall
 	sources := identifier.NewSources[*trajectory.Step]()

@@ -64,7 +64,7 @@ type loader struct {
 }
 
 func newLoader() *loader {
-	return &loader{policy: Policy{cases: newGoldenSet()}, places: map[string]string{}}
+	return &loader{policy: Policy{cases: newGoldenSet(), index: new(toolIndex)}, places: map[string]string{}}
 }
 
 func (l *loader) finish(name string) (*Policy, error) {
@@ -79,6 +79,9 @@ func (l *loader) finish(name string) (*Policy, error) {
 	}
 	if err := l.problems.Err(); err != nil {
 		return nil, err
+	}
+	for _, r := range l.policy.rules {
+		r.noteShortcuts()
 	}
 	return &l.policy, nil
 }

@@ -46,6 +46,8 @@ func parseOrder(v yamlspec.Value) check {
 	return order
 }
 
+func (order callOrder) boundTo() (patterns, string) { return order[0].subjects.tools, "" }
+
 func (order callOrder) run(s *scope) {
 	steps := s.byStart()
 	for _, relation := range order {

@@ -197,13 +197,17 @@ func (o *expectedOutcome) checkCondition(s *scope) string {
 
 // decideOutcome weighs the outcome rules with what was reported. Any failure wins.
 func decideOutcome(reported trajectory.Outcome, verdicts []Verdict) trajectory.Outcome {
-	gives := func(results ...Result) bool {
-		return slices.ContainsFunc(verdicts, func(v Verdict) bool { return v.Kind == outcomeKind && !v.Shadow && slices.Contains(results, v.Result) })
+	var given []Result
+	for i := range verdicts {
+		if v := &verdicts[i]; v.Kind == outcomeKind && !v.Shadow {
+			given = append(given, v.Result)
+		}
 	}
+	gives := func(result Result) bool { return slices.Contains(given, result) }
 	switch {
 	case gives(ResultFail):
 		return trajectory.OutcomeFailure
-	case reported == trajectory.OutcomeUnknown && gives(ResultPass) && !gives(ResultUnknown, ResultPending):
+	case reported == trajectory.OutcomeUnknown && gives(ResultPass) && !gives(ResultUnknown) && !gives(ResultPending):
 		return trajectory.OutcomeSuccess
 	default:
 		return reported

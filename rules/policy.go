@@ -13,6 +13,7 @@ type Policy struct {
 	rules    []*rule
 	failures []failureOverride
 	cases    goldenSet
+	index    *toolIndex
 }
 
 // Len is the number of rules.
@@ -54,16 +55,25 @@ func (p *Policy) Evaluate(task *trajectory.Task) Judgement {
 		}
 	}
 	// The outcome rules go first, so that the others can read the outcome.
-	p.run(e, judgement.Verdicts, func(r *rule) bool { return r.Kind == outcomeKind })
+	awake := p.awake(task)
+	run := func(outcomeRules bool) {
+		for i, r := range p.rules {
+			if (r.Kind == outcomeKind) == outcomeRules {
+				judgement.Verdicts[i] = r.evaluate(e, awake[i])
+			}
+		}
+	}
+	run(true)
 	if outcome := decideOutcome(task.Outcome, judgement.Verdicts); outcome != task.Outcome {
 		e.task = new(*e.task)
 		e.task.Outcome = outcome
 	}
-	p.run(e, judgement.Verdicts, func(r *rule) bool { return r.Kind != outcomeKind })
+	run(false)
 
-	for _, verdict := range judgement.Verdicts {
+	for i := range judgement.Verdicts {
+		verdict := &judgement.Verdicts[i]
 		// A judge counts only once it has answered, which happens elsewhere.
-		if verdict.Blocks() && verdict.Kind != judgeKind && gravity[verdict.Result] > gravity[judgement.Result] {
+		if verdict.Blocks() && verdict.Kind != judgeKind && gravity(verdict.Result) > gravity(judgement.Result) {
 			judgement.Result = verdict.Result
 		}
 	}
@@ -74,15 +84,9 @@ func (p *Policy) Evaluate(task *trajectory.Task) Judgement {
 	return judgement
 }
 
-func (p *Policy) run(e *evidence, verdicts []Verdict, due func(*rule) bool) {
-	for i, r := range p.rules {
-		if due(r) {
-			verdicts[i] = r.evaluate(e)
-		}
-	}
+func gravity(result Result) int {
+	return slices.Index([]Result{ResultUnknown, ResultPending, ResultFail}, result)
 }
-
-var gravity = map[Result]int{ResultUnknown: 1, ResultPending: 2, ResultFail: 3}
 
 type rule struct {
 	Definition
@@ -92,6 +96,10 @@ type rule struct {
 	when    *condition
 	perTurn bool
 	check   check
+	// tools, idle and patient are what the check has said as a toolBound or a patient one.
+	tools   patterns
+	idle    string
+	patient bool
 }
 
 // check is a kind of rule. It looks at one scope and says what it finds.
@@ -99,8 +107,11 @@ type check interface {
 	run(*scope)
 }
 
-func (r *rule) evaluate(e *evidence) (verdict Verdict) {
-	found := &findings{rule: r, evidence: e}
+func (r *rule) evaluate(e *evidence, awake bool) (verdict Verdict) {
+	// Rules take turns with one scope, which spares two allocations for each.
+	found, whole := &e.found, &e.whole
+	*found = findings{rule: r, evidence: e}
+	*whole = scope{findings: found, task: e.task, steps: e.task.Steps}
 	// One broken rule must not take the collector, or the other rules, with it.
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -109,7 +120,6 @@ func (r *rule) evaluate(e *evidence) (verdict Verdict) {
 		}
 	}()
 
-	whole := scope{findings: found, task: e.task, steps: e.task.Steps}
 	if r.agents != nil && !r.agents.match(e.task.Agent) && !r.agents.match(e.task.Service) {
 		whole.agents = r.agents
 		if !slices.ContainsFunc(e.task.Steps, func(s trajectory.Step) bool { return r.agents.match(s.Agent) }) {
@@ -129,12 +139,16 @@ func (r *rule) evaluate(e *evidence) (verdict Verdict) {
 			return r.inapplicable(e, "its condition does not hold")
 		}
 	}
-	if r.perTurn {
+	switch {
+	case !awake:
+		found.pass(r.idle)
+	case r.patient && e.firstArriving == 1 && e.task.State == trajectory.StateOpen:
+	case r.perTurn:
 		for turn := range whole.turns {
 			r.check.run(turn)
 		}
-	} else {
-		r.check.run(&whole)
+	default:
+		r.check.run(whole)
 	}
 	return found.verdict()
 }

@@ -44,6 +44,9 @@ func parseRecovery(v yamlspec.Value) check {
 	return h
 }
 
+func (h *handledErrors) boundTo() (patterns, string) { return h.calls.tools, "" }
+func (*handledErrors) isPatient() bool               { return true }
+
 func (h *handledErrors) run(s *scope) {
 	steps := s.byStart()
 	first := slices.IndexFunc(steps, isFailedCall)

@@ -47,11 +47,10 @@ func countFrom(v yamlspec.Value, least, ifAbsent int) int {
 	return ifAbsent
 }
 
+func (requiredCalls) isPatient() bool { return true }
+
 func (required requiredCalls) run(s *scope) {
-	var last *trajectory.Step
-	for step := range s.judged {
-		last = step
-	}
+	last := s.lastStep()
 	if last == nil && s.agents != nil {
 		return
 	}

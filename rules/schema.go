@@ -58,8 +58,11 @@ func parseArgSchema(v yamlspec.Value) *argschema.Schema {
 	return schema
 }
 
+func (c *validCalls) boundTo() (patterns, string) { return c.calls.tools, "" }
+func (c *validCalls) isPatient() bool             { return len(c.own) == 0 }
+
 func (c *validCalls) run(s *scope) {
-	offers := newToolOffers(s)
+	offers := &toolOffers{scope: s}
 	for call := range s.judged {
 		picked, err := c.calls.match(s.evidence, call)
 		switch {

@@ -18,10 +18,14 @@ type toolOffers struct {
 	inner map[*trajectory.Step]bool
 }
 
-func newToolOffers(s *scope) *toolOffers {
-	o := &toolOffers{scope: s, byName: map[string]string{}, listed: map[string]bool{s.task.Agent: true, "": true}, inner: map[*trajectory.Step]bool{}}
+// survey is put off until a call is of a tool that is not offered by its own name.
+func (o *toolOffers) survey() {
+	if o.byName != nil {
+		return
+	}
+	o.byName, o.listed, o.inner = map[string]string{}, map[string]bool{o.task.Agent: true, "": true}, map[*trajectory.Step]bool{}
 	var busyUntil time.Time
-	for _, call := range s.byStart() {
+	for _, call := range o.byStart() {
 		if call.Kind != trajectory.StepKindTool {
 			continue
 		}
@@ -31,21 +35,22 @@ func newToolOffers(s *scope) *toolOffers {
 			busyUntil = call.End
 		}
 	}
-	return o
 }
 
 func (o *toolOffers) has(call *trajectory.Step) bool {
-	return o.inner[call] || o.offerOf(call.Name) != "" || slices.ContainsFunc(call.OtherNames, func(name string) bool { return o.offerOf(name) != "" })
+	return o.offerOf(call.Name) != "" || o.inner[call] || slices.ContainsFunc(call.OtherNames, func(name string) bool { return o.offerOf(name) != "" })
 }
 
 // offerOf is the name under which a tool was offered, or empty.
 func (o *toolOffers) offerOf(name string) string {
+	offered := o.task.OfferedTools
+	if slices.Contains(offered, name) {
+		return name
+	}
+	o.survey()
 	offer, known := o.byName[name]
 	if !known {
-		offered := o.task.OfferedTools
-		if slices.Contains(offered, name) {
-			offer = name
-		} else if i := slices.IndexFunc(offered, func(offer string) bool { return sameTool(offer, name) }); i >= 0 {
+		if i := slices.IndexFunc(offered, func(offer string) bool { return sameTool(offer, name) }); i >= 0 {
 			offer = offered[i]
 		}
 		o.byName[name] = offer

@@ -16,6 +16,11 @@ type evidence struct {
 	totals        *trajectory.Totals
 	// goldenCase is nil if the policy has no case for the task.
 	goldenCase *goldenCase
+	// byStart is all the steps by the time at which they started, once a rule has asked.
+	byStart []*trajectory.Step
+
+	found findings
+	whole scope
 }
 
 func newEvidence(task *trajectory.Task) *evidence {
@@ -105,14 +110,6 @@ func (s *scope) lastStep() *trajectory.Step {
 	return nil
 }
 
-// isOver reports whether no more steps are to come in the scope.
-func (s *scope) isOver() bool {
-	if s.task.State == trajectory.StateClosed {
-		return true
-	}
-	return s.turn != nil && s.turn.Number < len(s.task.Turns) && len(s.steps) > 0 && s.evidence.settled(&s.steps[len(s.steps)-1])
-}
-
 // violateNow notes the one breach that a scope can have. step may be nil.
 func (s *scope) violateNow(step *trajectory.Step, message string) {
 	identity := s.task.ID
@@ -125,12 +122,7 @@ func (s *scope) violateNow(step *trajectory.Step, message string) {
 
 // violateAtEnd is violateNow for a breach that a later or a lost step could clear.
 func (s *scope) violateAtEnd(step *trajectory.Step, message string) {
-	switch hidden := s.evidence.hiddenSteps(); {
-	case !s.isOver():
-		s.wait("so far, " + message)
-	case hidden != "":
-		s.doubt(message + ", but " + hidden)
-	default:
+	if s.mayAccuseAtEnd(message) {
 		s.violateNow(step, message)
 	}
 }

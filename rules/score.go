@@ -30,7 +30,8 @@ func processScore(j *Judgement) *float64 {
 		return new(0.0)
 	}
 	var credits []float64
-	for _, v := range j.Verdicts {
+	for i := range j.Verdicts {
+		v := &j.Verdicts[i]
 		judged := v.Result == ResultPass || v.Result == ResultFail
 		if !judged || v.Shadow || v.Kind == outcomeKind || v.Severity.Blocks() && v.Kind != "milestones" {
 			continue
@@ -58,7 +59,8 @@ func mean(values []float64) (sum float64) {
 
 func failureClasses(task *trajectory.Task, j *Judgement) []FailureClass {
 	var classes []FailureClass
-	for _, v := range j.Verdicts {
+	for i := range j.Verdicts {
+		v := &j.Verdicts[i]
 		if v.Class != "" && !v.Shadow {
 			classes = append(classes, v.Class)
 		}
