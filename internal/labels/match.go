@@ -96,9 +96,10 @@ func (r Row) label(verdicts []store.ReviewItem, defaults Defaults) (store.Label,
 	seen := cmp.Or(results[sheet.Squash(r.fields["result"])], verdict.Result)
 	label.Rule = verdict.Rule
 	label.Task, label.GivenOnResult, label.GivenOnRuleVersion = verdict.Task, seen, cmp.Or(r.fields["rule_version"], verdict.RuleVersion)
-	if word == "agree" {
+	switch word {
+	case "agree":
 		label.Label = results[sheet.Squash(string(seen))]
-	} else if word == "disagree" {
+	case "disagree":
 		label.Label = opposite[seen]
 	}
 	if label.Label == "" {

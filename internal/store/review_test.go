@@ -101,7 +101,36 @@ func TestJudgeResultsAndLabels(t *testing.T) {
 		}
 	})
 
-	t.Run("a new revision withdraws the answer and keeps the labels", func(t *testing.T) {
+	t.Run("a failed call is owed again later, and an answer never", func(t *testing.T) {
+		answered := answer(failed, rules.ResultPass)
+		answered.RequestHash, answered.At = "hash", now.Add(time.Second)
+		s.check(db.AddJudgeResults(ctx, answered))
+		rule, later := rules.Definition{Name: "soft", Version: "s1"}, now.Add(time.Hour)
+		for filter, want := range map[JudgeFilter]uint64{
+			{Rule: rule, Limit: 1}:                                          3,
+			{Rule: rule, Limit: 1, StoredSince: later}:                      0,
+			{Rule: rule, Limit: 1, Unanswered: true, FailedSince: now}:      0,
+			{Rule: rule, Limit: 1, Unanswered: true, FailedSince: later}:    2,
+			{Rule: rules.Definition{Name: "soft", Version: "s2"}, Limit: 1}: 0,
+		} {
+			if _, total, err := db.JudgeJobs(ctx, filter); err != nil || total != want {
+				t.Errorf("%+v: got %d, %v; want %d", filter, total, err, want)
+			}
+		}
+	})
+
+	t.Run("spending is by the UTC day", func(t *testing.T) {
+		late := time.Date(2026, 3, 2, 1, 0, 0, 0, time.FixedZone("east", 2*60*60))
+		s.check(db.AddJudgeSpend(ctx, late, JudgeSpend{Calls: 1, Tokens: 900}))
+		s.check(db.AddJudgeSpend(ctx, late, JudgeSpend{Tokens: -800}))
+		for after, want := range map[time.Duration]JudgeSpend{-20 * time.Hour: {Calls: 1, Tokens: 100}, time.Hour: {}} {
+			if got, err := db.JudgeSpend(ctx, late.Add(after)); err != nil || got != want {
+				t.Errorf("after %v: got %+v, %v", after, got, err)
+			}
+		}
+	})
+
+	t.Run("a new revision withdraws the answer and keeps the labels", func(*testing.T) {
 		s.check(db.Insert(ctx, now, []Revision{awaitingJudge(hostile, 2, rules.ResultPass)}, nil))
 		s.want("SELECT DISTINCT result, given_on_result FROM tracewarden.labels", "pending\tfail")
 		s.want("SELECT verdict FROM tracewarden.judged_tasks ORDER BY task_id LIMIT 1", "pass")
