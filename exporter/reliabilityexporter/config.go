@@ -43,7 +43,7 @@ func (c *Config) Validate() (err error) {
 	if c.MaxLabelValues < 1 {
 		err = errors.New("max_label_values must be 1 or more")
 	}
-	if rate := c.Regressions.FalseAlarmRate; rate != 0 && !(rate >= 1e-9 && rate <= 0.5) { //nolint:staticcheck // NaN fails every comparison
+	if rate := c.Regressions.FalseAlarmRate; rate != 0 && !(rate >= 1e-9 && rate <= 0.5) { // NaN fails every comparison
 		err = errors.Join(err, errors.New("regressions::false_alarm_rate must be from 0.000000001 to 0.5"))
 	}
 	// A bare number is read as nanoseconds.

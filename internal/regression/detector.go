@@ -54,7 +54,7 @@ func Restore(config Config, saved []byte) (*Detector, error) {
 // Feed takes the next task, and keeps its observations. Each is to be fed once.
 func (d *Detector) Feed(task Task) {
 	task.Observations = slices.DeleteFunc(task.Observations, func(o Observation) bool {
-		return !(o.Value >= 0 && (o.Value <= 1 || o.Kind.isAmount() && o.Value <= maxAmount)) //nolint:staticcheck // NaN fails every comparison
+		return !(o.Value >= 0 && (o.Value <= 1 || o.Kind.isAmount() && o.Value <= maxAmount)) // NaN fails every comparison
 	})
 	s := &d.state
 	s.Fed++

@@ -2,7 +2,6 @@ package regression
 
 import (
 	"flag"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -171,15 +170,23 @@ func TestSimulatedDelays(t *testing.T) {
 				slices.Sort(delays)
 				caught, _ := slices.BinarySearch(delays, never)
 				median := delays[len(delays)/2]
-				report(t, median <= test.most[i], "median %d tasks, 90th percentile %d, caught in %d of %d runs", median, delays[len(delays)*9/10], caught, *runs)
+				report(t, median <= test.most[i], "median %s, 90th percentile %s, caught in %d of %d runs",
+					inTasks(median), inTasks(delays[len(delays)*9/10]), caught, *runs)
 			})
 		}
 	}
 }
 
+func inTasks(delay int) string {
+	if delay == never {
+		return "never"
+	}
+	return strconv.Itoa(delay) + " tasks"
+}
+
 func report(t *testing.T, met bool, format string, args ...any) {
 	t.Helper()
-	if t.Log(fmt.Sprintf(format, args...)); !met {
+	if t.Logf(format, args...); !met {
 		t.Fail()
 	}
 }

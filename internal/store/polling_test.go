@@ -13,6 +13,21 @@ import (
 	"github.com/tracewarden/tracewarden/internal/chdsn"
 )
 
+func insertPlainTasks(from, tasks int) string {
+	return fmt.Sprintf(`
+		INSERT INTO tracewarden.revisions (task_id, is_task, state, agent, verdict, outcome, started_at, stored_at)
+		SELECT hex(sipHash64(number)), true, 'closed', toString(number %% 5), 'pass', 'success', now64(9), now64(3)
+		FROM system.numbers WHERE number BETWEEN %d AND %d`, from, from+tasks-1)
+}
+
+func TestBacklogIsFedInSeveralSteps(t *testing.T) {
+	s := startServer(t)
+	db := s.open()
+	chdbtest.Exec(t, s.Access, insertPlainTasks(0, arrivalsPerFeed+10), insertPlainTasks(arrivalsPerFeed, 25))
+	s.check(db.FeedDetectors(t.Context(), 0, usualDetector))
+	s.want("SELECT sum(JSONExtractInt(state, 'Fed')) FROM tracewarden.detectors FINAL", fmt.Sprint(arrivalsPerFeed+25))
+}
+
 // BenchmarkPolling has two million old tasks in the store, and 500 new ones for each poll.
 func BenchmarkPolling(b *testing.B) {
 	access := chdbtest.Start(b)
@@ -29,10 +44,7 @@ func BenchmarkPolling(b *testing.B) {
 	defer db.Close()
 	stored := 0
 	add := func(tasks int) {
-		check(db.conn.Exec(b.Context(), db.sql(fmt.Sprintf(`
-			INSERT INTO {db}.revisions (task_id, is_task, state, agent, verdict, outcome, started_at, stored_at)
-			SELECT hex(sipHash64(number)), true, 'closed', toString(number %% 5), 'pass', 'success', now64(9), now64(3)
-			FROM system.numbers WHERE number BETWEEN %d AND %d`, stored, stored+tasks-1))))
+		check(db.conn.Exec(b.Context(), insertPlainTasks(stored, tasks)))
 		stored += tasks
 	}
 	add(2_000_000)
