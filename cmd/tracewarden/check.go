@@ -10,6 +10,8 @@ import (
 
 	"github.com/tracewarden/tracewarden/internal/taskprint"
 	"github.com/tracewarden/tracewarden/internal/termtext"
+	"github.com/tracewarden/tracewarden/rules"
+	"github.com/tracewarden/tracewarden/trajectory"
 )
 
 func newCheckCommand() *cobra.Command {
@@ -29,7 +31,7 @@ Exit status: 0 if no task failed, 1 if one did, 2 for bad input, bad rules or no
   tracewarden check --format json run.otlp.jsonl.gz | jq .verdict`,
 		Args: needArgs(fileArguments),
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			write, ok := taskprint.Formats[format]
+			newPrinter, ok := taskprint.Formats[format]
 			if !ok {
 				return fmt.Errorf("unknown format %q: use text, json or junit", format)
 			}
@@ -37,24 +39,35 @@ Exit status: 0 if no task failed, 1 if one did, 2 for bad input, bad rules or no
 			if err != nil {
 				return err
 			}
-			tasks, damage, err := readTasks(cmd, config, paths)
+			options.Color = termtext.IsTerminal(cmd.OutOrStdout()) && os.Getenv("NO_COLOR") == ""
+			printer, failed := newPrinter(cmd.OutOrStdout(), options), false
+			show := func(judged taskprint.Judged) error {
+				failed = failed || judged.Fails(options.Strict)
+				return printer.Print(judged)
+			}
+			// Tasks stream, unless a model is to be asked about them all together.
+			var held []taskprint.Judged
+			holds := slices.ContainsFunc(policy.Rules(), func(r rules.Definition) bool { return r.Kind == "judge" })
+			damage, err := eachTask(cmd, config, paths, func(task *trajectory.Task) error {
+				judgement := policy.Evaluate(task)
+				judged := taskprint.Judged{Task: cmp.Or(judgement.Corrected, task), Judgement: judgement}
+				if holds {
+					held = append(held, judged)
+					return nil
+				}
+				return show(judged)
+			})
 			if err != nil {
 				return err
 			}
-			judged := make([]taskprint.Judged, len(tasks))
-			for i, task := range tasks {
-				judgement := policy.Evaluate(task)
-				judged[i] = taskprint.Judged{Task: cmp.Or(judgement.Corrected, task), Judgement: judgement}
+			damage = cmp.Or(askJudge.answer(cmd, config, policy, held), damage)
+			for _, judged := range held {
+				err = cmp.Or(err, show(judged))
 			}
-			damage = cmp.Or(askJudge.answer(cmd, config, policy, judged), damage)
-			options.Color = termtext.IsTerminal(cmd.OutOrStdout()) && os.Getenv("NO_COLOR") == ""
-			if err := cmp.Or(write(cmd.OutOrStdout(), judged, options), damage); err != nil {
-				return err
-			}
-			if slices.ContainsFunc(judged, func(j taskprint.Judged) bool { return j.Fails(options.Strict) }) {
+			if err = cmp.Or(err, printer.Finish(), damage); err == nil && failed {
 				return errTaskFailed
 			}
-			return nil
+			return err
 		},
 	}
 	s.addRulesFlag(cmd)

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tracewarden/tracewarden/internal/collectorconfig"
+	"github.com/tracewarden/tracewarden/internal/spool"
 	"github.com/tracewarden/tracewarden/internal/taskprint"
 	"github.com/tracewarden/tracewarden/internal/termtext"
 	"github.com/tracewarden/tracewarden/internal/tracefile"
@@ -33,55 +34,59 @@ func readFiles(cmd *cobra.Command, paths []string, take func(tracefile.Batch) er
 	return damage, err
 }
 
-// readTasks fails if there is none. damage is as for readFiles.
+// spoolRoom is how many bytes of records wait in memory. More go to a temporary file.
+const spoolRoom = 32 << 20
+
+// readTasks is eachTask for a caller that needs them all at once.
 func readTasks(cmd *cobra.Command, config *collectorconfig.Config, paths []string) (tasks []*trajectory.Task, damage, err error) {
+	damage, err = eachTask(cmd, config, paths, func(task *trajectory.Task) error {
+		tasks = append(tasks, task)
+		return nil
+	})
+	return tasks, damage, err
+}
+
+// eachTask fails if there is none. damage is as for readFiles.
+func eachTask(cmd *cobra.Command, config *collectorconfig.Config, paths []string, visit func(*trajectory.Task) error) (damage, err error) {
 	reader, err := newReader(config)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	limits, err := taskLimits(config)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	mask, err := newBatchMasker(config)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	var records []trajectory.Record
+	records := spool.New(limits, spoolRoom)
+	defer records.Close()
 	spans, logs := 0, 0
 	damage, err = readFiles(cmd, paths, func(batch tracefile.Batch) error {
 		spans, logs = spans+batch.Traces.SpanCount(), logs+batch.Logs.LogRecordCount()
 		mask(batch)
-		records = append(append(records, reader.ReadTraces(batch.Traces)...), reader.ReadLogs(batch.Logs)...)
-		return nil
+		return records.Add(append(reader.ReadTraces(batch.Traces), reader.ReadLogs(batch.Logs)...))
 	})
-	tasks = limits.Assemble(records)
-	if lone := countLoneModelCalls(records, tasks); lone > 0 {
+	if err != nil {
+		return nil, err
+	}
+	tasks, err := records.Assemble()
+	if err != nil {
+		return nil, err
+	}
+	if lone := tasks.LoneModelCalls; lone > 0 {
 		fmt.Fprintf(cmd.ErrOrStderr(), "Not judged: %s with no parent span and no session id. Unless these are second copies of an agent's calls, "+
 			"put a span around each run, or set connectors::trajectory::judge_lone_model_calls in the config.\n", taskprint.Count(lone, "model call"))
 	}
-	if err != nil || len(tasks) > 0 {
-		return tasks, damage, err
+	switch {
+	case tasks.Len() > 0:
+		return damage, tasks.Each(visit)
+	case spans+logs == 0:
+		return nil, cmp.Or(damage, errors.New("no task found: the input holds no spans"))
+	default:
+		return nil, fmt.Errorf("no task found in %s and %s. A task needs a tool call, an agent's span, "+
+			"or a model call that has a parent span or a session id (gen_ai.conversation.id)",
+			taskprint.Count(spans, "span"), taskprint.Count(logs, "log record"))
 	}
-	if spans+logs == 0 {
-		return nil, nil, cmp.Or(damage, errors.New("no task found: the input holds no spans"))
-	}
-	return nil, nil, fmt.Errorf("no task found in %s and %s. A task needs a tool call, an agent's span, "+
-		"or a model call that has a parent span or a session id (gen_ai.conversation.id)",
-		taskprint.Count(spans, "span"), taskprint.Count(logs, "log record"))
-}
-
-func countLoneModelCalls(records []trajectory.Record, tasks []*trajectory.Task) int {
-	lone := map[string]bool{}
-	for _, record := range records {
-		if record.IsLoneModelCall() {
-			lone[record.TraceID().String()] = true
-		}
-	}
-	for _, task := range tasks {
-		for _, id := range task.TraceIDs {
-			delete(lone, id)
-		}
-	}
-	return len(lone)
 }

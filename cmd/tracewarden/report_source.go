@@ -15,6 +15,7 @@ import (
 	"github.com/tracewarden/tracewarden/internal/report/render"
 	"github.com/tracewarden/tracewarden/internal/termtext"
 	"github.com/tracewarden/tracewarden/rules"
+	"github.com/tracewarden/tracewarden/trajectory"
 )
 
 // reportFlags are those that report and compare share.
@@ -125,13 +126,13 @@ func (f *reportFlags) openFiles(cmd *cobra.Command, paths []string) (report.Sour
 	if err != nil || len(traces) == 0 {
 		return report.Of(summaries), func() error { return nil }, err
 	}
-	tasks, damage, err := readTasks(cmd, config, traces)
-	for _, task := range tasks {
+	damage, err := eachTask(cmd, config, traces, func(task *trajectory.Task) error {
 		var judgement rules.Judgement
 		if !f.noRules {
 			judgement = policy.Evaluate(task)
 		}
 		summaries = append(summaries, report.Summarize(task, &judgement))
-	}
+		return nil
+	})
 	return report.Of(summaries), func() error { return damage }, err
 }

@@ -1,6 +1,7 @@
 package taskprint
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"fmt"
@@ -98,21 +99,22 @@ type gapJSON struct {
 	Detail string             `json:"detail"`
 }
 
-func printJSON(out io.Writer, tasks []Judged, _ Options) error {
+type jsonLines struct{ out *bufio.Writer }
+
+func newJSONLines(out io.Writer, _ Options) Printer { return jsonLines{bufio.NewWriter(out)} }
+
+func (p jsonLines) Print(task Judged) error {
 	var line bytes.Buffer
 	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)
-	for _, task := range tasks {
-		line.Reset()
-		if err := encoder.Encode(newTaskJSON(task)); err != nil {
-			return fmt.Errorf("write task %q: %w", clip(task.ID), err)
-		}
-		if _, err := out.Write(escapeHidden(line.Bytes())); err != nil {
-			return err
-		}
+	if err := encoder.Encode(newTaskJSON(task)); err != nil {
+		return fmt.Errorf("write task %q: %w", clip(task.ID), err)
 	}
-	return nil
+	_, err := p.out.Write(escapeHidden(line.Bytes()))
+	return err
 }
+
+func (p jsonLines) Finish() error { return p.out.Flush() }
 
 // escapeHidden escapes what JSON allows and a terminal would obey. Such
 // characters occur only inside strings, so the value stays the same.

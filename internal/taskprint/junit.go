@@ -40,30 +40,41 @@ type junitFinding struct {
 	Detail  string `xml:",chardata"`
 }
 
-// printJUnit writes a suite for each agent, and a case for each task.
-func printJUnit(out io.Writer, tasks []Judged, options Options) error {
-	var report junitReport
-	suites := map[string]*junitSuite{}
-	for _, task := range tasks {
-		agent := termtext.Escape(task.Agent)
-		if suites[agent] == nil {
-			suites[agent] = &junitSuite{Name: agent}
-			report.Suites = append(report.Suites, suites[agent])
-		}
-		c := newJUnitCase(task, options)
-		suites[agent].Cases = append(suites[agent].Cases, c)
-		suites[agent].count(c)
-		report.count(c)
+// junitPrinter writes a suite for each agent, and a case for each task.
+type junitPrinter struct {
+	out     io.Writer
+	options Options
+	report  junitReport
+	suites  map[string]*junitSuite
+}
+
+func newJUnitReport(out io.Writer, options Options) Printer {
+	return &junitPrinter{out: out, options: options, suites: map[string]*junitSuite{}}
+}
+
+func (p *junitPrinter) Print(task Judged) error {
+	agent := termtext.Escape(task.Agent)
+	if p.suites[agent] == nil {
+		p.suites[agent] = &junitSuite{Name: agent}
+		p.report.Suites = append(p.report.Suites, p.suites[agent])
 	}
-	text, err := xml.MarshalIndent(report, "", "  ")
+	suite, c := p.suites[agent], newJUnitCase(task, p.options)
+	suite.Cases = append(suite.Cases, c)
+	suite.count(c)
+	p.report.count(c)
+	return nil
+}
+
+func (p *junitPrinter) Finish() error {
+	text, err := xml.MarshalIndent(p.report, "", "  ")
 	if err == nil {
-		_, err = io.WriteString(out, xml.Header+string(text)+"\n")
+		_, err = io.WriteString(p.out, xml.Header+string(text)+"\n")
 	}
 	return err
 }
 
 func newJUnitCase(task Judged, options Options) junitCase {
-	c := junitCase{Name: termtext.Escape(task.ID), ClassName: termtext.Escape(task.Agent)}
+	c := junitCase{Name: strings.Clone(termtext.Escape(task.ID)), ClassName: strings.Clone(termtext.Escape(task.Agent))}
 	if !noteworthy(task) {
 		return c
 	}

@@ -28,5 +28,12 @@ func (j Judged) Fails(strict bool) bool {
 	return j.Result == rules.ResultFail || strict && j.Result != rules.ResultPass
 }
 
+// Printer writes tasks as they come, and keeps none.
+type Printer interface {
+	Print(Judged) error
+	// Finish writes what follows the last task.
+	Finish() error
+}
+
 // Formats are the printers, by name.
-var Formats = map[string]func(io.Writer, []Judged, Options) error{"text": printText, "json": printJSON, "junit": printJUnit}
+var Formats = map[string]func(io.Writer, Options) Printer{"text": newTextReport, "json": newJSONLines, "junit": newJUnitReport}

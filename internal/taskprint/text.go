@@ -1,11 +1,9 @@
 package taskprint
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 
@@ -36,19 +34,6 @@ var resultColors = map[rules.Result]string{
 type textPrinter struct {
 	out io.Writer
 	Options
-}
-
-func printText(out io.Writer, tasks []Judged, options Options) error {
-	buffered := bufio.NewWriter(out)
-	p := textPrinter{buffered, options}
-	for _, task := range tasks {
-		if options.Verbose || noteworthy(task) {
-			p.task(task)
-			p.line("", "")
-		}
-	}
-	p.summary(tasks)
-	return buffered.Flush()
 }
 
 // noteworthy also covers a task that passed with a minor failure or a stopped attempt.
@@ -176,30 +161,6 @@ func describeStep(s *trajectory.Step) string {
 
 func clip(text string) string {
 	return termtext.Clip(strings.Join(strings.Fields(termtext.Clip(text, 4*lineRunes)), " "), lineRunes)
-}
-
-func (p textPrinter) summary(tasks []Judged) {
-	results, failures := map[rules.Result]int{}, map[string]int{}
-	for _, task := range tasks {
-		results[task.Result]++
-		for _, v := range task.Verdicts {
-			if v.Result == rules.ResultFail {
-				failures[v.Rule]++
-			}
-		}
-	}
-	parts := []string{fmt.Sprintf("%d passed, %d failed", results[rules.ResultPass], results[rules.ResultFail])}
-	for _, result := range []rules.Result{rules.ResultUnknown, rules.ResultPending} {
-		if results[result] > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", results[result], result))
-		}
-	}
-	p.line("", "%s: %s", Count(len(tasks), "task"), strings.Join(parts, ", "))
-	if len(tasks) > 1 {
-		for _, rule := range slices.Sorted(maps.Keys(failures)) {
-			p.line("", "  %s failed in %s", rule, Count(failures[rule], "task"))
-		}
-	}
 }
 
 // Count is a number with its noun, such as "1 rule" or "2 rules".

@@ -1,0 +1,179 @@
+// Package spool assembles tasks from more records than memory should hold.
+//
+// Any record may belong to any task, so none can be judged before the last is
+// read. Until then they wait in a temporary file.
+package spool
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+// Spool gathers records. Close it when done.
+type Spool struct {
+	limits trajectory.Limits
+	// room is how many bytes wait in memory before they are written out.
+	room int
+
+	traces map[pcommon.TraceID][]extent
+	// The records are the file's written bytes, followed by those of tail.
+	file    *os.File
+	written int64
+	tail    []byte
+}
+
+type extent struct {
+	offset int64
+	size   int
+}
+
+// New returns a spool that uses no file for up to room bytes of records.
+func New(limits trajectory.Limits, room int) *Spool {
+	return &Spool{limits: limits, room: room, traces: map[pcommon.TraceID][]extent{}}
+}
+
+// Add takes records.
+func (s *Spool) Add(records []trajectory.Record) error {
+	for _, record := range records {
+		id, data := record.TraceID(), record.Bytes()
+		s.traces[id] = append(s.traces[id], extent{s.written + int64(len(s.tail)), len(data)})
+		s.tail = append(s.tail, data...)
+	}
+	if len(s.tail) <= s.room {
+		return nil
+	}
+	if err := s.writeOut(); err != nil {
+		return fmt.Errorf("keep a large input in a temporary file (TMPDIR says where): %w", err)
+	}
+	return nil
+}
+
+func (s *Spool) writeOut() (err error) {
+	if s.file == nil {
+		if s.file, err = os.CreateTemp("", "tracewarden-spool-"); err != nil {
+			return err
+		}
+		// With no name, the agents' text cannot outlast the process.
+		if err := os.Remove(s.file.Name()); err != nil {
+			return err
+		}
+	}
+	n, err := s.file.Write(s.tail)
+	s.written, s.tail = s.written+int64(n), s.tail[:0]
+	return err
+}
+
+// Close frees the file.
+func (s *Spool) Close() error {
+	if s.file == nil {
+		return nil
+	}
+	return s.file.Close()
+}
+
+// read also says whether the trace holds a lone model call.
+func (s *Spool) read(id pcommon.TraceID) (trace *trajectory.Trace, lone bool, err error) {
+	trace = new(trajectory.Trace)
+	for _, e := range s.traces[id] {
+		data := make([]byte, e.size)
+		if e.offset >= s.written {
+			copy(data, s.tail[e.offset-s.written:])
+		} else if _, err := s.file.ReadAt(data, e.offset); err != nil {
+			return nil, false, fmt.Errorf("read the temporary file: %w", err)
+		}
+		record, err := trajectory.ParseRecord(data)
+		if err != nil {
+			return nil, false, err
+		}
+		trace.Add(record)
+		lone = lone || record.IsLoneModelCall()
+	}
+	return trace, lone, nil
+}
+
+// Tasks are a spool's tasks, each built only while it is looked at.
+type Tasks struct {
+	spool   *Spool
+	entries []*entry
+	// LoneModelCalls counts the traces that have one, and are in no task.
+	LoneModelCalls int
+}
+
+type entry struct {
+	key    trajectory.Key
+	traces []pcommon.TraceID
+	start  time.Time
+	lone   int
+}
+
+// Assemble finds the tasks that [trajectory.Limits.Assemble] would.
+func (s *Spool) Assemble() (*Tasks, error) {
+	tasks, byKey := &Tasks{spool: s}, map[trajectory.Key]*entry{}
+	for id := range s.traces {
+		trace, lone, err := s.read(id)
+		if err != nil {
+			return nil, err
+		}
+		key, ok := trace.Task()
+		e := cmp.Or(byKey[key], &entry{key: key})
+		if ok {
+			byKey[key], e.traces = e, append(e.traces, id)
+		}
+		if lone {
+			e.lone++
+			tasks.LoneModelCalls++
+		}
+	}
+	for _, e := range byKey {
+		task, err := s.resolve(e)
+		if err != nil {
+			return nil, err
+		}
+		if task != nil {
+			e.start = task.Start
+			tasks.entries = append(tasks.entries, e)
+			tasks.LoneModelCalls -= e.lone
+		}
+	}
+	slices.SortFunc(tasks.entries, func(a, b *entry) int {
+		return cmp.Or(a.start.Compare(b.start), strings.Compare(a.key.Namespace, b.key.Namespace), strings.Compare(a.key.ID, b.key.ID))
+	})
+	return tasks, nil
+}
+
+func (s *Spool) resolve(e *entry) (*trajectory.Task, error) {
+	traces, errs := make([]*trajectory.Trace, len(e.traces)), make([]error, len(e.traces))
+	for i, id := range e.traces {
+		traces[i], _, errs[i] = s.read(id)
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+	return s.limits.Resolve(e.key, traces, nil), nil
+}
+
+// Len is the number of tasks.
+func (t *Tasks) Len() int { return len(t.entries) }
+
+// Each visits the tasks in the order in which they started, until an error.
+func (t *Tasks) Each(visit func(*trajectory.Task) error) error {
+	for _, e := range t.entries {
+		task, err := t.spool.resolve(e)
+		if err == nil {
+			err = visit(task)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
