@@ -22,7 +22,7 @@ groups:
             with {{ or $labels.change \"no change of version\" }}"
           tasks: "{{ $externalLabels.tracewarden_url }}/tasks?namespace={{ urlquery $labels.namespace }}&agent={{ urlquery $labels.agent }}\
             {{ with $labels.version }}&version={{ urlquery . }}{{ end }}\
-            {{ if eq $labels.series \"rule\" }}&rule={{ urlquery $labels.name }}{{ end }}\
+            {{ with $labels.name }}&{{ $labels.series }}={{ urlquery . }}{{ end }}\
             {{ if match \"rule|clean\" $labels.series }}&verdict=fail{{ end }}&since=24h"
           runbook: docs/alerts.md#tracewardenregression
 
