@@ -4,14 +4,17 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tracewarden/tracewarden/internal/chart"
 	"github.com/tracewarden/tracewarden/internal/report"
 	"github.com/tracewarden/tracewarden/internal/report/render"
+	"github.com/tracewarden/tracewarden/internal/ui"
 )
 
 func init() { commands = append(commands, newReportCommand) }
@@ -30,7 +33,9 @@ Exit status: 0, or 2 for bad input, bad rules or no task.`,
   tracewarden report --agent support --by model,team --format csv
   tracewarden report --no-rules results.json`,
 		RunE: func(cmd *cobra.Command, paths []string) (err error) {
-			write, err := pickFormat(render.ReportFormats, flags.format)
+			formats := maps.Clone(render.ReportFormats)
+			formats["html"] = ui.WriteReport
+			write, err := pickFormat(formats, flags.format)
 			if err != nil {
 				return err
 			}
@@ -43,6 +48,11 @@ Exit status: 0, or 2 for bad input, bad rules or no task.`,
 				return err
 			}
 			defer func() { err = cmp.Or(done(), err) }()
+			if flags.format == "html" {
+				if query.Period, err = chart.PeriodOf(cmd.Context(), source, query.Filter); err != nil {
+					return err
+				}
+			}
 			figures, err := report.Build(cmd.Context(), source, query)
 			if err != nil {
 				return err
@@ -58,7 +68,7 @@ Exit status: 0, or 2 for bad input, bad rules or no task.`,
 			return write(cmd.OutOrStdout(), figures, flags.options(cmd))
 		},
 	}
-	flags.add(cmd, "text, json, markdown or csv")
+	flags.add(cmd, "text, json, markdown, csv or html")
 	cmd.Flags().StringSliceVar(&by, "by", report.DefaultGrouping, "`fields` to group by: "+strings.Join(report.OwnFields(), ", ")+", or any label or attribute")
 	return cmd
 }

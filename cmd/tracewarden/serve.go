@@ -124,6 +124,9 @@ func serve(ctx context.Context, config *collectorconfig.Config, stdout, stderr i
 					fmt.Fprintf(stdout, "  "+line[0]+"\n", line[1])
 				}
 			}
+			if page := urlOf(config, keyWebExtension, webAddress); page != "" {
+				fmt.Fprintf(stdout, "\nThe web page is at %s/\n", page)
+			}
 			fmt.Fprintln(stdout, "\n"+strings.TrimRight(storeNote, "\n"))
 			ready()
 		},

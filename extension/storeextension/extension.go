@@ -14,6 +14,7 @@ import (
 	"github.com/tracewarden/tracewarden/internal/chdsn"
 	"github.com/tracewarden/tracewarden/internal/console"
 	"github.com/tracewarden/tracewarden/internal/store"
+	"github.com/tracewarden/tracewarden/internal/ui"
 	"github.com/tracewarden/tracewarden/internal/web"
 )
 
@@ -52,6 +53,7 @@ func (e *storeExtension) Start(ctx context.Context, host component.Host) error {
 		ctx, e.stopRetaining = context.WithCancel(context.WithoutCancel(ctx))
 		e.retaining.Go(func() { e.service.Retain(ctx, period) })
 	}
+	ui.Mount(host)
 	return web.ExposeHealth(host, e.settings.ID, e.service.Metrics()...)
 }
 

@@ -1,0 +1,554 @@
+openapi: 3.0.3
+info:
+  title: Tracewarden
+  version: "1"
+  description: >-
+    What the web page shows, as JSON. Every listed property of an answer is always there, but for
+    `trend` and a rate change's `severity`; a figure that is not known is null. Later releases may
+    add properties. Text comes from agents: escape it. docs/web.md has the limits.
+servers:
+  - url: /api/v1
+security:
+  - {}
+  - token: []
+paths:
+  /overview:
+    get:
+      operationId: getOverview
+      summary: Each agent's figures and trend, and the active regressions
+      parameters:
+        - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/until"
+        - $ref: "#/components/parameters/namespace"
+        - $ref: "#/components/parameters/agent"
+      responses:
+        "200":
+          description: The answer
+          content: {application/json: {schema: {$ref: "#/components/schemas/Overview"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /tasks:
+    get:
+      operationId: listTasks
+      summary: Tasks, the newest first
+      parameters:
+        - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/until"
+        - $ref: "#/components/parameters/namespace"
+        - $ref: "#/components/parameters/agent"
+        - {name: version, in: query, schema: {type: string}}
+        - {name: rule, in: query, schema: {type: string}}
+        - {name: verdict, in: query, schema: {$ref: "#/components/schemas/Result"}, description: "With a rule, that rule's result, by default fail. Otherwise the task's"}
+        - {name: outcome, in: query, schema: {type: string, enum: [success, failure, unknown]}}
+        - {name: tool, in: query, schema: {type: string}, description: "A tool that was called, or asked for"}
+        - {name: text, in: query, schema: {type: string}, description: "Part of an id, request, argument, output or error, in any case; or a whole trace id"}
+        - {name: after, in: query, schema: {type: string}, description: "The `next` of the page before"}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 500, default: 50}}
+      responses:
+        "200":
+          description: The answer
+          content: {application/json: {schema: {$ref: "#/components/schemas/TaskList"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /tasks/{id}:
+    get:
+      operationId: getTask
+      summary: A task, with a page of 100 steps
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/taskNamespace"
+        - {name: step, in: query, schema: {type: integer, minimum: 1, default: 1}, description: "A position on the page"}
+      responses:
+        "200":
+          description: The answer
+          content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}
+        "302": {$ref: "#/components/responses/Moved"}
+        default: {$ref: "#/components/responses/Error"}
+  /tasks/{id}/value:
+    get:
+      operationId: getValue
+      summary: All that is stored of one value
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/taskNamespace"
+        - {name: step, in: query, schema: {type: integer, minimum: 1, default: 1}, description: "For a request, any step of its turn"}
+        - {name: field, in: query, required: true, schema: {type: string, enum: [args, output, error, request, end_state]}}
+      responses:
+        "200":
+          description: The value
+          content: {text/plain: {}}
+        "302": {$ref: "#/components/responses/Moved"}
+        default: {$ref: "#/components/responses/Error"}
+  /tasks/{id}/export:
+    get:
+      operationId: exportTask
+      summary: A task as a rule test or a golden case
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/taskNamespace"
+        - {name: as, in: query, schema: {type: string, enum: [test, case], default: test}}
+      responses:
+        "200":
+          description: The file
+          content: {application/yaml: {}}
+        "302": {$ref: "#/components/responses/Moved"}
+        default: {$ref: "#/components/responses/Error"}
+  /tasks/{id}/labels:
+    post:
+      operationId: addLabel
+      summary: Say what a rule's result should be. It replaces the reviewer's last label
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - {name: namespace, in: query, schema: {type: string, default: ""}}
+      requestBody:
+        required: true
+        description: At most 256 KiB
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [rule, reviewer, label]
+              additionalProperties: false
+              properties:
+                rule: {type: string}
+                reviewer: {type: string, maxLength: 200}
+                label: {type: string, enum: [pass, fail, not_applicable, unknown]}
+                note: {type: string, maxLength: 10000}
+                given_on_result: {$ref: "#/components/schemas/Result"}
+                given_on_rule_version: {type: string, description: "With given_on_result, the verdict that the reviewer saw. By default, the one that stands"}
+      responses:
+        "201":
+          description: It is stored
+          content: {application/json: {schema: {$ref: "#/components/schemas/Label"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /tasks/{id}/outcome:
+    post:
+      operationId: reportOutcome
+      summary: Report a task's outcome or end state. It needs the receiver `outcomes`
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/taskNamespace"
+      requestBody:
+        required: true
+        description: An outcome, an end state or both, in at most 4 MiB
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                outcome: {type: string, enum: [success, failure]}
+                end_state: {description: Any JSON}
+                namespace: {type: string, description: "If it is given, the task need not have arrived yet"}
+      responses:
+        "202":
+          description: The journal has it
+          content: {application/json: {schema: {type: object, properties: {namespace: {type: string}, task_id: {type: string}}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /versions:
+    get:
+      operationId: compareVersions
+      summary: One agent's versions, by default the busiest's, and a comparison of two
+      parameters:
+        - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/until"
+        - $ref: "#/components/parameters/namespace"
+        - $ref: "#/components/parameters/agent"
+        - {name: by, in: query, schema: {type: string, enum: [version, model, prompt_hash, tool_set_hash], default: version}}
+        - {name: baseline, in: query, schema: {type: string}, description: "By default, the one before the candidate"}
+        - {name: candidate, in: query, schema: {type: string}, description: "By default, the last"}
+      responses:
+        "200":
+          description: The answer
+          content: {application/json: {schema: {$ref: "#/components/schemas/Versions"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /rules:
+    get:
+      operationId: getRules
+      summary: The rules with their sources and results, and one rule's latest failures and unknowns
+      parameters:
+        - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/until"
+        - {name: rule, in: query, schema: {type: string}, description: "By default, the first"}
+      responses:
+        "200":
+          description: The answer
+          content: {application/json: {schema: {$ref: "#/components/schemas/Rules"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /doctor:
+    get:
+      operationId: getDoctor
+      summary: What the telemetry of each agent's latest tasks lacks
+      responses:
+        "200":
+          description: The answer
+          content: {application/json: {schema: {$ref: "#/components/schemas/Examination"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /review:
+    get:
+      operationId: getQueue
+      summary: Verdicts to label, in a stable random order
+      parameters:
+        - $ref: "#/components/parameters/agent"
+        - {name: queue, in: query, schema: {type: string, enum: [sample, unknown, disagreement], default: sample}}
+        - {name: rule, in: query, schema: {type: string}}
+        - {name: reviewer, in: query, schema: {type: string}, description: "Leaves out what this reviewer has labelled"}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 500, default: 50}}
+      responses:
+        "200":
+          description: The answer
+          content: {application/json: {schema: {$ref: "#/components/schemas/Queue"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /openapi.yaml:
+    get:
+      operationId: getSpecification
+      summary: This file
+      responses:
+        "200":
+          description: The file
+          content: {application/yaml: {}}
+        default: {$ref: "#/components/responses/Error"}
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: Needed if the collector was given one}
+  parameters:
+    id: {name: id, in: path, required: true, schema: {type: string}}
+    taskNamespace: {name: namespace, in: query, schema: {type: string}, description: Needed only if several have the id}
+    namespace: {name: namespace, in: query, schema: {type: string}, description: Empty picks the tasks that have none. Leave it out for all}
+    agent: {name: agent, in: query, schema: {type: string}}
+    since:
+      name: since
+      in: query
+      schema: {type: string}
+      description: >-
+        2026-01-31, 2026-01-31T14:00Z, an age such as 24h or 7d, or all. The default for a list of
+        tasks is all. For figures it is 7d, or all if those days have no task.
+    until: {name: until, in: query, schema: {type: string}, description: Written like since}
+  responses:
+    Moved:
+      description: The id is retired, or is in a namespace that was not given
+      headers: {Location: {required: true, schema: {type: string}}}
+      content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+    Error:
+      description: >-
+        400 and 413: a bad or oversized request. 404: no such task, step or rule. 409: several
+        namespaces have the id, or the task cannot be exported. 503: the store is down. 504: it took
+        over 20 seconds. 401 and 403, in plain text: no token, or a host or origin that is not allowed.
+      content:
+        application/json: {schema: {$ref: "#/components/schemas/Error"}}
+        text/plain: {}
+  schemas:
+    Result: {type: string, enum: [pass, fail, unknown, pending, not_applicable]}
+    Error:
+      type: object
+      properties:
+        error: {type: string}
+    AgentExtent:
+      type: object
+      properties:
+        namespace: {type: string}
+        agent: {type: string}
+        stored: {type: integer, description: All its tasks}
+        in_range: {type: integer}
+    Overview:
+      type: object
+      properties:
+        since: {type: string, description: "The parameter, or what was chosen for want of one"}
+        agents: {type: array, items: {$ref: "#/components/schemas/AgentExtent"}}
+        groups: {type: array, items: {$ref: "#/components/schemas/Group"}, description: "One for each agent, the busiest first"}
+        regressions: {type: array, items: {$ref: "#/components/schemas/Regression"}}
+    Regression:
+      type: object
+      properties:
+        namespace: {type: string}
+        agent: {type: string}
+        version: {type: string}
+        change: {type: string, description: How it differs from the baseline. Empty for drift}
+        series: {type: string, enum: [success, clean, rule, tool, cost, steps]}
+        name: {type: string, description: The rule or tool}
+        expected: {type: number}
+        observed: {type: number}
+    Versions:
+      type: object
+      properties:
+        since: {type: string, description: "The parameter, or what was chosen for want of one"}
+        agents: {type: array, items: {$ref: "#/components/schemas/AgentExtent"}}
+        namespace: {type: string}
+        agent: {type: string}
+        by: {type: string}
+        groups: {type: array, items: {$ref: "#/components/schemas/Group"}}
+        baseline: {type: string}
+        candidate: {type: string}
+        comparison: {allOf: [{$ref: "#/components/schemas/Comparison"}], nullable: true}
+        note: {type: string, description: Why there is no comparison}
+    TaskList:
+      type: object
+      properties:
+        tasks: {type: array, items: {$ref: "#/components/schemas/ListedTask"}}
+        matching: {type: integer, description: The tasks on this page and the later ones}
+        next: {type: string, description: "The next page's `after`, or empty"}
+        suggestions: {$ref: "#/components/schemas/Suggestions"}
+    Suggestions:
+      type: object
+      properties:
+        agents: {type: array, items: {type: string}}
+        versions: {type: array, items: {type: string}}
+        rules: {type: array, items: {type: string}}
+        tools: {type: array, items: {type: string}}
+    ListedTask:
+      type: object
+      properties:
+        namespace: {type: string}
+        task_id: {type: string}
+        agent: {type: string}
+        version: {type: string}
+        state: {type: string, enum: [open, waiting, closed]}
+        verdict: {$ref: "#/components/schemas/Result"}
+        outcome: {type: string, enum: [success, failure, unknown]}
+        at: {type: string, format: date-time, description: "When it started or, if it has no times, when it was stored"}
+        duration_seconds: {type: number, nullable: true, description: Null if it has no times}
+        step_count: {type: integer}
+        cost_usd: {type: number, nullable: true}
+        request: {type: string, description: The start of the first}
+        failed_rules: {type: array, items: {type: string}}
+        rule: {type: string, description: "The filter's, else the gravest that failed"}
+        reason: {type: string, description: That rule's}
+        position: {type: integer, description: "The step of its first violation, or 0"}
+    Task:
+      type: object
+      properties:
+        namespace: {type: string}
+        task_id: {type: string}
+        agent: {type: string}
+        version: {type: string}
+        state: {type: string, enum: [open, waiting, closed]}
+        verdict: {$ref: "#/components/schemas/Result"}
+        outcome: {type: string, enum: [success, failure, unknown]}
+        at: {type: string, format: date-time, description: "When it started or, if it has no times, when it was stored"}
+        duration_seconds: {type: number, nullable: true, description: Null if it has no times}
+        step_count: {type: integer}
+        cost_usd: {type: number, nullable: true}
+        case_id: {type: string}
+        model: {type: string}
+        input_tokens: {type: integer, nullable: true}
+        output_tokens: {type: integer, nullable: true}
+        process_score: {type: number, nullable: true}
+        failure_classes: {type: array, items: {type: string}}
+        end_state: {$ref: "#/components/schemas/Excerpt"}
+        trace_ids: {type: array, items: {type: string}, description: The first 20}
+        attributes: {type: object, additionalProperties: {type: string}}
+        gaps: {type: object, additionalProperties: {type: string}}
+        turns: {type: array, items: {$ref: "#/components/schemas/Turn"}, description: Those of this page}
+        steps: {type: array, items: {$ref: "#/components/schemas/Step"}, description: One page}
+        evidence: {type: array, items: {$ref: "#/components/schemas/Step"}, description: Steps on other pages that explain this page's violations}
+        verdicts: {type: array, items: {$ref: "#/components/schemas/Verdict"}}
+        violations: {type: array, items: {$ref: "#/components/schemas/Violation"}, description: "Those on this page, and each rule's first 5"}
+        milestones: {type: array, items: {$ref: "#/components/schemas/Milestone"}}
+    Excerpt:
+      type: object
+      properties:
+        text: {type: string, description: "At most 4,000 characters"}
+        bytes: {type: integer, description: The size of the whole value}
+    Turn:
+      type: object
+      properties:
+        number: {type: integer}
+        request: {$ref: "#/components/schemas/Excerpt"}
+    Step:
+      type: object
+      properties:
+        position: {type: integer}
+        turn: {type: integer}
+        kind: {type: string}
+        name: {type: string}
+        agent: {type: string}
+        status: {type: string}
+        approval: {type: string}
+        approver: {type: string}
+        args: {$ref: "#/components/schemas/Excerpt"}
+        args_capture: {type: string}
+        output: {$ref: "#/components/schemas/Excerpt"}
+        output_capture: {type: string}
+        error: {$ref: "#/components/schemas/Excerpt"}
+        trace_id: {type: string}
+        span_id: {type: string}
+        started_at: {type: string, format: date-time}
+        ended_at: {type: string, format: date-time}
+        input_tokens: {type: integer, nullable: true}
+        output_tokens: {type: integer, nullable: true}
+    Verdict:
+      type: object
+      properties:
+        rule: {type: string}
+        rule_version: {type: string}
+        kind: {type: string}
+        severity: {type: string}
+        shadow: {type: boolean}
+        result: {$ref: "#/components/schemas/Result"}
+        reason: {type: string}
+        violation_count: {type: integer}
+        judge: {allOf: [{$ref: "#/components/schemas/JudgeAnswer"}], nullable: true}
+        labels: {type: array, items: {$ref: "#/components/schemas/Label"}}
+    JudgeAnswer:
+      type: object
+      properties:
+        model: {type: string}
+        option: {type: string}
+        cited_steps: {type: array, items: {type: integer}}
+        blocks: {type: boolean}
+        same_family: {type: boolean}
+    Violation:
+      type: object
+      properties:
+        rule: {type: string}
+        stopped: {type: boolean, description: True for an attempt}
+        position: {type: integer, description: 0 for the task as a whole}
+        related_position: {type: integer}
+        message: {type: string}
+        sentence: {type: string}
+    Milestone:
+      type: object
+      properties:
+        rule: {type: string}
+        name: {type: string}
+        status: {type: string}
+        position: {type: integer}
+    Label:
+      type: object
+      properties:
+        reviewer: {type: string}
+        label: {$ref: "#/components/schemas/Result"}
+        note: {type: string}
+        labelled_at: {type: string, format: date-time}
+    Queue:
+      type: object
+      properties:
+        queue: {type: string}
+        items: {type: array, items: {$ref: "#/components/schemas/QueueItem"}}
+    QueueItem:
+      type: object
+      properties:
+        namespace: {type: string}
+        task_id: {type: string}
+        agent: {type: string}
+        version: {type: string}
+        rule: {type: string}
+        result: {$ref: "#/components/schemas/Result"}
+        reason: {type: string}
+    Rules:
+      type: object
+      properties:
+        since: {type: string}
+        loaded_at: {type: string, format: date-time, nullable: true}
+        load_error: {type: string, description: "Why the files, as they now stand, are not in force"}
+        rules: {type: array, items: {$ref: "#/components/schemas/Rule"}}
+        selected: {type: string}
+        failures: {type: array, items: {$ref: "#/components/schemas/ListedTask"}}
+        unknowns: {type: array, items: {$ref: "#/components/schemas/ListedTask"}}
+    Rule:
+      type: object
+      properties:
+        name: {type: string}
+        in_force: {type: boolean, description: "If false, only name and health are set"}
+        description: {type: string}
+        version: {type: string}
+        kind: {type: string}
+        severity: {type: string}
+        shadow: {type: boolean}
+        place: {type: string}
+        source: {type: string}
+        health: {$ref: "#/components/schemas/RuleHealth"}
+    RuleHealth:
+      type: object
+      properties:
+        pass: {type: integer}
+        fail: {type: integer}
+        unknown: {type: integer}
+        pending: {type: integer}
+        not_applicable: {type: integer}
+        errors: {type: integer, description: Tasks on which the rule itself could not be evaluated}
+    Examination:
+      type: object
+      properties:
+        agents: {type: array, items: {$ref: "#/components/schemas/DoctorReport"}}
+    DoctorReport:
+      type: object
+      properties:
+        namespace: {type: string}
+        agent: {type: string}
+        tasks: {type: integer}
+        dialects: {type: array, items: {type: string}}
+        findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
+        unknown_rules: {type: array, items: {$ref: "#/components/schemas/UnknownRule"}}
+    Finding:
+      type: object
+      properties:
+        kind: {type: string}
+        summary: {type: string}
+        tasks: {type: integer}
+        example: {type: string, description: A task's id}
+        effect: {type: string}
+        fix: {type: string}
+    UnknownRule:
+      type: object
+      properties:
+        rule: {type: string}
+        tasks: {type: integer}
+        reason: {type: string}
+    Rate:
+      type: object
+      properties:
+        value: {type: number, nullable: true}
+        low: {type: number, nullable: true}
+        high: {type: number, nullable: true}
+        "n": {type: integer}
+        hits: {type: integer}
+        unknown: {type: integer}
+    Period:
+      type: object
+      properties:
+        start: {type: string, format: date-time}
+        tasks: {type: integer}
+        critical_failures: {type: integer}
+        outcome_rate: {$ref: "#/components/schemas/Rate"}
+        success_rate: {$ref: "#/components/schemas/Rate"}
+        clean_rate: {$ref: "#/components/schemas/Rate"}
+    RateChange:
+      type: object
+      properties:
+        name: {type: string}
+        severity: {type: string}
+        baseline: {$ref: "#/components/schemas/Rate"}
+        candidate: {$ref: "#/components/schemas/Rate"}
+        difference: {type: number, nullable: true}
+        low: {type: number, nullable: true}
+        high: {type: number, nullable: true}
+        p: {type: number, nullable: true}
+        paired_cases: {type: integer}
+        regressed: {type: boolean}
+    Group:
+      type: object
+      description: As in `report --format json`, which has more figures. See docs/reports.md
+      additionalProperties: true
+      properties:
+        name: {type: string}
+        key: {type: object, additionalProperties: {type: string}}
+        tasks: {type: integer}
+        cases: {type: integer}
+        critical_failures: {type: integer, nullable: true}
+        cost_per_success: {type: number, nullable: true}
+        outcome_rate: {$ref: "#/components/schemas/Rate"}
+        success_rate: {$ref: "#/components/schemas/Rate"}
+        clean_rate: {$ref: "#/components/schemas/Rate"}
+        pass_at_k: {type: object, additionalProperties: {type: number}, nullable: true}
+        pass_hat_k: {type: object, additionalProperties: {type: number}, nullable: true}
+        trend: {type: array, items: {$ref: "#/components/schemas/Period"}}
+    Comparison:
+      type: object
+      description: As in `compare --format json`, which has more. See docs/reports.md
+      additionalProperties: true
+      properties:
+        conclusion: {type: string, enum: [regression, improvement, no_regression, too_few_tasks]}
+        summary: {type: string}
+        rates: {type: array, items: {$ref: "#/components/schemas/RateChange"}}
+        rules: {type: array, items: {$ref: "#/components/schemas/RateChange"}}
+        baseline: {$ref: "#/components/schemas/Group"}
+        candidate: {$ref: "#/components/schemas/Group"}

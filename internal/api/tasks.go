@@ -1,0 +1,215 @@
+package api
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"math"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/tracewarden/tracewarden/internal/store"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+// StepsPerPage is how many steps of a task one answer has.
+const StepsPerPage = 100
+
+const (
+	shownCharacters = 4000
+	// wholeValue is more than the store keeps of one.
+	wholeValue = 4 << 20
+)
+
+// Results are what a verdict can be.
+var Results = []string{"fail", "unknown", "pending", "pass", "not_applicable"}
+
+// TaskList is a page of tasks, the newest first.
+type TaskList struct {
+	Tasks []store.ListedTask `json:"tasks"`
+	// Matching counts the tasks on this page and the later ones.
+	Matching uint64 `json:"matching"`
+	// Next is the parameter "after" of the next page, or empty.
+	Next        string            `json:"next"`
+	Suggestions store.Suggestions `json:"suggestions"`
+}
+
+// Tasks answers GET /tasks.
+func (s *Service) Tasks(ctx context.Context, values url.Values) (*TaskList, error) {
+	q := s.parse(values)
+	filter := store.TaskFilter{
+		Agent: q.Get("agent"), Version: q.Get("version"), Rule: q.Get("rule"), Tool: q.Get("tool"), Text: strings.TrimSpace(q.Get("text")),
+		Verdict: q.oneOf("verdict", Results...), Outcome: q.oneOf("outcome", "success", "failure", "unknown"), Limit: q.number("limit", 50, 500),
+	}
+	filter.Since, filter.Until = q.timeRange()
+	if q.Has("namespace") {
+		filter.Namespace = new(q.Get("namespace"))
+	}
+	if after := q.Get("after"); after != "" {
+		if text, err := base64.RawURLEncoding.DecodeString(after); err != nil || json.Unmarshal(text, &filter.After) != nil {
+			q.reject(`after must be the "next" of an earlier answer`)
+		}
+	}
+	return read(ctx, s, q, func(ctx context.Context, db *store.DB) (list *TaskList, err error) {
+		list = new(TaskList)
+		if list.Tasks, list.Matching, err = db.ListTasks(ctx, filter); err != nil {
+			return nil, err
+		}
+		if n := len(list.Tasks); list.Matching > uint64(n) {
+			cursor, _ := json.Marshal(store.TaskCursor{Key: list.Tasks[n-1].Key(), At: list.Tasks[n-1].At}) // plain data
+			list.Next = base64.RawURLEncoding.EncodeToString(cursor)
+		}
+		list.Suggestions, err = db.Suggestions(ctx)
+		return list, err
+	})
+}
+
+// Task is a task with one page of its steps.
+type Task struct {
+	*store.TaskDetail
+	Verdicts []Verdict `json:"verdicts"`
+	// Evidence has the steps that explain this page's violations and are not on it.
+	Evidence []store.StoredStep `json:"evidence"`
+}
+
+// Verdict is a rule's result, with the judge's answer laid over it, and its labels.
+type Verdict struct {
+	store.StoredVerdict
+	// Judge is nil unless a model has answered.
+	Judge  *JudgeAnswer `json:"judge"`
+	Labels []Label      `json:"labels"`
+}
+
+// JudgeAnswer is what a model judge adds to its result and reason.
+type JudgeAnswer struct {
+	Model      string   `json:"model"`
+	Option     string   `json:"option"`
+	CitedSteps []uint32 `json:"cited_steps"`
+	Blocks     bool     `json:"blocks"`
+	SameFamily bool     `json:"same_family"`
+}
+
+// TaskParameters name a task in a URL.
+func TaskParameters(key trajectory.Key) url.Values {
+	return url.Values{"namespace": {key.Namespace}, "id": {key.ID}}
+}
+
+func (q *query) taskKey() trajectory.Key {
+	if q.Get("id") == "" {
+		q.reject("id must name a task")
+	}
+	return trajectory.Key{Namespace: q.Get("namespace"), ID: q.Get("id")}
+}
+
+// find reads a task, or says where it has gone. Without a namespace, any will do.
+func find(ctx context.Context, db *store.DB, q *query, window store.StepWindow) (*store.TaskDetail, error) {
+	key := q.taskKey()
+	task, err := db.TaskDetail(ctx, key, window)
+	var elsewhere []trajectory.Key
+	switch {
+	case err != nil || task != nil && task.ReplacedBy.ID == "":
+		return task, err
+	case task != nil:
+		elsewhere = append(elsewhere, task.ReplacedBy)
+	case !q.Has("namespace"):
+		if elsewhere, err = db.Locate(ctx, key.ID); err != nil {
+			return nil, err
+		}
+	}
+	switch len(elsewhere) {
+	case 0:
+		return nil, refuse(http.StatusNotFound, "no task has the id %.200q. It may not be stored yet, or may have been deleted", key.ID)
+	case 1:
+		return nil, &Error{http.StatusFound, "the task is at another address", TaskParameters(elsewhere[0])}
+	}
+	return nil, refuse(http.StatusConflict, "%d namespaces have a task with this id, such as %.80q and %.80q: give the namespace",
+		len(elsewhere), elsewhere[0].Namespace, elsewhere[1].Namespace)
+}
+
+// Task answers GET /tasks/{id}.
+func (s *Service) Task(ctx context.Context, values url.Values) (*Task, error) {
+	q := s.parse(values)
+	key, first := q.taskKey(), (q.number("step", 1, math.MaxInt32)-1)/StepsPerPage*StepsPerPage+1
+	window := store.StepWindow{Characters: shownCharacters}
+	for i := range StepsPerPage {
+		window.Positions = append(window.Positions, uint32(first+i))
+	}
+	return read(ctx, s, q, func(ctx context.Context, db *store.DB) (*Task, error) {
+		detail, err := find(ctx, db, q, window)
+		if err != nil {
+			return nil, err
+		}
+		if first > 1 && len(detail.Page) == 0 {
+			return nil, refuse(http.StatusNotFound, "the task has no step %s: it has %d", q.Get("step"), detail.Steps)
+		}
+		t := &Task{TaskDetail: detail, Verdicts: []Verdict{}, Evidence: []store.StoredStep{}}
+		var related []uint32
+		for _, v := range t.Violations {
+			if slices.Contains(window.Positions, v.Position) && v.RelatedPosition > 0 && !slices.Contains(window.Positions, v.RelatedPosition) {
+				related = append(related, v.RelatedPosition)
+			}
+		}
+		if slices.Sort(related); related != nil {
+			more, err := db.TaskDetail(ctx, key, store.StepWindow{Positions: slices.Compact(related), Characters: shownCharacters})
+			if err != nil {
+				return nil, err
+			} else if more != nil {
+				t.Evidence = more.Page
+			}
+		}
+		return t, t.addVerdicts(ctx, db)
+	})
+}
+
+func (t *Task) addVerdicts(ctx context.Context, db *store.DB) error {
+	labels, err := db.TaskLabels(ctx, t.Key())
+	var answers []store.JudgeResult
+	if err == nil && slices.ContainsFunc(t.Rulings, func(v store.StoredVerdict) bool { return v.Kind == "judge" }) {
+		answers, err = db.JudgeResults(ctx, t.Key())
+	}
+	for _, stored := range t.Rulings {
+		v := Verdict{StoredVerdict: stored, Labels: []Label{}}
+		for _, a := range answers {
+			if a.Rule == v.Rule {
+				v.Result, v.Reason, v.Judge = string(a.Result), a.Reason, &JudgeAnswer{a.Model, a.Option, a.CitedSteps, a.Blocks, a.SameFamily}
+			}
+		}
+		for _, l := range labels {
+			if l.Rule == v.Rule {
+				v.Labels = append(v.Labels, Label{l.Reviewer, string(l.Label), l.Note, l.At})
+			}
+		}
+		t.Verdicts = append(t.Verdicts, v)
+	}
+	return err
+}
+
+// Value answers GET /tasks/{id}/value, with all that is stored of one.
+func (s *Service) Value(ctx context.Context, values url.Values) (*File, error) {
+	q := s.parse(values)
+	field, step := q.oneOf("field", "args", "output", "error", "request", "end_state"), q.number("step", 1, math.MaxInt32)
+	if q.taskKey(); field == "" {
+		q.reject("field must name a value, such as output")
+	}
+	return read(ctx, s, q, func(ctx context.Context, db *store.DB) (*File, error) {
+		t, err := find(ctx, db, q, store.StepWindow{Positions: []uint32{uint32(step)}, Characters: wholeValue})
+		if err != nil {
+			return nil, err
+		}
+		found := map[string]store.Excerpt{"end_state": t.EndState}
+		for _, s := range t.Page {
+			found["args"], found["output"], found["error"] = s.Args, s.Output, s.Error
+			for _, turn := range t.Turns {
+				if turn.Number == int64(s.Turn) {
+					found["request"] = turn.Request
+				}
+			}
+		}
+		if value, ok := found[field]; ok {
+			return &File{Content: []byte(value.Text)}, nil
+		}
+		return nil, refuse(http.StatusNotFound, "the task has no step %d", step)
+	})
+}

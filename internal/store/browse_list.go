@@ -1,0 +1,161 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+// A task with no times, such as a chat transcript, counts from when it was stored.
+const (
+	taskStart = "if(duration_seconds IS NULL, toDateTime64(stored_at, 9, 'UTC'), started_at)"
+	taskEnd   = "if(duration_seconds IS NULL, toDateTime64(stored_at, 9, 'UTC'), ended_at)"
+)
+
+// TaskFilter picks tasks for a list. An empty field picks any.
+type TaskFilter struct {
+	// A task must have been at work at some time between Since and Until.
+	Since, Until time.Time
+	// Namespace is nil for any, since "" is one.
+	Namespace                     *string
+	Agent, Version, Outcome, Tool string
+	// Verdict is Rule's result, which is fail by default. With no Rule it is the task's.
+	Rule, Verdict string
+	// Text is looked for, ignoring case, in ids, requests, and the steps' content.
+	Text string
+	// After is the last task of the page before.
+	After *TaskCursor
+	Limit int
+}
+
+// TaskCursor is a place in the order of a list.
+type TaskCursor struct {
+	trajectory.Key
+	At time.Time
+}
+
+// TaskHead is what a list and a task's own page both show.
+type TaskHead struct {
+	Namespace string `json:"namespace"`
+	ID        string `json:"task_id"`
+	Agent     string `json:"agent"`
+	Version   string `json:"version"`
+	State     string `json:"state"`
+	Verdict   string `json:"verdict"`
+	Outcome   string `json:"outcome"`
+	// At is when it started. Where Seconds is nil the task has no times, and At is when it was stored.
+	At      time.Time `json:"at"`
+	Seconds *float64  `json:"duration_seconds"`
+	Steps   uint64    `json:"step_count"`
+	CostUSD *float64  `json:"cost_usd"`
+}
+
+// Key identifies the task.
+func (h *TaskHead) Key() trajectory.Key { return trajectory.Key{Namespace: h.Namespace, ID: h.ID} }
+
+func (h *TaskHead) selectInto(q *browseQuery) {
+	q.column("namespace", &h.Namespace)
+	q.column("task_id", &h.ID)
+	q.column("agent", &h.Agent)
+	q.column("version", &h.Version)
+	q.column("state", &h.State)
+	q.column("verdict", &h.Verdict)
+	q.column("outcome", &h.Outcome)
+	q.column(taskStart, &h.At)
+	q.column("duration_seconds", &h.Seconds)
+	q.column("length(step.position)", &h.Steps)
+	q.column("cost_usd", &h.CostUSD)
+}
+
+// ListedTask is a row of a list of tasks.
+type ListedTask struct {
+	TaskHead
+	Request     string   `json:"request"`
+	FailedRules []string `json:"failed_rules"`
+	// Rule is the filter's, else one that failed, a blocking one first. Position is its first violation's, or 0.
+	Rule     string `json:"rule"`
+	Reason   string `json:"reason"`
+	Position uint32 `json:"position"`
+}
+
+// ListTasks returns the newest tasks that a filter picks, and how many it picks without its limit.
+// It reads the steps' content only to look for Text.
+func (db *DB) ListTasks(ctx context.Context, filter TaskFilter) (tasks []ListedTask, matching uint64, err error) {
+	// The keys come first, so that the wide columns are read for one page only.
+	q, tasks, places := newBrowseQuery(), []ListedTask{}, map[trajectory.Key]int{}
+	var key trajectory.Key
+	q.column("namespace", &key.Namespace)
+	q.column("task_id", &key.ID)
+	q.column("count() OVER ()", &matching)
+	err = q.run(ctx, db, "the tasks", fmt.Sprintf("FROM {db}.revisions FINAL WHERE %s ORDER BY %s DESC, task_id DESC, namespace DESC LIMIT %s",
+		filter.conditions(q), taskStart, q.bind(fmt.Sprint(filter.Limit), "UInt32")), func() {
+		places[key] = len(tasks)
+		tasks = append(tasks, ListedTask{TaskHead: TaskHead{Namespace: key.Namespace, ID: key.ID}, FailedRules: []string{}})
+	})
+	if err != nil || len(tasks) == 0 {
+		return tasks, 0, err
+	}
+	if ctx, err = withTaskIDs(ctx, mapped(tasks, func(t ListedTask) string { return t.ID })); err != nil {
+		return nil, 0, err
+	}
+	q = newBrowseQuery()
+	var row ListedTask
+	row.selectInto(q)
+	q.column("leftUTF8(requests[1], 200)", &row.Request)
+	q.column(`arrayMap(r -> r.3, arraySort(arrayFilter((r, result) -> result = 'fail',
+		arrayZip(ruling.shadow, arrayMap(s -> indexOf(['critical', 'major', 'minor'], toString(s)), ruling.severity), ruling.rule), ruling.result))) AS failed`, &row.FailedRules)
+	q.column(fmt.Sprintf("if(%s != '', %[1]s, toString(failed[1])) AS shown_rule", q.text(filter.Rule)), &row.Rule)
+	q.column("leftUTF8(ruling.reason[indexOf(ruling.rule, shown_rule)], 300)", &row.Reason)
+	q.column("arrayFirst((position, rule, stopped) -> rule = shown_rule AND NOT stopped, breach.position, breach.rule, breach.stopped)", &row.Position)
+	err = q.run(ctx, db, "the tasks", "FROM {db}.revisions FINAL WHERE task_id IN wanted_tasks", func() {
+		if place, wanted := places[row.Key()]; wanted {
+			tasks[place] = row
+		}
+		row = ListedTask{}
+	})
+	return tasks, matching, err
+}
+
+func (f TaskFilter) conditions(q *browseQuery) string {
+	all := []string{"is_task", q.within(taskStart, taskEnd, f.Since, f.Until)}
+	require := func(format, value string) {
+		if value != "" {
+			all = append(all, fmt.Sprintf(format, q.text(value)))
+		}
+	}
+	if f.Namespace != nil {
+		all = append(all, "namespace = "+q.text(*f.Namespace))
+	}
+	require("agent = %s", f.Agent)
+	require("version = %s", f.Version)
+	require("outcome = %s", f.Outcome)
+	// Unlike the column tools, this finds calls that were stopped.
+	require("arrayExists((name, kind) -> kind = 'tool' AND name = %s, step.name, step.kind)", f.Tool)
+	require(`(has(trace_ids, lower(%[1]s)) OR arrayExists(x -> positionCaseInsensitiveUTF8(x, %[1]s) > 0,
+		arrayConcat([task_id, case_id, final_answer], requests, step.args, step.output, step.error)))`, f.Text)
+	if f.Rule == "" {
+		require("verdict = %s", f.Verdict)
+	} else {
+		all = append(all, f.ruleCondition(q))
+	}
+	if f.After != nil {
+		all = append(all, fmt.Sprintf("(toUnixTimestamp64Nano(%s), task_id, namespace) < (%s, %s, %s)",
+			taskStart, q.number(f.After.At.UnixNano()), q.text(f.After.ID), q.text(f.After.Namespace)))
+	}
+	return strings.Join(all, " AND ")
+}
+
+// ruleCondition lays the judge's answers over the results, as the view verdicts does at the cost of a join.
+func (f TaskFilter) ruleCondition(q *browseQuery) string {
+	rule, wanted := q.text(f.Rule), "'fail'"
+	if f.Verdict != "" {
+		wanted = q.text(f.Verdict)
+	}
+	result := "ruling.result[indexOf(ruling.rule, " + rule + ")]"
+	answered := fmt.Sprintf(`(namespace, task_id, revision, ruling.rule_version[indexOf(ruling.rule, %s)]) IN
+		(SELECT namespace, task_id, revision, rule_version FROM {db}.judge_answers FINAL WHERE rule = %[1]s`, rule)
+	return fmt.Sprintf("if(%s = 'pending' AND %s), %[2]s AND result = %[3]s), %[1]s = %[3]s)", result, answered, wanted)
+}

@@ -1,0 +1,56 @@
+package store
+
+import (
+	"context"
+
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+// RebuildTask builds a task again from its records. It is nil if there is no such task.
+func (db *DB) RebuildTask(ctx context.Context, key trajectory.Key) (*PastTask, error) {
+	q := newBrowseQuery()
+	tasks, err := db.rebuildWhere(ctx, q, "task_id = "+q.text(key.ID)+" AND namespace = "+q.text(key.Namespace))
+	if err != nil || len(tasks) == 0 {
+		return nil, err
+	}
+	return tasks[0], nil
+}
+
+// RebuildLatest builds some of each agent's latest finished tasks again. It
+// takes at most 500 in all, and passes over those of more than 1,000 records.
+func (db *DB) RebuildLatest(ctx context.Context, perAgent int) ([]*trajectory.Task, error) {
+	q := newBrowseQuery()
+	past, err := db.rebuildWhere(ctx, q, `(task_id, namespace) IN (SELECT task_id, namespace FROM {db}.revisions FINAL
+		WHERE is_task AND state != 'open' AND record_count <= 1000
+		ORDER BY `+taskStart+` DESC LIMIT `+q.number(int64(perAgent))+` BY namespace, agent LIMIT 500)`)
+	var tasks []*trajectory.Task
+	for _, p := range past {
+		if p.Task != nil {
+			tasks = append(tasks, p.Task)
+		}
+	}
+	return tasks, err
+}
+
+func (db *DB) rebuildWhere(ctx context.Context, q *browseQuery, condition string) (tasks []*PastTask, err error) {
+	var row PastTask
+	var state, closeReason string
+	q.column("namespace", &row.Namespace)
+	q.column("task_id", &row.ID)
+	q.column("trace_ids", &row.traceIDs)
+	q.column("record_count", &row.recordCount)
+	q.column("state", &state)
+	q.column("close_reason", &closeReason)
+	err = q.run(ctx, db, "the tasks", "FROM {db}.revisions FINAL WHERE is_task AND "+condition, func() {
+		if state == string(trajectory.StateOpen) {
+			row.Obstacle = ObstacleOpen
+		} else if closeReason == string(trajectory.CloseReasonSizeLimit) {
+			row.Obstacle = ObstacleSizeLimit
+		}
+		tasks, row = append(tasks, new(row)), PastTask{}
+	})
+	if err != nil || len(tasks) == 0 {
+		return nil, err
+	}
+	return tasks, db.rebuild(ctx, tasks)
+}

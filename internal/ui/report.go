@@ -1,0 +1,33 @@
+package ui
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"html/template"
+	"io"
+	"slices"
+
+	"github.com/tracewarden/tracewarden/internal/report"
+	"github.com/tracewarden/tracewarden/internal/report/render"
+)
+
+// WriteReport writes a report as one HTML file that needs no other, with the web page's charts.
+func WriteReport(out io.Writer, r *report.Report, options render.Options) error {
+	// Only the groups that do the same job share a chart.
+	var rivals [][]report.Group
+	for _, g := range r.Groups {
+		i := slices.IndexFunc(rivals, func(groups []report.Group) bool {
+			a, b := groups[0].Key, g.Key
+			return a["namespace"] == b["namespace"] && a["agent"] == b["agent"] && a["case_set"] == b["case_set"]
+		})
+		if i < 0 {
+			i, rivals = len(rivals), append(rivals, nil)
+		}
+		rivals[i] = append(rivals[i], g)
+	}
+	hash := sha256.Sum256(styles)
+	return templates.ExecuteTemplate(out, "report.html", map[string]any{
+		"Report": r, "Rivals": rivals, "Blocks": render.ReportBlocks(r, options),
+		"Styles": template.CSS(styles), "StylesHash": base64.StdEncoding.EncodeToString(hash[:]),
+	})
+}
