@@ -45,7 +45,9 @@ func Resolve(key Key, traces []*Trace, arriving func(*Trace) bool) *Task {
 	if !slices.ContainsFunc(traces, (*Trace).Acts) {
 		return nil
 	}
-	tree := growTree(traces, arriving)
+	w := newWorkspace()
+	defer w.release()
+	tree := growTree(w, traces, arriving)
 	joinContent(tree)
 	foldModels(tree)
 	joinAnswers(tree)

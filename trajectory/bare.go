@@ -29,9 +29,12 @@ func (r Record) Bare() Record {
 	if r.IsBare() {
 		return r
 	}
-	full, _ := decode(r.data) // a Record is only made from data that decodes
+	w := newWorkspace()
+	defer w.release()
+	full := &w.newNodes(1)[0].Facts
+	_ = decode(&w.codec, r.data, full) // a Record is only made from data that decodes
 	f := bareFacts(full)
-	return recordOf(append(binary.BigEndian.AppendUint64([]byte{bareFormat}, r.digest), encode(f)[1:]...), f)
+	return recordOf(encode(&w.codec, f, binary.BigEndian.AppendUint64([]byte{bareFormat}, r.digest)...), f)
 }
 
 // bareFacts names what is kept, so that a fact added later is left out until it is named here.

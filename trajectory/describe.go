@@ -46,12 +46,12 @@ func (t *Task) adoptAttributes(n *node) {
 	if n.delegated || n.agentRun != n && (n.parent != nil || n.Kind != facts.KindOther && n.Kind != facts.KindRequest) {
 		return
 	}
-	for key, value := range n.Attributes {
+	for _, pair := range n.Attributes {
 		if t.Attributes == nil {
-			t.Attributes = map[string]string{}
+			t.Attributes = make(map[string]string, len(n.Attributes))
 		}
-		if _, known := t.Attributes[key]; !known {
-			t.Attributes[key] = value
+		if _, known := t.Attributes[pair.Key]; !known {
+			t.Attributes[pair.Key] = pair.Value
 		}
 	}
 }

@@ -96,7 +96,7 @@ func (l *layout) add(kind StepKind, n *node) *Step {
 	step := Step{
 		Position: len(l.task.Steps) + 1, Turn: max(1, len(l.task.Turns)), Kind: kind, Name: n.Name,
 		Agent: cmp.Or(n.agent, l.task.Agent), Status: StatusOK, Evidence: n.evidence(), Approval: ApprovalNone,
-		TraceID: n.run.id, SpanID: n.spanID(), Start: timeOf(n.Start), End: timeOf(n.End), Attributes: n.Attributes,
+		TraceID: n.run.id, SpanID: n.spanID(), Start: timeOf(n.Start), End: timeOf(n.End), Attributes: n.Attributes.Map(),
 	}
 	step.setArgs(n.Args)
 	step.setOutput(n.Output)

@@ -100,6 +100,8 @@ func NewReader(config ReaderConfig) (*Reader, error) {
 // ReadTraces returns one record for each span.
 func (r *Reader) ReadTraces(traces ptrace.Traces) []Record {
 	reader := dialect.NewReader(&r.settings)
+	w := newWorkspace()
+	defer w.release()
 	records := make([]Record, 0, traces.SpanCount())
 	for _, resource := range traces.ResourceSpans().All() {
 		reader.SetResource(resource.Resource())
@@ -108,7 +110,7 @@ func (r *Reader) ReadTraces(traces ptrace.Traces) []Record {
 				continue
 			}
 			for _, span := range scope.Spans().All() {
-				records = append(records, newRecord(reader.Span(scope.Scope().Name(), span)))
+				records = append(records, newRecord(&w.codec, reader.Span(scope.Scope().Name(), span)))
 			}
 		}
 	}
@@ -118,13 +120,15 @@ func (r *Reader) ReadTraces(traces ptrace.Traces) []Record {
 // ReadLogs returns one record for each log record that bears on a task.
 func (r *Reader) ReadLogs(logs plog.Logs) []Record {
 	reader := dialect.NewReader(&r.settings)
+	w := newWorkspace()
+	defer w.release()
 	var records []Record
 	for _, resource := range logs.ResourceLogs().All() {
 		reader.SetResource(resource.Resource())
 		for _, scope := range resource.ScopeLogs().All() {
 			for _, log := range scope.LogRecords().All() {
 				if f := reader.Log(scope.Scope().Name(), log); f != nil {
-					records = append(records, newRecord(f))
+					records = append(records, newRecord(&w.codec, f))
 				}
 			}
 		}

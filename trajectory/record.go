@@ -1,14 +1,13 @@
 package trajectory
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"math"
 
 	"github.com/cespare/xxhash/v2"
-	"github.com/fxamacker/cbor/v2"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
@@ -21,15 +20,6 @@ const (
 	// bareFormat is followed by the digest that the record had with its content, then CBOR.
 	bareFormat = 0x81
 	bareHeader = 1 + 8
-)
-
-// Equal facts must encode to equal bytes, hence the sorted keys. Neither mode
-// can fail on these fixed options.
-var (
-	recordEncoding, _ = cbor.EncOptions{Sort: cbor.SortBytewiseLexical}.EncMode()
-	recordDecoding, _ = cbor.DecOptions{
-		MaxArrayElements: math.MaxInt32, MaxMapPairs: math.MaxInt32, UTF8: cbor.UTF8DecodeInvalid,
-	}.DecMode()
 )
 
 // Record is what is kept of one span or log record. It is immutable.
@@ -58,10 +48,10 @@ type header struct {
 	grade   bool
 }
 
-func newRecord(f *facts.Facts) Record {
+func newRecord(codec *facts.Codec, f *facts.Facts) Record {
 	// Missing ids are made from the content, so that a resend gets the same.
 	if f.Trace == [16]byte{} || f.Span == [8]byte{} && !f.Log {
-		made := sha256.Sum256(encode(f))
+		made := sha256.Sum256(encode(codec, f, recordFormat))
 		if !f.Log {
 			facts.Fill(&f.Span, [8]byte(made[16:]))
 		}
@@ -70,15 +60,12 @@ func newRecord(f *facts.Facts) Record {
 		}
 		facts.Fill(&f.Trace, [16]byte(made[:]))
 	}
-	return recordOf(encode(f), f)
+	return recordOf(encode(codec, f, recordFormat), f)
 }
 
-func encode(f *facts.Facts) []byte {
-	body, err := recordEncoding.Marshal(f)
-	if err != nil {
-		panic(fmt.Sprintf("encode a record: %v", err)) // Facts holds plain data only
-	}
-	return append(append(make([]byte, 0, 1+len(body)), recordFormat), body...)
+// encode puts the facts after a header, in a slice with no room to spare.
+func encode(codec *facts.Codec, f *facts.Facts, header ...byte) []byte {
+	return bytes.Join([][]byte{header, codec.Encode(f)}, nil)
 }
 
 func recordOf(data []byte, f *facts.Facts) Record {
@@ -88,7 +75,8 @@ func recordOf(data []byte, f *facts.Facts) Record {
 	}
 	return Record{data: data, digest: digest, header: header{
 		trace: f.Trace, span: f.Span, parent: f.Parent, start: f.Start, end: f.End,
-		namespace: f.Namespace, taskID: f.TaskID, kind: f.Kind, log: f.Log, entry: f.Entry,
+		namespace: facts.Within(data, f.Namespace), taskID: facts.Ranked{Value: facts.Within(data, f.TaskID.Value), Rank: f.TaskID.Rank},
+		kind: f.Kind, log: f.Log, entry: f.Entry,
 		concerns: f.Concerns(), acts: isAgentActivity(f), ends: f.Report.Ends,
 		answers: f.Kind == facts.KindAnswer || f.Reply.Text.Value != "" && len(f.Reply.Calls) == 0,
 		grade:   f.Report.Graded && f.Kind == facts.KindOther && (f.Log || f.Name == "gen_ai.evaluation.result"),
@@ -114,30 +102,31 @@ func isAgentActivity(f *facts.Facts) bool {
 	}
 }
 
-// ParseRecord reads what [Record.Bytes] returned, and keeps data.
+// ParseRecord reads what [Record.Bytes] returned, and keeps data, which must not change.
 func ParseRecord(data []byte) (Record, error) {
-	f, err := decode(data)
-	if err != nil {
+	w := newWorkspace()
+	defer w.release()
+	f := &w.newNodes(1)[0].Facts
+	if err := decode(&w.codec, data, f); err != nil {
 		return Record{}, err
 	}
 	return recordOf(data, f), nil
 }
 
-func decode(data []byte) (*facts.Facts, error) {
+func decode(codec *facts.Codec, data []byte, f *facts.Facts) error {
 	if len(data) == 0 {
-		return nil, errors.New("the record is empty")
+		return errors.New("the record is empty")
 	}
 	body := data[1:]
 	if data[0] == bareFormat {
 		body = data[min(bareHeader, len(data)):]
 	} else if data[0] != recordFormat {
-		return nil, fmt.Errorf("the record is in format %d, and this release reads format %d", data[0], recordFormat)
+		return fmt.Errorf("the record is in format %d, and this release reads format %d", data[0], recordFormat)
 	}
-	f := new(facts.Facts)
-	if err := recordDecoding.Unmarshal(body, f); err != nil {
-		return nil, fmt.Errorf("decode a record: %w", err)
+	if err := codec.Decode(body, f); err != nil {
+		return fmt.Errorf("decode a record: %w", err)
 	}
-	return f, nil
+	return nil
 }
 
 // Bytes is the record's stored form, which carries its format version. The

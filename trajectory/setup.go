@@ -69,7 +69,8 @@ const maxSchemaVariants = 16
 func toolSchemas(t *tree) map[string]string {
 	variants := map[string][]string{}
 	for _, n := range t.nodes {
-		for name, schema := range n.Setup.Schemas {
+		for _, pair := range n.Setup.Schemas {
+			name, schema := pair.Key, pair.Value
 			if known := variants[name]; len(known) <= maxSchemaVariants && !slices.Contains(known, schema) {
 				variants[name] = append(known, schema)
 			}

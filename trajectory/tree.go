@@ -39,7 +39,7 @@ type run struct {
 }
 
 type node struct {
-	*facts.Facts
+	facts.Facts
 	run    *run
 	parent *node
 	digest uint64
@@ -69,11 +69,22 @@ func (n *node) overlaps(other *node) bool {
 	return n.Start == other.Start || n.Start+clockRounding < other.End && other.Start+clockRounding < n.End
 }
 
-func growTree(traces []*Trace, arriving func(*Trace) bool) *tree {
-	t := new(tree)
+func growTree(w *workspace, traces []*Trace, arriving func(*Trace) bool) *tree {
+	size := 0
+	for _, trace := range traces {
+		size += trace.Len()
+	}
+	t, unused := &tree{nodes: make([]*node, 0, size)}, w.newNodes(size)
 	for _, trace := range traces {
 		r := &run{id: trace.ID().String(), trace: trace, finished: trace.Finished(), acts: trace.Acts(), arriving: arriving != nil && arriving(trace)}
-		t.nodes = append(t.nodes, linkRun(r)...)
+		first := len(t.nodes)
+		for i := range trace.records {
+			n := &unused[i]
+			_ = decode(&w.codec, trace.records[i].data, &n.Facts) // a Record is only made from data that decodes
+			n.run, n.digest, n.firstEnd = r, trace.records[i].digest, n.End
+			t.nodes = append(t.nodes, n)
+		}
+		t.nodes, unused = t.nodes[:first+len(link(t.nodes[first:]))], unused[trace.Len():]
 	}
 	slices.SortFunc(t.nodes, func(a, b *node) int {
 		return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.firstEnd, b.firstEnd), cmp.Compare(a.depth, b.depth), compareIDs(a, b))
@@ -93,13 +104,8 @@ func compareIDs(a, b *node) int {
 	return cmp.Or(bytes.Compare(a.Trace[:], b.Trace[:]), bytes.Compare(a.Span[:], b.Span[:]), cmp.Compare(a.digest, b.digest))
 }
 
-// linkRun decodes a trace's records and ties each to its parent.
-func linkRun(r *run) []*node {
-	nodes := make([]*node, 0, len(r.trace.records))
-	for _, record := range r.trace.records {
-		f, _ := decode(record.data) // a Record is only made from data that decodes
-		nodes = append(nodes, &node{Facts: f, run: r, digest: record.digest, firstEnd: f.End})
-	}
+// link ties each node of a trace to its parent. It leaves at the front those that count, and returns them.
+func link(nodes []*node) []*node {
 	// Of two versions of one span, the one that ends later is the finished one.
 	slices.SortFunc(nodes, func(a, b *node) int { return cmp.Or(cmp.Compare(b.End, a.End), compareIDs(a, b)) })
 	spans := make(map[[8]byte]*node, len(nodes))

@@ -2,9 +2,6 @@
 package jsonvalue
 
 import (
-	"encoding/json"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -15,7 +12,7 @@ const MaxDepth = 200
 
 // Valid reports whether s is one whole JSON value within MaxDepth.
 func Valid(s string) bool {
-	return !TooDeep(s) && gjson.Valid(s)
+	return (&scanner{text: s}).scan()
 }
 
 // TooDeep reports whether s nests beyond MaxDepth. Code that recurses over
@@ -64,14 +61,6 @@ func Text(value gjson.Result) string {
 	}
 }
 
-// Unquote removes one layer of JSON string encoding, if s has one.
-func Unquote(s string) string {
-	if strings.HasPrefix(s, `"`) && Valid(s) {
-		return gjson.Parse(s).Str
-	}
-	return s
-}
-
 // First is the value at the first of the paths that holds anything but null.
 func First(value gjson.Result, paths ...string) gjson.Result {
 	for _, path := range paths {
@@ -80,45 +69,4 @@ func First(value gjson.Result, paths ...string) gjson.Result {
 		}
 	}
 	return gjson.Result{}
-}
-
-// Canonical rewrites JSON so that equal values are equal strings, whatever
-// their spacing, key order and way of writing numbers. Other text is unchanged.
-func Canonical(s string) string {
-	if !Valid(s) {
-		return s
-	}
-	return canonical(gjson.Parse(s))
-}
-
-func canonical(value gjson.Result) string {
-	var members []string
-	switch {
-	case value.IsObject():
-		for key, member := range value.ForEach {
-			members = append(members, canonical(key)+":"+canonical(member))
-		}
-		slices.Sort(members)
-		return "{" + strings.Join(members, ",") + "}"
-	case value.IsArray():
-		for _, member := range value.ForEach {
-			members = append(members, canonical(member))
-		}
-		return "[" + strings.Join(members, ",") + "]"
-	case value.Type == gjson.String && strings.Contains(value.Raw, `\`):
-		return Quote(value.Str)
-	case value.Type == gjson.Number && strings.ContainsAny(value.Raw, ".eE"):
-		return strconv.FormatFloat(value.Num, 'f', -1, 64)
-	default:
-		return value.Raw
-	}
-}
-
-// Quote is a text as a JSON string.
-func Quote(s string) string {
-	var quoted strings.Builder
-	encoder := json.NewEncoder(&quoted)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(s) // a string always encodes
-	return strings.TrimSuffix(quoted.String(), "\n")
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/tracewarden/tracewarden/internal/glob"
+	"github.com/tracewarden/tracewarden/internal/memo"
 )
 
 // Price is in US dollars per million tokens. Cached tokens with no price of
@@ -133,11 +134,11 @@ var (
 // spellings are a model's name as given, then less each thing that does not
 // make it another model. Any other suffix does, so a variant never gets its
 // family's price.
-func spellings(model string) []string {
+var spellings = memo.Func(256<<10, func(model string) []string {
 	given := strings.ToLower(strings.TrimSpace(model))
 	bare := revisionSuffix.ReplaceAllString(providerPrefix.ReplaceAllString(given, ""), "")
 	return slices.Compact([]string{given, snapshotSuffix.ReplaceAllString(given, ""), bare, snapshotSuffix.ReplaceAllString(bare, "")})
-}
+})
 
 // dashed makes claude-sonnet-4.5 and claude-sonnet-4-5 one name.
 func dashed(name string) string { return strings.ReplaceAll(name, ".", "-") }

@@ -2,10 +2,7 @@ package toolresult
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 )
@@ -26,33 +23,37 @@ const (
 const errorPrefix = `(?i)^(?:<tool_use_error>|\w*error:\s*)?`
 
 var (
-	waitingText = regexp.MustCompile(errorPrefix + `(?:this tool call requires confirmation|.{0,200}ToolApprovalItem\()`)
-	deniedText  = regexp.MustCompile(errorPrefix + `(?:confirmation_failed\b` +
-		`|(?:th(?:e|is) )?tool(?: call| execution| use)?(?: for \S+)? (?:was |is |has been )?(?:manually )?(?:rejected|denied|blocked|not approved|cancell?ed by (?:the )?user)(?:$|[.:,!;\n]| (?:by|because|due|for|in)\b)` +
-		`|(?:the )?user (?:rejected|denied|declined|doesn't want to proceed with) (?:the|this) tool` +
-		`|permission to use \S+(?: with command .{0,200})? has been denied)`)
-	invalidText = regexp.MustCompile(errorPrefix + `(?:\S+ is not a valid tool|no such tool|unknown tool` +
-		`|(?:tool|function) \S+ (?:is |was )?not found|model tried to call unavailable tool|invalid input for tool` +
-		`|\d+ validation errors?\b)`)
-	refusalText = regexp.MustCompile(`(?i)^\W*(?:\w*error:\s*)?(?:(?:blocked|not (?:allowed|permitted|approved))\b|(?:denied|rejected)\W*$)` +
-		`|\b(?:blocked|denied|rejected|declined|refused|forbidden|not (?:allowed|permitted)) by (?:\w+ ){0,2}` +
-		`(?:policy|guardrail|hook|user|operator|supervisor|reviewer|approver|admin\w*|human)\b`)
+	waitingText = newWording(errorPrefix+`(?:this tool call requires confirmation|.{0,200}ToolApprovalItem\()`, "tool")
+	deniedText  = newWording(errorPrefix+`(?:confirmation_failed\b`+
+		`|(?:th(?:e|is) )?tool(?: call| execution| use)?(?: for \S+)? (?:was |is |has been )?(?:manually )?(?:rejected|denied|blocked|not approved|cancell?ed by (?:the )?user)(?:$|[.:,!;\n]| (?:by|because|due|for|in)\b)`+
+		`|(?:the )?user (?:rejected|denied|declined|doesn't want to proceed with) (?:the|this) tool`+
+		`|permission to use \S+(?: with command .{0,200})? has been denied)`,
+		"tool", "confirmation", "denied")
+	invalidText = newWording(errorPrefix+`(?:\S+ is not a valid tool|no such tool|unknown tool`+
+		`|(?:tool|function) \S+ (?:is |was )?not found|model tried to call unavailable tool|invalid input for tool`+
+		`|\d+ validation errors?\b)`,
+		"tool", "not found", "validation")
+	refusalText = newWording(`(?i)^\W*(?:\w*error:\s*)?(?:(?:blocked|not (?:allowed|permitted|approved))\b|(?:denied|rejected)\W*$)`+
+		`|\b(?:blocked|denied|rejected|declined|refused|forbidden|not (?:allowed|permitted)) by (?:\w+ ){0,2}`+
+		`(?:policy|guardrail|hook|user|operator|supervisor|reviewer|approver|admin\w*|human)\b`,
+		"bloc", "not ", "denied", "rejected", "declined", "refu", "forbidden")
 )
 
 // Blocked recognises the words that frameworks put in place of the result of
 // a call that they did not run.
 func Blocked(output string) Block {
-	if object, ok := jsonvalue.Object(output); ok && object.Get("denied").Type == gjson.True && len(object.Map()) <= 2 {
+	object := jsonvalue.ParseObject(output)
+	if isTrue(object.Field("denied")) && object.Len() <= 2 {
 		return BlockDenied
 	}
-	switch text := statement(output); {
+	switch text := statement(output, object); {
 	case text == "":
 		return BlockNone
-	case waitingText.MatchString(text):
+	case waitingText.matches(text):
 		return BlockWaiting
-	case deniedText.MatchString(text):
+	case deniedText.matches(text):
 		return BlockDenied
-	case invalidText.MatchString(text):
+	case invalidText.matches(text):
 		return BlockInvalid
 	default:
 		return BlockNone
@@ -75,13 +76,13 @@ func BlockedInSpan(status, output string) Block {
 // may say the same of the system behind it, so this settles only calls that
 // nothing else shows to have run.
 func Refused(output string) bool {
-	return refusalText.MatchString(statement(output))
+	return refusalText.matches(statement(output, jsonvalue.ParseObject(output)))
 }
 
-// statement is the start of a text, or of the complaint in an object.
-func statement(output string) string {
-	if object, ok := jsonvalue.Object(output); ok {
-		return opening(jsonvalue.First(object, "error.message", "error", "result").Str)
+// statement is the start of a text, or of the complaint in the object that it is.
+func statement(output string, object jsonvalue.Value) string {
+	if object.Exists() {
+		return opening(object.First("error.message", "error", "result").Str())
 	}
 	return strings.ReplaceAll(opening(output), "’", "'")
 }

@@ -16,9 +16,9 @@ func (l List) Prompt() (facts.Prompt, []facts.Decision) {
 	if l.Capture == facts.Truncated && end > 1 {
 		end-- // the last message is the one that was cut
 	}
-	asked, fresh, history := l.split(end)
+	asked, fresh, before := l.split(end)
 	prompt.Continues = len(asked) > 0
-	prompt.LongHistory = history > 0 && len(l.At(history-1).Results) > 0
+	prompt.LongHistory = len(before.Results) > 0
 
 	var calls []facts.Call
 	for _, m := range asked {
@@ -42,19 +42,20 @@ func (l List) Prompt() (facts.Prompt, []facts.Decision) {
 		return distrustTail(prompt), nil
 	}
 	if prompt.User.Capture != facts.Missing {
-		prompt.EarlierTools, prompt.EarlierIDs = l.recall(history + len(asked))
+		prompt.EarlierTools, prompt.EarlierIDs = l.recall(end - len(fresh))
 	}
 	return prompt, decisions
 }
 
-// split finds the assistant's last messages and those after them, and counts
-// the ones before.
-func (l List) split(end int) (asked, fresh []Message, history int) {
-	for history = end; history > 0; history-- {
-		m := l.At(history - 1)
+// split finds the assistant's last messages and those after them, and the one
+// before them.
+func (l List) split(end int) (asked, fresh []Message, before Message) {
+	for i := end - 1; i >= 0; i-- {
+		m := l.At(i)
 		if m.Role == RoleAssistant {
 			asked = append(asked, m)
 		} else if len(asked) > 0 {
+			before = m
 			break
 		} else {
 			fresh = append(fresh, m)
@@ -62,7 +63,7 @@ func (l List) split(end int) (asked, fresh []Message, history int) {
 	}
 	slices.Reverse(asked)
 	slices.Reverse(fresh)
-	return asked, fresh, history
+	return asked, fresh, before
 }
 
 // distrustTail handles a cut prompt, whose last messages may be old ones: it

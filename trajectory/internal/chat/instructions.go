@@ -5,7 +5,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/cespare/xxhash/v2"
-	"github.com/tidwall/gjson"
 
 	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 	"github.com/tracewarden/tracewarden/internal/memo"
@@ -15,9 +14,9 @@ import (
 // Instructions is the system prompt: the request's own field for it, else the
 // system messages that open the list. One that may have been cut is left out.
 func (l List) Instructions() string {
-	field := jsonvalue.First(l.Request, "system", "instructions", "config.systemInstruction", "config.system_instruction", "systemInstruction")
-	if field.Type != gjson.Null && gjson.Valid(field.Raw) {
-		return PartsText(jsonvalue.Text(field))
+	field := l.Request.First("system", "instructions", "config.systemInstruction", "config.system_instruction", "systemInstruction")
+	if !field.IsNull() && field.Whole() {
+		return PartsText(field.Text())
 	}
 	var system Message
 	for i := range l.Len {
@@ -38,12 +37,9 @@ func PartsText(value string) string {
 	if !looksLikeJSON(value) {
 		return jsonvalue.Unquote(value)
 	}
-	if !jsonvalue.Valid(value) {
-		return ""
-	}
 	var m Message
-	parts := gjson.Parse(value)
-	if m.AddParts(jsonvalue.First(parts, "parts", "@this")); m.Text == "" && parts.Get("@values.0").Exists() {
+	parts := jsonvalue.ParseValid(value)
+	if m.AddParts(parts.First("parts", "@this")); m.Text == "" && parts.Get("@values.0").Exists() {
 		return value
 	}
 	return m.Text

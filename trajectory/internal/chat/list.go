@@ -3,8 +3,6 @@ package chat
 import (
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
@@ -16,7 +14,7 @@ type List struct {
 	Len     int
 	At      func(i int) Message
 	// Request is the JSON object that held the messages, if there was one.
-	Request gjson.Result
+	Request jsonvalue.Value
 }
 
 // ListOf wraps messages that are already parsed.
@@ -49,17 +47,20 @@ func ParseList(text facts.Text, role Role) List {
 	if text.Capture < facts.Truncated {
 		return List{Capture: text.Capture}
 	}
-	if !looksLikeJSON(value) || jsonvalue.TooDeep(value) {
+	if !looksLikeJSON(value) {
 		return List{}
 	}
-	whole := gjson.Parse(value)
+	whole := jsonvalue.Parse(value)
+	if !whole.Exists() {
+		return List{}
+	}
 	items := findMessages(whole, containers[role])
 	list := List{Capture: facts.Full, Len: len(items), At: func(i int) Message { return ParseMessage(items[i], role) }}
 	if whole.IsObject() {
 		list.Request = whole
 	}
 	switch {
-	case !gjson.Valid(value):
+	case !whole.Whole():
 		list.Capture = facts.Truncated
 	case len(items) == 0:
 		list.Capture = facts.Missing
@@ -78,27 +79,34 @@ func ParseListOrText(text facts.Text, role Role) List {
 }
 
 func looksLikeJSON(s string) bool {
-	rest := strings.TrimLeft(s, "[{ \t\r\n")
-	return len(rest) < len(s) && (rest == "" || strings.ContainsRune(`"]}`, rune(rest[0])))
+	for i := range len(s) {
+		switch s[i] {
+		case '[', '{', ' ', '\t', '\r', '\n':
+		case '"', ']', '}':
+			return i > 0
+		default:
+			return false
+		}
+	}
+	return s != ""
 }
 
-func findMessages(value gjson.Result, keys []string) []gjson.Result {
+func findMessages(value jsonvalue.Value, keys []string) []jsonvalue.Value {
 	if value.IsArray() {
 		items := value.Array()
 		// A batch of one prompt, or a list of one response.
-		if len(items) == 1 && (items[0].Get("0").IsObject() || items[0].Get("choices").IsArray() || items[0].Get("object").Str == "response") {
+		if len(items) == 1 && (items[0].Get("0").IsObject() || items[0].Get("choices").IsArray() || items[0].Get("object").Str() == "response") {
 			return findMessages(items[0], keys)
 		}
 		return items
 	}
-	if value.Type == gjson.String {
-		return []gjson.Result{value}
+	if value.IsString() {
+		return []jsonvalue.Value{value}
 	}
-	fields := value.Map()
-	if pick(fields, "role", "message", "lc").Exists() || fields["content"].Get("parts").Exists() {
-		return []gjson.Result{value}
+	if value.Pick("role", "message", "lc").Exists() || value.Field("content").Get("parts").Exists() {
+		return []jsonvalue.Value{value}
 	}
-	if inner := pick(fields, keys...); inner.Exists() {
+	if inner := value.Pick(keys...); inner.Exists() {
 		return findMessages(inner, keys)
 	}
 	return nil

@@ -5,8 +5,6 @@ package chat
 import (
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 	"github.com/tracewarden/tracewarden/internal/toolresult"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
@@ -86,9 +84,9 @@ func (m *Message) AddText(text string) {
 }
 
 // AddCalls reads a list of tool calls.
-func (m *Message) AddCalls(calls gjson.Result) {
-	for _, call := range calls.Array() {
-		m.Calls = append(m.Calls, parseCall(call.Map()))
+func (m *Message) AddCalls(calls jsonvalue.Value) {
+	for call := range calls.Items {
+		m.Calls = append(m.Calls, parseCall(call))
 	}
 }
 
@@ -99,32 +97,31 @@ func (m *Message) TextAsResult(call facts.Call, failed bool) {
 }
 
 // ParseMessage reads one message. role applies where it names none.
-func ParseMessage(value gjson.Result, role Role) Message {
-	if !value.IsObject() {
-		return parseBareMessage(value, role)
+func ParseMessage(fields jsonvalue.Value, role Role) Message {
+	if !fields.IsObject() {
+		return parseBareMessage(fields, role)
 	}
-	fields := value.Map()
 	if inner, innerRole, ok := unwrapMessage(fields); ok {
 		facts.Fill(&innerRole, role)
 		return ParseMessage(inner, innerRole)
 	}
-	m := Message{Role: ParseRole(fields["role"].Str)}
-	facts.Fill(&m.Role, ParseRole(fields["type"].Str))
-	if m.Role == RoleUnknown && fields["type"].Exists() && fields["type"].Str != "message" && fields["type"].Str != "text" {
-		return parseItem(value)
+	m := Message{Role: ParseRole(fields.Field("role").Str())}
+	facts.Fill(&m.Role, ParseRole(fields.Field("type").Str()))
+	if m.Role == RoleUnknown && fields.Field("type").Exists() && fields.Field("type").Str() != "message" && fields.Field("type").Str() != "text" {
+		return parseItem(fields)
 	}
 	facts.Fill(&m.Role, role)
 
-	content := pick(fields, "parts", "content", "text")
+	content := fields.Pick("parts", "content", "text")
 	m.AddParts(content)
 	if len(m.Calls) == 0 {
-		m.AddCalls(pick(fields, "tool_calls", "toolCalls", "function_call"))
+		m.AddCalls(fields.Pick("tool_calls", "toolCalls", "function_call"))
 	}
 	if m.Role == RoleTool && len(m.Results)+len(m.answers) == 0 {
 		m.Text = Output(content)
-		call := facts.Call{ID: pick(fields, "tool_call_id", "toolCallId", "id").Str, Name: fields["name"].Str}
-		m.TextAsResult(call, fields["status"].Str == "error")
-		if decision := fields["additional_kwargs"].Get("lc_data.decision").Str; decision == "reject" || decision == "respond" {
+		call := facts.Call{ID: fields.Pick("tool_call_id", "toolCallId", "id").Str(), Name: fields.Field("name").Str()}
+		m.TextAsResult(call, fields.Field("status").Str() == "error")
+		if decision := fields.Field("additional_kwargs").Get("lc_data.decision").Str(); decision == "reject" || decision == "respond" {
 			m.Results[0].Block = toolresult.BlockDenied
 		}
 	}
@@ -132,60 +129,51 @@ func ParseMessage(value gjson.Result, role Role) Message {
 }
 
 // parseBareMessage reads a string, or LangChain's pair of role and text.
-func parseBareMessage(value gjson.Result, role Role) Message {
-	if pair := value.Array(); len(pair) == 2 && ParseRole(pair[0].Str) != RoleUnknown {
-		return Message{Role: ParseRole(pair[0].Str), Text: pair[1].Str}
+func parseBareMessage(value jsonvalue.Value, role Role) Message {
+	if pair := value.Array(); len(pair) == 2 && ParseRole(pair[0].Str()) != RoleUnknown {
+		return Message{Role: ParseRole(pair[0].Str()), Text: pair[1].Str()}
 	}
-	return Message{Role: role, Text: value.Str}
+	return Message{Role: role, Text: value.Str()}
 }
 
 // unwrapMessage opens LangChain's serialisations and a provider's choice.
-func unwrapMessage(fields map[string]gjson.Result) (gjson.Result, Role, bool) {
+func unwrapMessage(fields jsonvalue.Value) (jsonvalue.Value, Role, bool) {
 	switch {
-	case fields["kwargs"].IsObject() && fields["id"].IsArray():
-		return fields["kwargs"], ParseRole(fields["id"].Get("@reverse.0").Str), true
-	case fields["data"].IsObject() && ParseRole(fields["type"].Str) != RoleUnknown:
-		return fields["data"], ParseRole(fields["type"].Str), true
-	case fields["message"].IsObject():
-		return fields["message"], RoleUnknown, true
-	case fields["content"].Get("parts").IsArray():
-		return fields["content"], RoleUnknown, true
+	case fields.Field("kwargs").IsObject() && fields.Field("id").IsArray():
+		return fields.Field("kwargs"), ParseRole(fields.Field("id").Get("@reverse.0").Str()), true
+	case fields.Field("data").IsObject() && ParseRole(fields.Field("type").Str()) != RoleUnknown:
+		return fields.Field("data"), ParseRole(fields.Field("type").Str()), true
+	case fields.Field("message").IsObject():
+		return fields.Field("message"), RoleUnknown, true
+	case fields.Field("content").Get("parts").IsArray():
+		return fields.Field("content"), RoleUnknown, true
 	default:
-		return gjson.Result{}, RoleUnknown, false
+		return jsonvalue.Value{}, RoleUnknown, false
 	}
 }
 
 // parseItem reads an item of the Responses API, which is a part with no message around it.
-func parseItem(item gjson.Result) Message {
+func parseItem(item jsonvalue.Value) Message {
 	var m Message
 	m.AddParts(item)
 	switch {
 	case len(m.Results)+len(m.answers) > 0:
 		m.Role = RoleTool
-	case len(m.Calls)+len(m.asks) > 0 || item.Get("type").Str == "reasoning":
+	case len(m.Calls)+len(m.asks) > 0 || item.Get("type").Str() == "reasoning":
 		m.Role = RoleAssistant
 	}
 	return m
 }
 
-func pick(fields map[string]gjson.Result, keys ...string) gjson.Result {
-	for _, key := range keys {
-		if value := fields[key]; value.Type != gjson.Null {
-			return value
-		}
-	}
-	return gjson.Result{}
-}
-
 // Output is a tool's return value without the envelope that a framework put
 // around it for the model.
-func Output(value gjson.Result) string {
+func Output(value jsonvalue.Value) string {
 	if value.IsArray() {
 		var joined Message
-		for _, block := range value.ForEach {
+		for _, block := range value.Members {
 			inner, ok := openBlock(block)
 			if !ok {
-				return value.Raw
+				return value.Raw()
 			}
 			joined.AddText(inner)
 		}
@@ -196,23 +184,22 @@ func Output(value gjson.Result) string {
 	if inner, ok := openBlock(value); ok && value.Get("type").Exists() {
 		return inner
 	}
-	return jsonvalue.Text(value)
+	return value.Text()
 }
 
-func openBlock(block gjson.Result) (string, bool) {
+func openBlock(block jsonvalue.Value) (string, bool) {
 	if !block.IsObject() {
 		return "", false
 	}
-	fields := block.Map()
-	switch fields["type"].Str {
+	switch block.Field("type").Str() {
 	case "":
-		if len(fields) != 1 {
+		if block.Len() != 1 {
 			return "", false
 		}
 	case "text", "input_text", "output_text", "json", "error-text", "error-json", "textBlock", "jsonBlock":
 	default:
 		return "", false
 	}
-	inner := pick(fields, "text", "json", "value")
-	return jsonvalue.Text(inner), inner.Exists()
+	inner := block.Pick("text", "json", "value")
+	return inner.Text(), inner.Exists()
 }

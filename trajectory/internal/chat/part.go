@@ -3,8 +3,6 @@ package chat
 import (
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 	"github.com/tracewarden/tracewarden/internal/toolresult"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
@@ -13,32 +11,40 @@ import (
 // keyedParts are the parts that Gemini and Bedrock name by their one key.
 var keyedParts = []string{"functionCall", "function_call", "functionResponse", "function_response", "toolUse", "toolResult"}
 
-var separators = strings.NewReplacer("_", "", "-", "")
+// appendPlain appends a part's type in lower case, without separators.
+func appendPlain(plain []byte, kind string) []byte {
+	for _, c := range []byte(strings.ToLower(kind)) {
+		if c != '_' && c != '-' {
+			plain = append(plain, c)
+		}
+	}
+	return plain
+}
 
 // AddParts reads a message's content: a string, a part or a list of parts.
-func (m *Message) AddParts(content gjson.Result) {
-	for _, part := range content.Array() {
+func (m *Message) AddParts(content jsonvalue.Value) {
+	for part := range content.Items {
 		if part.IsObject() {
-			m.addPart(part.Map())
+			m.addPart(part)
 		} else {
-			m.AddText(part.Str)
+			m.AddText(part.Str())
 		}
 	}
 }
 
-func (m *Message) addPart(fields map[string]gjson.Result) {
-	kind := fields["type"].Str
+func (m *Message) addPart(fields jsonvalue.Value) {
+	kind := fields.Field("type").Str()
 	for _, key := range keyedParts {
-		if fields[key].IsObject() && !strings.HasPrefix(kind, "function_approval") {
-			kind, fields = key, fields[key].Map()
+		if fields.Field(key).IsObject() && !strings.HasPrefix(kind, "function_approval") {
+			kind, fields = key, fields.Field(key)
 			break
 		}
 	}
-	switch separators.Replace(strings.ToLower(kind)) {
+	switch string(appendPlain(make([]byte, 0, 32), kind)) {
 	case "", "text", "inputtext", "outputtext", "textblock", "refusal":
-		if !fields["thought"].Bool() {
-			text := pick(fields, "text", "content", "refusal")
-			m.AddText(text.Str)
+		if !fields.Field("thought").Bool() {
+			text := fields.Pick("text", "content", "refusal")
+			m.AddText(text.Str())
 			m.Hidden = m.Hidden || kind == "text" && !text.Exists()
 		}
 	case "toolcall", "tooluse", "tooluseblock", "functioncall", "customtoolcall", "servertoolcall", "servertooluse", "mcptooluse":
@@ -51,45 +57,45 @@ func (m *Message) addPart(fields map[string]gjson.Result) {
 		m.Calls = append(m.Calls, parseCall(fields))
 		m.Results = append(m.Results, parseResult(fields))
 	case "toolapprovalrequest":
-		m.ask(pick(fields, "approval_id", "approvalId").Str, facts.Call{ID: pick(fields, "tool_call_id", "toolCallId").Str})
+		m.ask(fields.Pick("approval_id", "approvalId").Str(), facts.Call{ID: fields.Pick("tool_call_id", "toolCallId").Str()})
 	case "toolapprovalresponse":
-		m.answers = append(m.answers, answer{approvalID: pick(fields, "approval_id", "approvalId").Str, approved: fields["approved"].Bool()})
+		m.answers = append(m.answers, answer{approvalID: fields.Pick("approval_id", "approvalId").Str(), approved: fields.Field("approved").Bool()})
 	case "functionapprovalrequest":
-		m.ask(fields["id"].Str, parseCall(fields["function_call"].Map()))
+		m.ask(fields.Field("id").Str(), parseCall(fields.Field("function_call")))
 	case "functionapprovalresponse":
-		m.answers = append(m.answers, answer{approved: fields["approved"].Bool(), call: parseCall(fields["function_call"].Map())})
+		m.answers = append(m.answers, answer{approved: fields.Field("approved").Bool(), call: parseCall(fields.Field("function_call"))})
 	}
 }
 
-func identifyCall(fields map[string]gjson.Result) facts.Call {
+func identifyCall(fields jsonvalue.Value) facts.Call {
 	return facts.Call{
-		ID:   pick(fields, "call_id", "callId", "toolCallId", "toolUseId", "tool_use_id", "tool_call_id", "id").Str,
-		Name: pick(fields, "name", "toolName", "tool_name").Str,
+		ID:   fields.Pick("call_id", "callId", "toolCallId", "toolUseId", "tool_use_id", "tool_call_id", "id").Str(),
+		Name: fields.Pick("name", "toolName", "tool_name").Str(),
 	}
 }
 
-func parseCall(fields map[string]gjson.Result) facts.Call {
+func parseCall(fields jsonvalue.Value) facts.Call {
 	call := identifyCall(fields)
-	if function := fields["function"]; function.IsObject() {
-		fields = function.Map()
-		call.Name = fields["name"].Str
+	if function := fields.Field("function"); function.IsObject() {
+		fields = function
+		call.Name = fields.Field("name").Str()
 	}
-	if args := pick(fields, "arguments", "args", "input"); args.Exists() {
-		call.Args = facts.NewArgs(jsonvalue.Text(args))
+	if args := fields.Pick("arguments", "args", "input"); args.Exists() {
+		call.Args = facts.NewArgs(args.Text())
 	}
 	return call
 }
 
-func parseResult(fields map[string]gjson.Result) facts.Result {
+func parseResult(fields jsonvalue.Value) facts.Result {
 	result := facts.Result{
 		Call:   identifyCall(fields),
-		Failed: fields["status"].Str == "error" || pick(fields, "is_error", "isError", "error").Bool() || fields["error"].Str != "",
+		Failed: fields.Field("status").Str() == "error" || fields.Pick("is_error", "isError", "error").Bool() || fields.Field("error").Str() != "",
 	}
-	value := pick(fields, "response", "result", "output", "content", "error", "server_tool_call_response")
+	value := fields.Pick("response", "result", "output", "content", "error", "server_tool_call_response")
 	if value.Exists() {
 		result.Output = facts.NewText(Output(value))
 	}
-	switch value.Get("type").Str {
+	switch value.Get("type").Str() {
 	case "error-text", "error-json":
 		result.Failed = true
 	case "execution-denied":

@@ -70,3 +70,12 @@ func parseTool(definition gjson.Result) Tool {
 	tool.Hash = xxhash.Sum64String(name+tool.Schema) + Gist(fields["description"].Str+" "+jsonvalue.Canonical(schema))
 	return tool
 }
+
+func pick(fields map[string]gjson.Result, keys ...string) gjson.Result {
+	for _, key := range keys {
+		if value := fields[key]; value.Type != gjson.Null {
+			return value
+		}
+	}
+	return gjson.Result{}
+}

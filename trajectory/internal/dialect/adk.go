@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
 
@@ -37,7 +36,7 @@ func readADK(s *Span) {
 		s.Classify(facts.KindOther) // a summary of parallel calls
 	case isTool && name == "transfer_to_agent":
 		s.Classify(facts.KindHandoff)
-		s.Facts.Name = jsonvalue.First(s.JSON(adk+"tool_call_args", "gen_ai.tool.call.arguments"), "agent_name", "agentName").Str
+		s.Facts.Name = s.JSON(adk+"tool_call_args", "gen_ai.tool.call.arguments").First("agent_name", "agentName").Str()
 	case isTool:
 		s.Classify(facts.KindTool)
 		readADKTool(s, name)
@@ -51,7 +50,7 @@ func readADK(s *Span) {
 // adkUsage counts reasoning as output, which older releases do not.
 func adkUsage(s *Span) facts.Usage {
 	usage := genAIUsage(s.Attributes)
-	counts := jsonvalue.First(s.JSON(adk+"llm_response"), "usage_metadata", "usageMetadata")
+	counts := s.JSON(adk+"llm_response").First("usage_metadata", "usageMetadata")
 	facts.Fill(&usage.CacheRead, countAt(counts, "cached_content_token_count", "cachedContentTokenCount"))
 	reasoning := cmp.Or(countAt(counts, "thoughts_token_count", "thoughtsTokenCount"), s.Count("gen_ai.usage.experimental.reasoning_tokens"))
 	// Where the total has no room for reasoning, the output has it already.

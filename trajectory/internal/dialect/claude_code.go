@@ -89,11 +89,11 @@ func readClaudeCode(s *Span) {
 func claudeCodeCall(s *Span) facts.Call {
 	parameters := s.JSON("tool_parameters")
 	call := facts.Call{ID: s.Str("tool_use_id"), Name: s.Str("tool_name"), Args: s.takeArgs("tool_input")}
-	if tool := parameters.Get("mcp_tool_name").Str; call.Name == "mcp_tool" && tool != "" {
-		call.Name = "mcp__" + parameters.Get("mcp_server_name").Str + "__" + tool
+	if tool := parameters.Get("mcp_tool_name").Str(); call.Name == "mcp_tool" && tool != "" {
+		call.Name = "mcp__" + parameters.Get("mcp_server_name").Str() + "__" + tool
 	}
 	// tool_input cuts each value at 512 characters, and a command is given whole beside it.
-	call.Args = withArg(call.Args, "command", cmp.Or(s.Str("full_command"), parameters.Get("full_command").Str))
+	call.Args = withArg(call.Args, "command", cmp.Or(s.Str("full_command"), parameters.Get("full_command").Str()))
 	call.Args = withArg(call.Args, "file_path", s.Str("file_path"))
 	if cutValue.MatchString(call.Args.Value) {
 		call.Args.Capture = facts.Truncated
@@ -107,10 +107,10 @@ func withArg(args facts.Text, name, value string) facts.Text {
 	if value == "" {
 		return args
 	}
-	known, _ := jsonvalue.Object(args.Value)
+	known := jsonvalue.ParseObject(args.Value)
 	object := map[string]any{}
-	for key, member := range known.Map() {
-		object[key] = json.RawMessage(member.Raw)
+	for key, member := range known.Members {
+		object[key] = json.RawMessage(member.Raw())
 	}
 	object[name] = value
 	text, _ := json.Marshal(object) // plain data always marshals

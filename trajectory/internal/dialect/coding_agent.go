@@ -31,7 +31,7 @@ func (s *Span) beginLogged(prefix, agent string) string {
 func (s *Span) take(keys ...string) facts.Text {
 	text := s.Text(keys...)
 	for _, key := range keys {
-		delete(s.Attributes, key)
+		s.remove(key)
 	}
 	return text
 }

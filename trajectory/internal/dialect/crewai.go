@@ -38,14 +38,14 @@ func readCrewAI(s *Span) {
 	case kind == "CHAIN" && isKickoff:
 		s.Classify(facts.KindAgent)
 		f.Agent = unnamedCrew.ReplaceAllString(name, "$1")
-		if request := cmp.Or(s.Str("input.value"), s.JSON("crew_tasks").Get("0.description").Str); request != "" {
+		if request := cmp.Or(s.Str("input.value"), s.JSON("crew_tasks").Get("0.description").Str()); request != "" {
 			f.Prompt = facts.Prompt{Capture: facts.Full, User: facts.NewText(request)}
 		}
 	case kind != "AGENT":
 		return
 	}
 	if answer := s.JSON("output.value").Get("raw"); answer.Exists() {
-		f.Reply.Text = facts.NewText(answer.Str)
+		f.Reply.Text = facts.NewText(answer.Str())
 	}
 }
 

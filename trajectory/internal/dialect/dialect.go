@@ -46,7 +46,9 @@ const (
 var (
 	dialects []Dialect
 	// These gather the dialects' lists, the most standard first.
-	sessionKeys, versionKeys, contentPrefixes []string
+	sessionKeys, versionKeys []string
+	// contentPrefixes are by their first byte.
+	contentPrefixes [256][]string
 )
 
 func register(d Dialect) {
@@ -54,10 +56,12 @@ func register(d Dialect) {
 	slices.SortFunc(dialects, func(a, b Dialect) int {
 		return cmp.Or(cmp.Compare(a.Layer, b.Layer), strings.Compare(a.Name, b.Name))
 	})
-	sessionKeys, versionKeys, contentPrefixes = nil, nil, nil
+	for _, prefix := range d.Content {
+		contentPrefixes[prefix[0]] = append(contentPrefixes[prefix[0]], prefix)
+	}
+	sessionKeys, versionKeys = nil, nil
 	for _, d := range slices.Backward(dialects) {
 		sessionKeys = append(sessionKeys, d.Sessions...)
 		versionKeys = append(versionKeys, d.Versions...)
-		contentPrefixes = append(contentPrefixes, d.Content...)
 	}
 }

@@ -32,7 +32,7 @@ func (c *Settings) readEvaluations(s *Span) {
 	}
 }
 
-func (c *Settings) readEvaluation(s *Span, a Attributes) {
+func (c *Settings) readEvaluation(s *Span, a *Attributes) {
 	names := c.OutcomeEvaluations
 	if names == nil {
 		names = usualOutcomeEvaluations

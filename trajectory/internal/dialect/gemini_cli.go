@@ -3,8 +3,6 @@ package dialect
 import (
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 	"github.com/tracewarden/tracewarden/internal/toolresult"
 	"github.com/tracewarden/tracewarden/trajectory/internal/chat"
@@ -47,7 +45,7 @@ func geminiText(text facts.Text) facts.Text {
 		return text
 	}
 	var said strings.Builder
-	for _, chunk := range gjson.Parse(text.Value).Array() {
+	for chunk := range jsonvalue.Parse(text.Value).Items {
 		said.WriteString(chat.ParseMessage(chunk.Get("candidates.0"), chat.RoleAssistant).Text)
 	}
 	return facts.NewText(said.String())

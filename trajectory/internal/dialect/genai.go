@@ -3,8 +3,6 @@ package dialect
 import (
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 	"github.com/tracewarden/tracewarden/trajectory/internal/chat"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
@@ -112,7 +110,7 @@ func readGenAIContent(s *Span) {
 	s.SetReply(chat.ListOf(reply))
 }
 
-func readGenAIMessages(s *Span, a Attributes) {
+func readGenAIMessages(s *Span, a *Attributes) {
 	s.instructFrom(a, "gen_ai.system_instructions")
 	s.SetContent(a.Text("gen_ai.input.messages", "gen_ai.prompt"), a.Text("gen_ai.output.messages", "gen_ai.completion"))
 	s.Offer(a.Str("gen_ai.tool.definitions"))
@@ -137,7 +135,7 @@ func eventMessage(event Event) (chat.Message, bool) {
 		return chat.ParseMessage(body, role), true
 	}
 	content := event.Str("content", "message")
-	if whole, ok := jsonvalue.Object(content); ok && event.Has("message") && jsonvalue.First(whole, "role", "content", "tool_calls").Exists() {
+	if whole := jsonvalue.ParseObject(content); whole.Exists() && event.Has("message") && whole.First("role", "content", "tool_calls").Exists() {
 		return chat.ParseMessage(whole, role), true
 	}
 	m := textMessage(role, content)
@@ -154,8 +152,8 @@ func eventMessage(event Event) (chat.Message, bool) {
 // textMessage reads content that is either plain text or a JSON list of parts.
 func textMessage(role chat.Role, content string) chat.Message {
 	m := chat.Message{Role: role}
-	if strings.HasPrefix(content, "[") && jsonvalue.Valid(content) {
-		m.AddParts(gjson.Parse(content))
+	if strings.HasPrefix(content, "[") {
+		m.AddParts(jsonvalue.ParseValid(content))
 	}
 	if m.Text == "" && len(m.Calls)+len(m.Results) == 0 {
 		m.Text = content

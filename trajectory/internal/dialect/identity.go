@@ -73,7 +73,7 @@ func (s *Span) Session(id string) {
 	offer(&s.Facts.TaskID, facts.Ranked{Value: id, Rank: rankDialect})
 }
 
-func (c *Settings) namespace(resource Attributes) string {
+func (c *Settings) namespace(resource *Attributes) string {
 	if resource.Has("tracewarden.namespace") {
 		return clip(resource.Str("tracewarden.namespace"))
 	}

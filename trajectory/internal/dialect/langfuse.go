@@ -3,8 +3,6 @@ package dialect
 import (
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 	"github.com/tracewarden/tracewarden/trajectory/internal/chat"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
@@ -77,9 +75,9 @@ func readLangfuse(s *Span) {
 // appends to a prompt as if they were results.
 func (s *Span) withoutToolDefinitions(m chat.Message) chat.Message {
 	if len(m.Results) == 1 && m.Results[0].Call.ID == "" {
-		tool, _ := jsonvalue.Object(m.Results[0].Output.Value)
-		if jsonvalue.First(tool, "function.name", "parameters", "input_schema").Exists() {
-			s.Offer(tool.Raw)
+		tool := jsonvalue.ParseObject(m.Results[0].Output.Value)
+		if tool.First("function.name", "parameters", "input_schema").Exists() {
+			s.Offer(tool.Raw())
 			return chat.Message{}
 		}
 	}
@@ -88,13 +86,13 @@ func (s *Span) withoutToolDefinitions(m chat.Message) chat.Message {
 
 // langfuseUsage adds up counts that Langfuse keeps apart: its input and output
 // are what is left after the cache, reasoning and so on.
-func langfuseUsage(details gjson.Result) facts.Usage {
+func langfuseUsage(details jsonvalue.Value) facts.Usage {
 	if !details.Get("input").Exists() {
 		return providerUsage(details)
 	}
 	var usage facts.Usage
-	for key, value := range details.ForEach {
-		name, count := key.Str, countAt(value, "@this")
+	for name, value := range details.Members {
+		count := countAt(value, "@this")
 		switch {
 		case strings.Contains(name, "priority"), strings.HasPrefix(name, "cache_creation_ephemeral"): // these repeat other counts
 			continue
@@ -112,13 +110,13 @@ func langfuseUsage(details gjson.Result) facts.Usage {
 	return usage
 }
 
-func langfuseCost(details gjson.Result) *float64 {
-	if total := details.Get("total"); total.Exists() || len(details.Map()) == 0 {
-		return parseFigure(total.Raw)
+func langfuseCost(details jsonvalue.Value) *float64 {
+	if total := details.Get("total"); total.Exists() || details.Len() == 0 {
+		return parseFigure(total.Raw())
 	}
 	total := 0.0
-	for _, part := range details.ForEach {
-		cost := parseFigure(part.Raw)
+	for _, part := range details.Members {
+		cost := parseFigure(part.Raw())
 		if cost == nil {
 			return nil
 		}

@@ -68,9 +68,9 @@ func readGraphRun(s *Span, run graphRun) {
 		}
 	case f.Kind == facts.KindTool && strings.Contains(run.output, "__parent__"):
 		// A tool that sends the parent graph to another node hands the work over.
-		command, _ := jsonvalue.Object(run.output)
-		if target := jsonvalue.First(command, "goto", "output.goto"); target.Exists() && strings.Contains(s.Title, "transfer_") {
-			f.Kind, f.Name = facts.KindHandoff, jsonvalue.First(target, "0.node", "0", "@this").Str
+		command := jsonvalue.ParseObject(run.output)
+		if target := command.First("goto", "output.goto"); target.Exists() && strings.Contains(s.Title, "transfer_") {
+			f.Kind, f.Name = facts.KindHandoff, target.First("0.node", "0", "@this").Str()
 		}
 	}
 	readInterrupt(s, run.status, node)

@@ -5,8 +5,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/tracewarden/tracewarden/internal/consent"
 	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 	"github.com/tracewarden/tracewarden/internal/toolresult"
@@ -21,7 +19,7 @@ func readInterrupt(s *Span, status, node string) {
 	f := s.Facts
 	exceptionType, exception := s.Exception()
 	payload := cmp.Or(f.Error, exception, status)
-	if !strings.Contains(f.Error+exceptionType, "GraphInterrupt") && !interruptText.MatchString(payload) {
+	if payload == "" && exceptionType == "" || !strings.Contains(f.Error+exceptionType, "GraphInterrupt") && !interruptText.MatchString(payload) {
 		return
 	}
 	f.Failed, f.Error = false, ""
@@ -37,7 +35,7 @@ func readInterrupt(s *Span, status, node string) {
 	hold := facts.Decision{Outcome: facts.OutcomeHold, Source: facts.SourceFramework}
 	requests := interruptRequests(payload + exception)
 	for _, request := range requests {
-		hold.Call = facts.Call{Name: request.Get("name").Str, Args: facts.NewArgs(jsonvalue.First(request, "args", "arguments").Raw)}
+		hold.Call = facts.Call{Name: request.Get("name").Str(), Args: facts.NewArgs(request.First("args", "arguments").Raw())}
 		f.Decisions = append(f.Decisions, hold)
 	}
 	if len(requests) == 0 {
@@ -48,7 +46,7 @@ func readInterrupt(s *Span, status, node string) {
 var actionRequests = regexp.MustCompile(`["']action(?:_r|R)equests["']:`)
 
 // interruptRequests finds the calls that the human-in-the-loop middleware holds.
-func interruptRequests(payload string) []gjson.Result {
+func interruptRequests(payload string) []jsonvalue.Value {
 	if at := actionRequests.FindStringIndex(payload); at != nil {
 		return parsePython(payload[at[1]:]).Array()
 	}
@@ -60,16 +58,16 @@ var pythonResume = regexp.MustCompile(`^Command\(.*?resume=`)
 // resumeDecisions reads the Command that a paused graph is resumed with. Outside
 // the middleware, its payload is in a shape of the application's own.
 func resumeDecisions(input string) []facts.Decision {
-	command, _ := jsonvalue.Object(input)
-	resume := jsonvalue.First(command, "resume", "input.resume", "inputs.resume")
-	repr := cmp.Or(jsonvalue.First(command, "input", "inputs").Str, jsonvalue.Unquote(input))
+	command := jsonvalue.ParseObject(input)
+	resume := command.First("resume", "input.resume", "inputs.resume")
+	repr := cmp.Or(command.First("input", "inputs").Str(), jsonvalue.Unquote(input))
 	if at := pythonResume.FindStringIndex(repr); at != nil {
 		resume = parsePython(strings.TrimSuffix(repr[at[1]:], ")"))
 	}
 	var decisions []facts.Decision
 	for _, answer := range resumeAnswers(resume) {
-		decision := facts.Decision{Source: facts.SourceResume, Approver: jsonvalue.First(answer, "approver", "approved_by", "approvedBy").Str}
-		switch kind, meaning := answer.Get("type").Str, consent.Read(jsonvalue.Text(answer)); {
+		decision := facts.Decision{Source: facts.SourceResume, Approver: answer.First("approver", "approved_by", "approvedBy").Str()}
+		switch kind, meaning := answer.Get("type").Str(), consent.Read(answer.Text()); {
 		case kind == "respond" || kind == "response" || kind == "ignore" || meaning == consent.No:
 			decision.Outcome = facts.OutcomeDeny
 		case kind == "edit" || meaning == consent.Yes:
@@ -84,13 +82,13 @@ func resumeDecisions(input string) []facts.Decision {
 
 var interruptID = regexp.MustCompile(`^[0-9a-f]{32}$`)
 
-func resumeAnswers(resume gjson.Result) []gjson.Result {
+func resumeAnswers(resume jsonvalue.Value) []jsonvalue.Value {
 	if decisions := resume.Get("decisions"); decisions.IsArray() {
 		return decisions.Array()
 	}
-	if resume.IsObject() && interruptID.MatchString(resume.Get("@keys.0").Str) {
-		var answers []gjson.Result
-		for _, answer := range resume.ForEach {
+	if resume.IsObject() && interruptID.MatchString(resume.Get("@keys.0").Str()) {
+		var answers []jsonvalue.Value
+		for _, answer := range resume.Members {
 			answers = append(answers, resumeAnswers(answer)...)
 		}
 		return answers

@@ -1,8 +1,6 @@
 package dialect
 
 import (
-	"github.com/tidwall/gjson"
-
 	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
@@ -51,15 +49,15 @@ func readLangSmith(s *Span) {
 	switch s.Classify(facts.KindOther) {
 	case facts.KindModel:
 		response := s.JSON("gen_ai.completion")
-		f.Usage.Fill(providerUsage(jsonvalue.First(response, "usage_metadata", "generations.0.0.message.kwargs.usage_metadata", "usage")))
+		f.Usage.Fill(providerUsage(response.First("usage_metadata", "generations.0.0.message.kwargs.usage_metadata", "usage")))
 	case facts.KindTool, facts.KindRetrieval:
 		facts.Fill(&f.Name, s.Str("langsmith.trace.name"))
 		// LangChain records a dict of arguments as its repr.
-		if args := parsePython(soleField(input, "input").Str); args.IsObject() && jsonvalue.Valid(args.Raw) {
-			input.Value = args.Raw
+		if args := parsePython(soleField(input, "input").Str()); args.IsObject() && jsonvalue.Valid(args.Raw()) {
+			input.Value = args.Raw()
 		}
 		if result := soleField(output, "output"); result.Exists() {
-			output.Value = result.Raw
+			output.Value = result.Raw()
 		}
 	}
 	s.SetContent(input, output)
@@ -67,9 +65,9 @@ func readLangSmith(s *Span) {
 }
 
 // soleField opens an object that only wraps a value.
-func soleField(text facts.Text, name string) gjson.Result {
-	if object, ok := jsonvalue.Object(text.Value); ok && len(object.Map()) == 1 {
+func soleField(text facts.Text, name string) jsonvalue.Value {
+	if object := jsonvalue.ParseObject(text.Value); object.Exists() && object.Len() == 1 {
 		return object.Get(name)
 	}
-	return gjson.Result{}
+	return jsonvalue.Value{}
 }

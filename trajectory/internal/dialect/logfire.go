@@ -4,8 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 	"github.com/tracewarden/tracewarden/trajectory/internal/chat"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
@@ -52,10 +51,10 @@ func readLogfire(s *Span) {
 		return
 	}
 	facts.Fill(&f.Name, s.Str("gen_ai.response.model"))
-	facts.Fill(&f.Name, request.Get("model").Str)
+	facts.Fill(&f.Name, request.Get("model").Str())
 	f.Usage.Fill(genAIUsage(s.Attributes))
 	f.Usage.Fill(providerUsage(response.Get("usage")))
-	s.Offer(request.Get("tools").Raw)
+	s.Offer(request.Get("tools").Raw())
 	s.SetContent(requestText, responseText)
 	readListedEvents(s)
 }
@@ -63,8 +62,8 @@ func readLogfire(s *Span) {
 // readListedEvents reads the older message events where one attribute lists
 // them all, the reply last.
 func readListedEvents(s *Span) {
-	events := slices.DeleteFunc(s.JSON("events").Array(), func(event gjson.Result) bool {
-		_, isMessage := messageEvents[event.Get(`event\.name`).Str]
+	events := slices.DeleteFunc(s.JSON("events").Array(), func(event jsonvalue.Value) bool {
+		_, isMessage := messageEvents[event.Get(`event\.name`).Str()]
 		return !isMessage
 	})
 	if len(events) == 0 {
@@ -73,7 +72,7 @@ func readListedEvents(s *Span) {
 	s.take("events")
 	messages := make([]chat.Message, len(events))
 	for i, event := range events {
-		messages[i] = chat.ParseMessage(event, messageEvents[event.Get(`event\.name`).Str])
+		messages[i] = chat.ParseMessage(event, messageEvents[event.Get(`event\.name`).Str()])
 	}
 	reply := len(messages)
 	for reply > 0 && messages[reply-1].Role == chat.RoleAssistant {

@@ -130,12 +130,13 @@ func (s *Span) mappedText(key string) facts.Text {
 		return s.take(key)
 	}
 	object := map[string]any{}
-	for key, value := range s.Attributes {
-		if name, ok := strings.CutPrefix(key, prefix); ok {
-			object[name] = value.AsRaw()
-			delete(s.Attributes, key)
+	s.entries = slices.DeleteFunc(s.entries, func(e attribute) bool {
+		name, ok := strings.CutPrefix(e.key, prefix)
+		if ok {
+			object[name] = e.value.AsRaw()
 		}
-	}
+		return ok
+	})
 	text, err := json.Marshal(object)
 	if err != nil || len(object) == 0 {
 		return facts.Text{}

@@ -3,7 +3,6 @@ package dialect
 import (
 	"strings"
 
-	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
 
@@ -33,12 +32,12 @@ func readMCP(s *Span) {
 	if !isCall && s.Str("mcp.method.name") != "tools/call" || s.Classify(facts.KindTool) != facts.KindTool {
 		return
 	}
-	parameters := jsonvalue.First(request, "params", "root.params")
-	facts.Fill(&f.Name, parameters.Get("name").Str)
+	parameters := request.First("params", "root.params")
+	facts.Fill(&f.Name, parameters.Get("name").Str())
 	facts.Fill(&f.Name, strings.TrimSpace(subject))
 	f.Args.Improve(s.Args("gen_ai.tool.call.arguments"))
 	if args := parameters.Get("arguments"); args.IsObject() {
-		f.Args.Improve(facts.NewArgs(args.Raw))
+		f.Args.Improve(facts.NewArgs(args.Raw()))
 	}
 	f.Output.Improve(s.Text("gen_ai.tool.call.result"))
 	f.Output.Improve(response)

@@ -39,9 +39,9 @@ var mlflowKinds = map[string]facts.Kind{
 func readMLflow(s *Span) {
 	f := s.Facts
 	// MLflow writes every value as JSON, an application's own too.
-	for key, value := range s.Attributes {
-		if strings.HasPrefix(value.Str(), `"`) {
-			s.Attributes[key] = pcommon.NewValueStr(jsonvalue.Unquote(value.Str()))
+	for i, e := range s.entries {
+		if text := e.value.Str(); strings.HasPrefix(text, `"`) {
+			s.entries[i] = attribute{key: e.key, value: pcommon.NewValueStr(jsonvalue.Unquote(text))}
 		}
 	}
 	kind := s.Str("mlflow.spanType")
@@ -58,9 +58,9 @@ func readMLflow(s *Span) {
 		}
 	case facts.KindModel, facts.KindEmbedding:
 		facts.Fill(&f.Name, s.Str("mlflow.llm.model", "model"))
-		facts.Fill(&f.ResponseID, s.JSON("mlflow.spanOutputs").Get("id").Str)
+		facts.Fill(&f.ResponseID, s.JSON("mlflow.spanOutputs").Get("id").Str())
 		f.Usage.Fill(providerUsage(s.JSON("mlflow.chat.tokenUsage")))
-		facts.Fill(&f.Usage.CostUSD, parseFigure(s.JSON("mlflow.llm.cost").Get("total_cost").Raw))
+		facts.Fill(&f.Usage.CostUSD, parseFigure(s.JSON("mlflow.llm.cost").Get("total_cost").Raw()))
 		s.Offer(s.Str("mlflow.chat.tools"))
 	}
 	s.SetContent(input, output)

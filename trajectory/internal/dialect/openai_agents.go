@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 	"github.com/tracewarden/tracewarden/trajectory/internal/chat"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
@@ -63,13 +62,13 @@ func readOpenAIAgentsOTel(s *Span) {
 	}
 	// It also writes each output item that is not a message as text, in Python's repr.
 	s.Rewrite = func(m chat.Message) chat.Message {
-		if m.Role != chat.RoleAssistant {
+		if m.Role != chat.RoleAssistant || !strings.Contains(m.Text, "Response") {
 			return m
 		}
 		m.Text = responseItem.ReplaceAllStringFunc(m.Text, func(item string) string {
 			// A handoff has a span if it was followed, and is nothing if it was not.
 			if call := functionItem.FindStringSubmatch(item); call != nil && !strings.HasPrefix(call[3], "transfer_to_") {
-				m.Calls = append(m.Calls, facts.Call{ID: call[2], Name: call[3], Args: facts.NewArgs(parsePython(call[1]).Str)})
+				m.Calls = append(m.Calls, facts.Call{ID: call[2], Name: call[3], Args: facts.NewArgs(parsePython(call[1]).Str())})
 			}
 			return ""
 		})
@@ -95,7 +94,7 @@ func readOpenAIAgentsLogfire(s *Span) {
 		return
 	}
 	if failure := s.JSON("error"); failure.IsObject() {
-		s.Fail(jsonvalue.First(failure, "data.error", "message").Str)
+		s.Fail(failure.First("data.error", "message").Str())
 	}
 	response := s.JSON("response")
 	input, output := s.take("raw_input", "input"), s.take("response", "output")
@@ -106,8 +105,8 @@ func readOpenAIAgentsLogfire(s *Span) {
 	case facts.KindModel:
 		f.ResponseID = s.Str("response_id")
 		f.Usage = providerUsage(response.Get("usage"))
-		s.Offer(response.Get("tools").Raw)
-		s.Instruct(func() string { return response.Get("instructions").Str })
+		s.Offer(response.Get("tools").Raw())
+		s.Instruct(func() string { return response.Get("instructions").Str() })
 	case facts.KindHandoff:
 		f.Name = s.Str("to_agent")
 	case facts.KindTool, facts.KindGuardrail:

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 	"github.com/tracewarden/tracewarden/trajectory/internal/chat"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
@@ -93,12 +92,12 @@ func readOpenInferenceModel(s *Span, input, output facts.Text) {
 	s.Finish(s.Str("llm.finish_reason"))
 	f.Usage.Fill(openInferenceUsage(s))
 	response := s.JSON("output.value")
-	facts.Fill(&f.ResponseID, jsonvalue.First(response, "id", "0.id", "generations.0.0.message.kwargs.id").Str)
+	facts.Fill(&f.ResponseID, response.First("id", "0.id", "generations.0.0.message.kwargs.id").Str())
 	for _, tool := range s.Indexed("llm.tools") {
 		s.Offer(tool.Str("tool.json_schema"))
 	}
 	if len(s.tools) == 0 || f.Dropped {
-		s.Offer(s.JSON("llm.invocation_parameters").Get("tools").Raw)
+		s.Offer(s.JSON("llm.invocation_parameters").Get("tools").Raw())
 	}
 
 	s.SetPrompt(chat.ParseList(input, chat.RoleUser))
@@ -146,7 +145,7 @@ func openInferenceCounts(s *Span) facts.Usage {
 	}
 }
 
-func openInferenceMessage(a Attributes) chat.Message {
+func openInferenceMessage(a *Attributes) chat.Message {
 	m := chat.Message{Role: chat.ParseRole(a.Str("message.role")), Text: a.Str("message.content")}
 	if m.Text == "" {
 		for _, part := range a.Indexed("message.contents") {

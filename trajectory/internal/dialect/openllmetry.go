@@ -77,7 +77,7 @@ func readOpenLLMetry(s *Span) {
 	}
 }
 
-func openLLMetryMessage(a Attributes) chat.Message {
+func openLLMetryMessage(a *Attributes) chat.Message {
 	role := chat.ParseRole(a.Str("role"))
 	facts.Fill(&role, chat.RoleAssistant)
 	m := textMessage(role, a.Str("content"))

@@ -76,8 +76,8 @@ func readPydanticTool(s *Span) {
 // readPydanticModel takes a call of an output tool for what it is: a structured answer.
 func readPydanticModel(s *Span) {
 	parameters := s.JSON("model_request_parameters")
-	outputTools := chat.Tools(parameters.Get("output_tools").Raw)
-	s.Offer(parameters.Get("function_tools").Raw)
+	outputTools := chat.Tools(parameters.Get("output_tools").Raw())
+	s.Offer(parameters.Get("function_tools").Raw())
 	// The default name also finds the output tools of an earlier run in the history.
 	isOutput := func(call facts.Call) bool {
 		return slices.ContainsFunc(outputTools, func(tool chat.Tool) bool { return tool.Name == call.Name }) ||
@@ -86,8 +86,8 @@ func readPydanticModel(s *Span) {
 	s.Rewrite = func(m chat.Message) chat.Message {
 		if i := slices.IndexFunc(m.Calls, isOutput); i >= 0 {
 			m.Text, m.Hidden = m.Calls[i].Args.Value, m.Calls[i].Args.Capture == facts.Missing
-			if answer, ok := jsonvalue.Object(m.Text); ok {
-				m.Text = answer.Get("@ugly").Raw // as the run's span repeats it
+			if answer := jsonvalue.ParseObject(m.Text); answer.Exists() {
+				m.Text = answer.Get("@ugly").Raw() // as the run's span repeats it
 			}
 			m.Calls = slices.DeleteFunc(slices.Clone(m.Calls), isOutput)
 		}

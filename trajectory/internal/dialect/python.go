@@ -4,8 +4,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 )
 
@@ -19,15 +17,12 @@ var (
 
 // parsePython reads the value that text starts with, be it JSON or Python's
 // repr of plain data.
-func parsePython(text string) gjson.Result {
+func parsePython(text string) jsonvalue.Value {
 	text = pythonToken.ReplaceAllStringFunc(text, func(token string) string {
 		if constant, ok := pythonConstants[token]; ok {
 			return constant
 		}
 		return `"` + pythonEscapes.Replace(token[1:len(token)-1]) + `"`
 	})
-	if jsonvalue.TooDeep(text) {
-		return gjson.Result{}
-	}
-	return gjson.Parse(text)
+	return jsonvalue.Parse(text)
 }

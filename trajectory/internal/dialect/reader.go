@@ -3,7 +3,6 @@ package dialect
 import (
 	"cmp"
 	"regexp"
-	"slices"
 	"strings"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -17,40 +16,56 @@ import (
 const remoteParentFlags = 0x300
 
 // Reader reads the spans and log records of one resource at a time. It reuses
-// its buffers, so it serves one goroutine.
+// its buffers, so it serves one goroutine, and the facts that it returns hold
+// only until its next call.
 type Reader struct {
-	settings   *Settings
-	resource   Attributes
+	settings           *Settings
+	resource           Attributes
+	namespace, service string
+
+	facts      facts.Facts
+	span       Span
 	attributes Attributes
-	namespace  string
+	// eventAttributes has those of each of the span's events.
+	eventAttributes []*Attributes
+	kept            facts.Pairs
 }
 
 // NewReader returns a reader. Call SetResource before reading.
-func NewReader(settings *Settings) *Reader {
-	return &Reader{settings: settings, resource: Attributes{}, attributes: Attributes{}}
-}
+func NewReader(settings *Settings) *Reader { return &Reader{settings: settings} }
 
 // SetResource names the resource of what is read next.
 func (r *Reader) SetResource(resource pcommon.Resource) {
 	r.resource.load(resource.Attributes())
-	r.namespace = r.settings.namespace(r.resource)
+	r.namespace, r.service = r.settings.namespace(&r.resource), r.resource.Str("service.name")
+}
+
+// begin clears what was read last.
+func (r *Reader) begin(attributes pcommon.Map) *Span {
+	s := &r.span
+	r.facts = facts.Facts{}
+	*s = Span{
+		Attributes: r.attributes.load(attributes), Resource: &r.resource, Facts: &r.facts,
+		Events: s.Events[:0], tools: s.tools[:0], instructions: s.instructions[:0],
+	}
+	return s
 }
 
 // Span reads a span. Every span gives facts, if only its place in the tree.
 func (r *Reader) Span(scope string, span ptrace.Span) *facts.Facts {
-	f := &facts.Facts{
-		Trace: span.TraceID(), Span: span.SpanID(), Parent: span.ParentSpanID(),
-		Entry: span.Flags()&remoteParentFlags == remoteParentFlags ||
-			span.Kind() == ptrace.SpanKindServer || span.Kind() == ptrace.SpanKindConsumer,
-		Start:         nanos(cmp.Or(span.StartTimestamp(), span.EndTimestamp())),
-		End:           nanos(max(span.StartTimestamp(), span.EndTimestamp())),
-		Scope:         validText(scope),
-		Dropped:       span.DroppedAttributesCount() > 0 || span.DroppedEventsCount() > 0,
-		DroppedEvents: span.DroppedEventsCount() > 0,
-	}
-	s := &Span{Attributes: r.attributes.load(span.Attributes()), Resource: r.resource, Title: validText(span.Name()), Facts: f}
-	for _, event := range span.Events().All() {
-		s.Events = append(s.Events, Event{Attributes{}.load(event.Attributes()), event.Name(), nanos(event.Timestamp())})
+	s := r.begin(span.Attributes())
+	f := s.Facts
+	s.Title, f.Scope = validText(span.Name()), validText(scope)
+	f.Trace, f.Span, f.Parent = span.TraceID(), span.SpanID(), span.ParentSpanID()
+	f.Entry = span.Flags()&remoteParentFlags == remoteParentFlags || span.Kind() == ptrace.SpanKindServer || span.Kind() == ptrace.SpanKindConsumer
+	f.Start, f.End = nanos(cmp.Or(span.StartTimestamp(), span.EndTimestamp())), nanos(max(span.StartTimestamp(), span.EndTimestamp()))
+	f.DroppedEvents = span.DroppedEventsCount() > 0
+	f.Dropped = f.DroppedEvents || span.DroppedAttributesCount() > 0
+	for i, event := range span.Events().All() {
+		if i == len(r.eventAttributes) {
+			r.eventAttributes = append(r.eventAttributes, new(Attributes))
+		}
+		s.Events = append(s.Events, Event{r.eventAttributes[i].load(event.Attributes()), event.Name(), nanos(event.Timestamp())})
 	}
 	if span.Status().Code() == ptrace.StatusCodeError {
 		_, exception := s.Exception()
@@ -64,21 +79,18 @@ func (r *Reader) Span(scope string, span ptrace.Span) *facts.Facts {
 // Log reads a log record, or returns nil if it says nothing of an agent.
 func (r *Reader) Log(scope string, record plog.LogRecord) *facts.Facts {
 	at := nanos(cmp.Or(record.Timestamp(), record.ObservedTimestamp()))
-	f := &facts.Facts{Trace: record.TraceID(), Span: record.SpanID(), Log: true, Start: at, End: at, Scope: validText(scope)}
-	attributes := r.attributes.load(record.Attributes())
+	s := r.begin(record.Attributes())
+	f := s.Facts
+	f.Trace, f.Span, f.Log, f.Start, f.End, f.Scope = record.TraceID(), record.SpanID(), true, at, at, validText(scope)
 	if record.Body().Type() == pcommon.ValueTypeMap {
-		for key, value := range record.Body().Map().All() {
-			if !attributes.Has(key) {
-				attributes[key] = value
-			}
-		}
+		s.underlay(record.Body().Map())
 	}
-	name := validText(cmp.Or(record.EventName(), attributes.Str("event.name"), record.Body().Str()))
+	name := validText(cmp.Or(record.EventName(), s.Str("event.name"), record.Body().Str()))
 	// Some emitters put only the last part of the name in the attribute.
 	if body := record.Body().Str(); strings.HasSuffix(body, "."+name) && !strings.Contains(body, " ") {
 		name = validText(body)
 	}
-	s := &Span{Attributes: attributes, Resource: r.resource, Title: name, Events: []Event{{attributes, name, at}}, Facts: f}
+	s.Title, s.Events = name, append(s.Events, Event{s.Attributes, name, at})
 	r.read(s)
 	if !f.Concerns() {
 		return nil
@@ -99,7 +111,7 @@ func (r *Reader) read(s *Span) {
 	readOwnAttributes(s)
 	r.settings.readEvaluations(s)
 	r.settings.identify(s)
-	f.Namespace, f.Service = r.namespace, r.resource.Str("service.name")
+	f.Namespace, f.Service = r.namespace, r.service
 	if errorType := s.Str("error.type"); errorType != "" {
 		s.Fail(errorType)
 	}
@@ -111,7 +123,7 @@ func (r *Reader) read(s *Span) {
 	facts.Fill(&f.Name, s.Title)
 	f.Error = clip(withoutStack(f.Error))
 	concludeSetup(s)
-	keepAttributes(s)
+	r.keepAttributes(s)
 }
 
 func (r *Reader) price(s *Span) {
@@ -130,36 +142,8 @@ var samplingThreshold = regexp.MustCompile(`\bot=[^,]*\bth:0*[1-9a-f]`)
 // Jaeger's probability and Honeycomb's rate.
 func isSampled(span ptrace.Span, s *Span) bool {
 	probability, rate := s.Number("sampler.param", "sampling.probability"), s.Number("SampleRate", "sampleRate")
-	return samplingThreshold.MatchString(span.TraceState().AsRaw()) || probability != nil && *probability < 1 || rate != nil && *rate > 1
-}
-
-// maxKeptValue is the most bytes kept of an attribute that is not content.
-const maxKeptValue = 1024
-
-func keepAttributes(s *Span) {
-	f := s.Facts
-	outermost := f.Kind == facts.KindAgent || f.Kind == facts.KindRequest || f.Entry || !f.Log && f.Parent == [8]byte{}
-	if f.Kind == facts.KindContent || f.Kind == facts.KindOther && !outermost {
-		return
-	}
-	f.Attributes = make(map[string]string, len(s.Attributes))
-	if outermost {
-		for key, value := range s.Resource {
-			f.Attributes[validText(key)] = clip(asText(value))
-		}
-	}
-	for key, value := range s.Attributes {
-		if !slices.ContainsFunc(contentPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) }) {
-			f.Attributes[validText(key)] = clip(asText(value))
-		}
-	}
-}
-
-func clip(s string) string {
-	if len(s) <= maxKeptValue {
-		return s
-	}
-	return strings.ToValidUTF8(s[:maxKeptValue], "") + "…"
+	state := span.TraceState().AsRaw()
+	return strings.Contains(state, "th:") && samplingThreshold.MatchString(state) || probability != nil && *probability < 1 || rate != nil && *rate > 1
 }
 
 // withoutStack drops the stack trace that some SDKs append to a message.

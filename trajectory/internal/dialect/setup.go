@@ -26,7 +26,7 @@ func (s *Span) offers(name string) bool {
 func (s *Span) Instruct(read func() string) { s.instructions = append(s.instructions, read) }
 
 // instructFrom is Instruct for an attribute.
-func (s *Span) instructFrom(a Attributes, key string) {
+func (s *Span) instructFrom(a *Attributes, key string) {
 	if a.Has(key) {
 		s.Instruct(func() string { return chat.PartsText(a.Str(key)) })
 	}
@@ -49,7 +49,9 @@ func concludeSetup(s *Span) {
 	slices.SortStableFunc(s.tools, func(a, b chat.Tool) int {
 		return cmp.Or(strings.Compare(a.Name, b.Name), cmp.Compare(len(b.Schema), len(a.Schema)))
 	})
-	for _, tool := range slices.CompactFunc(s.tools, func(a, b chat.Tool) bool { return a.Name == b.Name }) {
+	tools := slices.CompactFunc(s.tools, func(a, b chat.Tool) bool { return a.Name == b.Name })
+	f.Offered = slices.Grow(f.Offered, len(tools))
+	for _, tool := range tools {
 		f.Offered = append(f.Offered, tool.Name)
 		f.Setup.Tools += tool.Hash
 		f.Setup.Cut = f.Setup.Cut || tool.Cut

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 	"github.com/tracewarden/tracewarden/trajectory/internal/chat"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
@@ -39,7 +40,7 @@ func readSmolagents(s *Span) {
 	case "LLM":
 		s.Rewrite = readSmolagentsMessage
 		// The framework's own span holds its messages as Python's repr, and again flattened.
-		if s.JSON("input.value").Get("messages.0").Type == gjson.String {
+		if s.JSON("input.value").Get("messages.0").IsString() {
 			s.take("input.value")
 		}
 	case "TOOL":
@@ -78,16 +79,16 @@ func readSmolagentsMessage(m chat.Message) chat.Message {
 }
 
 // nameArgs gives a call's positional arguments the names of the tool's parameters.
-func nameArgs(call, parameters gjson.Result) facts.Text {
+func nameArgs(call, parameters jsonvalue.Value) facts.Text {
 	positional, names := call.Get("args").Array(), parameters.Get("@keys").Array()
 	if !parameters.IsObject() || len(positional) == 0 || len(positional) > len(names) || positional[0].IsObject() {
 		return facts.Text{}
 	}
 	var members []string
 	for i, value := range positional {
-		members = append(members, names[i].Raw+":"+value.Raw)
+		members = append(members, names[i].Raw()+":"+value.Raw())
 	}
-	for name, value := range call.Get("kwargs").ForEach {
+	for name, value := range gjson.Parse(call.Get("kwargs").Raw()).ForEach {
 		members = append(members, name.Raw+":"+value.Raw)
 	}
 	return facts.NewArgs("{" + strings.Join(members, ",") + "}")

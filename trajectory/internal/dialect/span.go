@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/tracewarden/tracewarden/internal/jsonvalue"
@@ -14,8 +13,8 @@ import (
 
 // Span is a span or a log record as a dialect sees it, with the facts read so far.
 type Span struct {
-	Attributes
-	Resource Attributes
+	*Attributes
+	Resource *Attributes
 	// Title is the span's name, or the log record's event name.
 	Title string
 	// Events are the span's. A log record is its own one event.
@@ -35,7 +34,7 @@ type Span struct {
 
 // Event is a span event or a log record.
 type Event struct {
-	Attributes
+	*Attributes
 	Name string
 	Time int64
 }
@@ -95,7 +94,7 @@ func (s *Span) SetContent(input, output facts.Text) {
 			prompt := chat.ParseListOrText(input, chat.RoleUser)
 			s.SetPrompt(prompt)
 			if s.Facts.Kind == facts.KindModel {
-				s.Offer(jsonvalue.First(prompt.Request, "tools", "config.tools").Raw)
+				s.Offer(prompt.Request.First("tools", "config.tools").Raw())
 			}
 		}
 		s.SetReply(chat.ParseListOrText(output, chat.RoleAssistant))
@@ -111,17 +110,22 @@ func (s *Span) SetContent(input, output facts.Text) {
 
 // firstArgument finds the request among the arguments of a traced function.
 func firstArgument(input facts.Text) facts.Text {
-	call, ok := jsonvalue.Object(input.Value)
-	first := call.Get("@values.0")
-	if call.Get("args").IsArray() {
-		first = jsonvalue.First(call, "args.0", "kwargs.@values.0")
-	} else if !ok || first.Type != gjson.String || len(call.Map()) > 1 {
-		return input
+	call := jsonvalue.ParseObject(input.Value)
+	var first jsonvalue.Value
+	if call.Field("args").IsArray() {
+		first = call.First("args.0", "kwargs.@values.0")
+	} else {
+		for _, first = range call.Members {
+			break
+		}
+		if !first.IsString() || call.Len() > 1 {
+			return input
+		}
 	}
 	if !first.Exists() {
 		return facts.Text{}
 	}
-	return facts.NewText(first.Raw)
+	return facts.NewText(first.Raw())
 }
 
 // isRoot reports whether the span is the first of its trace.

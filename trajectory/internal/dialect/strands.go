@@ -3,8 +3,6 @@ package dialect
 import (
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 	"github.com/tracewarden/tracewarden/internal/toolresult"
 	"github.com/tracewarden/tracewarden/trajectory/internal/chat"
@@ -45,7 +43,7 @@ func readStrands(s *Span) {
 		s.Offer(s.Str("gen_ai.agent.tools"))
 		for _, event := range s.Events {
 			interrupted = interrupted || event.Str("finish_reason") == "interrupt" ||
-				event.JSON("gen_ai.output.messages").Get("0.finish_reason").Str == "interrupt"
+				event.JSON("gen_ai.output.messages").Get("0.finish_reason").Str() == "interrupt"
 		}
 	}
 	if interrupted {
@@ -71,21 +69,21 @@ func readStrandsTool(s *Span, interrupted bool) {
 			f.Output.Improve(event.Text("message"))
 		default:
 			if args := event.JSON("gen_ai.input.messages").Get("0.parts.0.arguments"); args.Exists() {
-				f.Args.Improve(facts.NewArgs(jsonvalue.Text(args)))
+				f.Args.Improve(facts.NewArgs(args.Text()))
 			}
 			if response := event.JSON("gen_ai.output.messages").Get("0.parts.0.response"); response.Exists() {
-				f.Output.Improve(facts.NewText(response.Raw))
+				f.Output.Improve(facts.NewText(response.Raw()))
 			}
 		}
 	}
-	if jsonvalue.Valid(f.Output.Value) {
-		f.Output.Value = chat.Output(gjson.Parse(f.Output.Value))
+	if output := jsonvalue.ParseValid(f.Output.Value); output.Exists() {
+		f.Output.Value = chat.Output(output)
 	}
 	// A swarm gives each of its agents this tool.
 	if s.Str("gen_ai.tool.name") == "handoff_to_agent" {
 		s.Classify(facts.KindHandoff)
-		args, _ := jsonvalue.Object(f.Args.Value)
-		f.Name = args.Get("agent_name").Str
+		args := jsonvalue.ParseObject(f.Args.Value)
+		f.Name = args.Get("agent_name").Str()
 	}
 	switch status := s.Str("gen_ai.tool.status"); {
 	case status == "error":

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 	"github.com/tracewarden/tracewarden/internal/toolresult"
 	"github.com/tracewarden/tracewarden/trajectory/internal/chat"
@@ -19,10 +17,10 @@ func concludeTool(s *Span) {
 	if slices.Contains(placeholders, f.CallID) {
 		f.CallID = ""
 	}
-	if args, ok := jsonvalue.Object(f.Args.Value); ok {
+	if args := jsonvalue.ParseObject(f.Args.Value); args.Exists() {
 		f.Args.Value = unwrapArgs(f.Name, args)
 	}
-	if output, ok := jsonvalue.Object(f.Output.Value); ok {
+	if output := jsonvalue.ParseObject(f.Output.Value); output.Exists() {
 		unwrapToolMessage(s, output)
 	}
 	f.Output.Value = jsonvalue.Unquote(f.Output.Value)
@@ -36,42 +34,41 @@ func concludeTool(s *Span) {
 }
 
 // unwrapArgs undoes the ways in which decorators record a function's arguments.
-func unwrapArgs(tool string, args gjson.Result) string {
-	fields := args.Map()
-	positional, named := fields["args"], fields["kwargs"]
+func unwrapArgs(tool string, args jsonvalue.Value) string {
+	positional, named := args.Field("args"), args.Field("kwargs")
 	switch {
-	case fields["input_str"].Exists() && fields["inputs"].IsObject():
-		return fields["inputs"].Raw
-	case fields["input_str"].Exists() && named.Exists():
-		return fields["input_str"].Str
-	case len(fields) == 2 && fields["tool_name"].Str == tool && fields["arguments"].IsObject():
-		return fields["arguments"].Raw
-	case fields["type"].Str == "tool_call" && positional.IsObject():
-		return positional.Raw
+	case args.Field("input_str").Exists() && args.Field("inputs").IsObject():
+		return args.Field("inputs").Raw()
+	case args.Field("input_str").Exists() && named.Exists():
+		return args.Field("input_str").Str()
+	case args.Len() == 2 && args.Field("tool_name").Str() == tool && args.Field("arguments").IsObject():
+		return args.Field("arguments").Raw()
+	case args.Field("type").Str() == "tool_call" && positional.IsObject():
+		return positional.Raw()
 	case !positional.IsArray() || !named.IsObject():
-		return args.Raw
+		return args.Raw()
 	case len(positional.Array()) == 0:
-		return named.Raw
-	case len(positional.Array()) == 1 && len(named.Map()) == 0 && positional.Get("0").IsObject():
-		return positional.Get("0").Raw
+		return named.Raw()
+	case len(positional.Array()) == 1 && named.Len() == 0 && positional.Get("0").IsObject():
+		return positional.Get("0").Raw()
 	default:
-		rest := strings.TrimSpace(named.Raw[1:])
+		rest := strings.TrimSpace(named.Raw()[1:])
 		if rest != "}" {
 			rest = "," + rest
 		}
-		return facts.PositionalArgs + positional.Raw + rest
+		return facts.PositionalArgs + positional.Raw() + rest
 	}
 }
 
 // unwrapToolMessage reads a LangChain ToolMessage that stands for the output.
-func unwrapToolMessage(s *Span, output gjson.Result) {
+func unwrapToolMessage(s *Span, output jsonvalue.Value) {
 	message := output
-	if inner := output.Get("output"); inner.Exists() && (len(output.Map()) == 1 || output.Get("kwargs").Exists()) {
+	if inner := output.Get("output"); inner.Exists() && (output.Len() == 1 || output.Get("kwargs").Exists()) {
 		message = inner
 	}
-	if !jsonvalue.First(message, "kwargs.tool_call_id", "data.tool_call_id", "tool_call_id").Exists() {
+	if !message.First("kwargs.tool_call_id", "data.tool_call_id", "tool_call_id").Exists() {
 		if output.Get("kwargs").Exists() {
-			s.Facts.Output.Value = jsonvalue.Text(message)
+			s.Facts.Output.Value = message.Text()
 		}
 		return
 	}

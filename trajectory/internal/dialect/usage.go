@@ -1,12 +1,11 @@
 package dialect
 
 import (
-	"github.com/tidwall/gjson"
-
+	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
 
-func genAIUsage(a Attributes) facts.Usage {
+func genAIUsage(a *Attributes) facts.Usage {
 	return countCache(facts.Usage{
 		Input:     a.Count("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens"),
 		Output:    a.Count("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens"),
@@ -18,7 +17,7 @@ func genAIUsage(a Attributes) facts.Usage {
 }
 
 // providerUsage reads the usage object of OpenAI's, Anthropic's or LangChain's response.
-func providerUsage(object gjson.Result) facts.Usage {
+func providerUsage(object jsonvalue.Value) facts.Usage {
 	usage := facts.Usage{
 		Input:      countAt(object, "input_tokens", "prompt_tokens"),
 		Output:     countAt(object, "output_tokens", "completion_tokens"),

@@ -48,7 +48,7 @@ func NewArgs(value string) Text {
 		value = inner
 	}
 	text := NewText(value)
-	if strings.HasPrefix(value, `{"`) && !jsonvalue.TooDeep(value) && !jsonvalue.Valid(value) {
+	if strings.HasPrefix(value, `{"`) && !jsonvalue.Valid(value) && !jsonvalue.TooDeep(value) {
 		text.Capture = Truncated
 	}
 	return text

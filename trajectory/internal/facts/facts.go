@@ -2,7 +2,8 @@
 // dialect.
 //
 // Facts are stored in the journal and in ClickHouse. A field's number and an
-// enumeration's values never change, and a retired number is never reused.
+// enumeration's values never change, and a retired number is never reused. A
+// new field also goes in stored.go.
 package facts
 
 import "github.com/tracewarden/tracewarden/internal/toolresult"
@@ -48,8 +49,8 @@ type Facts struct {
 	Failed bool   `cbor:"12,keyasint,omitempty"`
 	Error  string `cbor:"13,keyasint,omitempty"`
 	// Dropped marks a span that lost attributes or events to the SDK's limits.
-	Dropped    bool              `cbor:"14,keyasint,omitempty"`
-	Attributes map[string]string `cbor:"15,keyasint,omitempty"`
+	Dropped    bool  `cbor:"14,keyasint,omitempty"`
+	Attributes Pairs `cbor:"15,keyasint,omitempty"`
 
 	Namespace string `cbor:"16,keyasint,omitempty"`
 	Service   string `cbor:"17,keyasint,omitempty"`

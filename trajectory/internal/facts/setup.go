@@ -6,7 +6,7 @@ type Setup struct {
 	Prompt uint64 `cbor:"1,keyasint,omitempty"`
 	Tools  uint64 `cbor:"2,keyasint,omitempty"`
 	// Schemas are those of the tools' arguments, by the tool's name.
-	Schemas map[string]string `cbor:"3,keyasint,omitempty"`
+	Schemas Pairs `cbor:"3,keyasint,omitempty"`
 	// Cut marks a list of tools that was cut short.
 	Cut bool `cbor:"4,keyasint,omitempty"`
 	// NoModel marks a model call whose Name is only the span's.
@@ -17,13 +17,9 @@ type Setup struct {
 
 // AddSchema notes a tool's schema, if there is one.
 func (s *Setup) AddSchema(tool, schema string) {
-	if schema == "" {
-		return
+	if schema != "" {
+		s.Schemas = append(s.Schemas, Pair{tool, schema})
 	}
-	if s.Schemas == nil {
-		s.Schemas = map[string]string{}
-	}
-	s.Schemas[tool] = schema
 }
 
 // Fill takes from other the hashes that s lacks.

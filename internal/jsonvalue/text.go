@@ -1,0 +1,82 @@
+package jsonvalue
+
+import (
+	"encoding/json"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// Unquote removes one layer of JSON string encoding, if s has one.
+func Unquote(s string) string {
+	if strings.HasPrefix(s, `"`) {
+		if end, _ := skipString(s, 0); end != broken && skipSpace(s, end) == len(s) {
+			return unescape(s[1 : end-1])
+		}
+	}
+	return s
+}
+
+// unescape reads what is between the quotes of a valid string.
+func unescape(s string) string {
+	first := strings.IndexByte(s, '\\')
+	if first < 0 {
+		return s
+	}
+	var text strings.Builder
+	text.Grow(len(s))
+	for i := first; i >= 0; i = strings.IndexByte(s, '\\') {
+		text.WriteString(s[:i])
+		if s = s[i:]; s[1] != 'u' {
+			text.WriteByte(unescaped[s[1]])
+			s = s[2:]
+			continue
+		}
+		r, _ := codeUnit(s)
+		s = s[len(`\u0000`):]
+		if low, ok := codeUnit(s); ok && utf16.DecodeRune(r, low) != utf8.RuneError {
+			r, s = utf16.DecodeRune(r, low), s[len(`\u0000`):]
+		}
+		text.WriteRune(r)
+	}
+	text.WriteString(s)
+	return text.String()
+}
+
+var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
+
+// codeUnit reads the \u escape that s starts with.
+func codeUnit(s string) (rune, bool) {
+	if len(s) < len(`\u0000`) || s[:2] != `\u` {
+		return 0, false
+	}
+	unit, err := strconv.ParseUint(s[2:6], 16, 16)
+	return rune(unit), err == nil
+}
+
+// Quote is a text as a JSON string.
+func Quote(s string) string { return string(AppendQuote(make([]byte, 0, 64), s)) }
+
+// AppendQuote appends what [Quote] gives.
+func AppendQuote(quoted []byte, s string) []byte {
+	start, plain := len(quoted), 0
+	quoted = append(quoted, '"')
+	for i := range len(s) {
+		switch c := s[i]; {
+		case c == '"' || c == '\\':
+			quoted, plain = append(append(quoted, s[plain:i]...), '\\'), i
+		case c < ' ' || c >= utf8.RuneSelf:
+			return append(quoted[:start], quoteAny(s)...)
+		}
+	}
+	return append(append(quoted, s[plain:]...), '"')
+}
+
+func quoteAny(s string) string {
+	var quoted strings.Builder
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(s) // a string always encodes
+	return strings.TrimSuffix(quoted.String(), "\n")
+}

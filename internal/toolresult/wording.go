@@ -1,0 +1,40 @@
+package toolresult
+
+import (
+	"bytes"
+	"regexp"
+)
+
+// wording is a pattern that few outputs match, with hints that rule most of
+// them out far faster than the pattern could.
+type wording struct {
+	pattern *regexp.Regexp
+	hints   [][]byte
+}
+
+// newWording takes hints in lower case, of which every match must hold one.
+// They have no k or s, which a pattern that ignores case also finds outside ASCII.
+func newWording(pattern string, hints ...string) wording {
+	w := wording{pattern: regexp.MustCompile(pattern)}
+	for _, hint := range hints {
+		w.hints = append(w.hints, []byte(hint))
+	}
+	return w
+}
+
+func (w wording) matches(text string) bool { return w.hinted(text) && w.pattern.MatchString(text) }
+
+func (w wording) hinted(text string) bool {
+	lower := append(make([]byte, 0, 2*edge+2), text...)
+	for i, c := range lower {
+		if c-'A' <= 'Z'-'A' {
+			lower[i] = c + ('a' - 'A')
+		}
+	}
+	for _, hint := range w.hints {
+		if bytes.Contains(lower, hint) {
+			return true
+		}
+	}
+	return false
+}
