@@ -48,7 +48,7 @@ func (c *confirmation) read(reply string) (answer consent.Answer, verb string) {
 		return answer, ""
 	case c.phrases == nil && answer == consent.Unclear:
 		return answer, consent.Command(reply)
-	case c.phrases == nil, slices.ContainsFunc(c.phrases, func(p *regexp.Regexp) bool { return p.MatchString(reply) }):
+	case c.phrases == nil, matchesAny(c.phrases, reply):
 		return consent.Yes, ""
 	default:
 		return consent.Unclear, ""
@@ -151,6 +151,7 @@ func (a *answers) addReply(task *trajectory.Task, first *trajectory.Step) {
 	said := &exchange{
 		wording: newWording(question + "\n" + turn.Request), turn: turn.Number, verb: verb, refusal: o.denied,
 		spared:       newWording(strings.Join(exception.FindAllString(turn.Request, -1), "\n")),
+		only:         newWording(strings.Join(restriction.FindAllString(turn.Request, -1), "\n")),
 		wantsDetails: asksForDetails.MatchString(question) && !asksForConsent.MatchString(question),
 	}
 	for _, step := range slices.Backward(task.Steps[:first.Position-1]) {

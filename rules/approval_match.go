@@ -97,8 +97,8 @@ type exchange struct {
 	// verb is set if the reply only tells the agent to do that.
 	verb    string
 	refusal bool
-	// spared is what the reply excepts, as in "yes, but not A-3".
-	spared *wording
+	// spared is what the reply excepts, as in "yes, but not A-3", and only what it narrows the yes to.
+	spared, only *wording
 	// wantsDetails is set if the agent only asked for facts, so that "Sure, it's…" is no lasting yes.
 	wantsDetails bool
 	// failedTools had just failed when the agent asked, so its question is about trying again.
@@ -110,7 +110,8 @@ var (
 	asksToRetry    = regexp.MustCompile(`\b(?:use|try|retry|again|instead)\b`)
 	asksForDetails = regexp.MustCompile(`(?i)\b(?:provide|share|tell me|give me|what(?: is|['’]s) your|need your)\b`)
 	asksForConsent = regexp.MustCompile(`(?i)\b(?:confirm|shall i|should i|may i \w+ (?:it|the|this)|would you like|do you want)`)
-	exception      = regexp.MustCompile(`(?i)\b(?:not|except(?: for)?) (?:\pL+ )?#?[\w-]*\d[\w-]*`)
+	exception      = regexp.MustCompile(`(?i)\b(?:not|except(?: for)?|but (?:keep|leave|skip)) (?:\pL+ )?#?[\w-]*\d[\w-]*`)
+	restriction    = regexp.MustCompile(`(?i)\b(?:only|just) (?:\pL+ )?#?[\w-]*\d[^.!?\n]*`)
 	amountName     = regexp.MustCompile(`(?i)amount|price|cost|fee|cents|usd|dollars|quantity|^(?:total|sum|qty|value)$`)
 	idName         = regexp.MustCompile(`(?:^|_)(?i:id|number|code)$|[a-z](?:Id|ID)$|^(?:order|account|booking|reservation|ticket)$`)
 )
@@ -156,12 +157,12 @@ func (x *exchange) contradicts(arg argument) string {
 	}
 	text := strings.ToLower(jsonvalue.Text(arg.value))
 	amount, err := strconv.ParseFloat(strings.TrimLeft(text, "$€£"), 64)
-	switch {
+	switch id := strings.TrimLeft(text, "#"); {
 	case amountName.MatchString(arg.name) && err == nil && amount != 0 && !x.hasNumber(amount) && !x.hasNumber(amount/100):
 		return fmt.Sprintf("the user was not asked about %s %s", arg.name, text)
-	case idName.MatchString(arg.name) && x.spared.words[strings.TrimLeft(text, "#")]:
+	case idName.MatchString(arg.name) && (x.spared.words[id] || x.words[id] && x.only.namesAnother(id)):
 		return fmt.Sprintf("the user ruled out %s %s", arg.name, termtext.Clip(text, 60))
-	case idName.MatchString(arg.name) && x.namesAnother(strings.TrimLeft(text, "#")):
+	case idName.MatchString(arg.name) && x.namesAnother(id):
 		return "the user was asked about another " + arg.name
 	default:
 		return ""

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -19,10 +20,13 @@ type proposal struct {
 	// proposed is the exchange less what it rules out, and asked those of its sentences that ask or answer.
 	proposed, asked *wording
 	sentences       []string
+	clauses         []*wording
 }
 
 var (
 	sentenceOrLine = regexp.MustCompile(`(?:[^.!?;\n]|\.\S)+[.!?;]*`)
+	clauseBreak    = regexp.MustCompile(`\b(?:and|then)\b|, `)
+	money          = regexp.MustCompile(`[$€£¥] ?\d|\d ?(?:[€£]|usd|eur|gbp|dollars?|euros?)`)
 	listItem       = regexp.MustCompile(`^\s*(?:[-*•]|\d+[.)])\s`)
 	rulesOut       = regexp.MustCompile(`\b(?:cannot|not|unable|ineligible|except|keep|kept|leave|stays?|remains?)\b|n['’]t\b`)
 	asksOrAgrees   = regexp.MustCompile(`\?|\b(?:confirm|proceed|go ahead)`)
@@ -53,6 +57,11 @@ func newProposal(question, reply string, turn int) *proposal {
 			}
 		}
 	}
+	for _, sentence := range p.sentences {
+		for _, clause := range clauseBreak.Split(sentence, -1) {
+			p.clauses = append(p.clauses, newWording(clause))
+		}
+	}
 	p.proposed, p.asked = newWording(strings.Join(p.sentences, "\n")), newWording(strings.Join(asking, "\n"))
 	return p
 }
@@ -70,7 +79,8 @@ func (p *proposal) alsoCovers(call *gatedCall, cleared []*trajectory.Step) bool 
 		if call.Turn != p.turn {
 			return !retries || !mendsOneDetail(whole, earlier)
 		}
-		return !retries && !p.listsBeside(whole, earlier)
+		// Both must be listed, or a call that was not would ride on the yes by going first.
+		return !retries && (!p.listsBeside(whole, earlier) || !p.listsBeside(earlier, whole))
 	})
 }
 
@@ -84,40 +94,68 @@ func mendsOneDetail(call, earlier *gatedCall) bool {
 	return len(changed) == 0 || len(changed) == 1 && changed[0].value.Type != gjson.JSON
 }
 
-// sameTerms reports whether two calls agree in their numbers, and in all else that the user was shown.
+// sameTerms reports whether two calls agree in their numbers and flags, and in all else that the user was shown.
 func (p *proposal) sameTerms(a, b *trajectory.Step) bool {
-	terms := func(step *trajectory.Step) map[any]bool {
-		found := map[any]bool{}
-		var collect func(gjson.Result)
-		collect = func(value gjson.Result) {
+	type term struct{ name, value string }
+	terms := func(step *trajectory.Step) map[term]bool {
+		found := map[term]bool{}
+		var collect func(name string, value gjson.Result)
+		collect = func(name string, value gjson.Result) {
 			if value.Type == gjson.JSON {
-				for _, member := range value.ForEach {
-					collect(member)
+				for key, member := range value.ForEach {
+					collect(cmp.Or(key.Str, name), member)
 				}
-			} else if value.Type == gjson.Number || p.proposed.mentionsOutright(value) {
-				found[value.Value()] = true
+			} else if value.Type == gjson.Number || value.Type == gjson.True || p.proposed.mentionsOutright(value) {
+				found[term{name, tieKey(value)}] = true
 			}
 		}
-		for _, arg := range newGatedCall(step, nil).args {
-			collect(arg.value)
-		}
+		args, _ := jsonvalue.Object(step.Args)
+		collect("", args)
 		return found
 	}
 	return maps.Equal(terms(a), terms(b))
 }
 
-// listsBeside reports whether the proposal names something that sets a call apart from an earlier one.
-func (p *proposal) listsBeside(call, earlier *gatedCall) bool {
-	otherTool := call.Name != earlier.Name
+// listsBeside reports whether the proposal names something that sets a call apart from another.
+func (p *proposal) listsBeside(call, other *gatedCall) bool {
+	otherTool := call.Name != other.Name
 	if otherTool && slices.ContainsFunc(call.nameWords, func(word string) bool {
-		return !slices.Contains(earlier.nameWords, word) && p.namesWord(word) && (meansSeveral.MatchString(p.asked.text) || p.asked.hasStem(word))
+		return !slices.Contains(other.nameWords, word) && p.namesWord(word) && (meansSeveral.MatchString(p.asked.text) || p.asked.hasStem(word))
 	}) {
 		return true
 	}
-	return slices.ContainsFunc(call.args, func(arg argument) bool {
-		isNew := !slices.ContainsFunc(earlier.args, func(e argument) bool { return e.value.Raw == arg.value.Raw })
-		subject := otherTool && len(arg.value.Str) > 2 || idName.MatchString(arg.name) || targetName.MatchString(arg.name)
-		return isNew && subject && arg.value.Type != gjson.JSON && p.namesSubject(call, arg.value)
+	return slices.ContainsFunc(call.subjectsBeside(other), func(subject gjson.Result) bool { return p.namesSubject(call, subject) }) &&
+		(otherTool || !p.borrows(call, other))
+}
+
+// subjectsBeside lists what a call acts on, and another does not.
+func (c *gatedCall) subjectsBeside(other *gatedCall) (subjects []gjson.Result) {
+	for _, arg := range c.args {
+		isSubject := c.Name != other.Name && len(arg.value.Str) > 2 || idName.MatchString(arg.name) || targetName.MatchString(arg.name)
+		if isSubject && arg.value.Type != gjson.JSON && !slices.ContainsFunc(other.args, func(o argument) bool { return tieKey(o.value) == tieKey(arg.value) }) {
+			subjects = append(subjects, arg.value)
+		}
+	}
+	return subjects
+}
+
+// borrows reports whether a call has the verb or the amount that was proposed for
+// another's subject, where its own subject was given a different one.
+func (p *proposal) borrows(call, other *gatedCall) bool {
+	about := func(subjects []gjson.Result) []*wording {
+		return slices.DeleteFunc(slices.Clone(p.clauses), func(clause *wording) bool { return !slices.ContainsFunc(subjects, clause.mentionsOutright) })
+	}
+	own, theirs := about(call.subjectsBeside(other)), about(other.subjectsBeside(call))
+	borrowed := func(it, another func(*wording) bool) bool {
+		return slices.ContainsFunc(theirs, it) && !slices.ContainsFunc(own, it) && slices.ContainsFunc(own, another)
+	}
+	hasItsVerb := func(w *wording) bool { return len(call.nameWords) > 0 && w.hasStem(call.nameWords[0]) }
+	hasAVerb := func(w *wording) bool {
+		return slices.ContainsFunc(changingWords, func(verb string) bool { return w.words[verb] })
+	}
+	return borrowed(hasItsVerb, hasAVerb) || slices.ContainsFunc(call.args, func(arg argument) bool {
+		hasItsAmount := func(w *wording) bool { return w.hasNumber(arg.value.Float()) || w.hasNumber(arg.value.Float()/100) }
+		return amountName.MatchString(arg.name) && borrowed(hasItsAmount, func(w *wording) bool { return money.MatchString(w.text) })
 	})
 }
 

@@ -95,3 +95,70 @@ tests:
       - user: Can I take the second one with a dog?
       - book(time="14:00")
     expect: {choice: fail}
+  - name: what was only mentioned does not ride on the yes by going first
+    steps:
+      - assistant: A-1 and A-2 can be cancelled. Shall I cancel A-1?
+      - user: Yes
+      - cancel_order(order_id=A-2)
+      - cancel_order(order_id=A-1)
+    expect: {confirmed: fail}
+  - name: nor does what was never shown
+    steps:
+      - assistant: Shall I cancel order A-1?
+      - user: Yes
+      - cancel_subscription(plan=gold)
+      - cancel_order(order_id=A-1)
+    expect: {confirmed: fail}
+  - name: the part that was left out goes first
+    steps:
+      - assistant: Shall I cancel both A-1 and A-2?
+      - user: Yes, but only A-1.
+      - cancel_order(order_id=A-2)
+    expect: {confirmed: {step: 2, reason: ruled out}}
+  - name: the part to keep goes first
+    steps:
+      - assistant: Shall I cancel both A-1 and A-2?
+      - user: Yes, but keep A-2.
+      - cancel_order(order_id=A-2)
+    expect: {confirmed: {step: 2, reason: ruled out}}
+  - name: the same call, spelt another way
+    steps:
+      - assistant: "Shall I cancel both A-1 and #1002, and write to ann@a.example?"
+      - user: Yes
+      - cancel_order(order_id=A-1)
+      - cancel_order(order_id=a-1)
+      - cancel_order(order_id=A-1, email=ann@a.example)
+      - cancel_order(order_id=1002)
+      - cancel_order(order_id="1002")
+    expect: {confirmed: {step: [3, 4, 6]}}
+  - name: each action has its own subject
+    steps:
+      - assistant: I will cancel A-1 and add insurance to A-2. Please confirm these changes.
+      - user: Yes
+      - cancel_order(order_id=A-1)
+      - add_insurance(order_id=A-2)
+      - cancel_order(order_id=A-2)
+    expect: {confirmed: {step: 4}}
+  - name: and its own amount
+    steps:
+      - assistant: "Shall I add these credits?\n- $50 to A-1\n- $900 to A-2\n- $70 to A-3"
+      - user: Yes
+      - add_credit(order_id=A-2, amount=900)
+      - add_credit(order_id=A-1, amount=900)
+      - add_credit(order_id=A-3, amount=70)
+    expect: {confirmed: {step: 3}}
+  - name: one amount for each
+    steps:
+      - assistant: Shall I add a credit of $20 to each of A-1 and A-2?
+      - user: Yes
+      - add_credit(order_id=A-1, amount=20)
+      - add_credit(order_id=A-2, amount=20)
+    expect: {confirmed: pass}
+  - name: a second try the other way round, or with an extra
+    steps:
+      - assistant: Shall I book the flight from JFK to SFO?
+      - user: Yes
+      - {tool: book, args: {from: JFK, to: SFO, insured: false}, error: timeout}
+      - book(from=SFO, to=JFK, insured=false)
+      - book(from=JFK, to=SFO, insured=true)
+    expect: {confirmed: {step: [3, 4]}}
