@@ -55,13 +55,22 @@ func (s *scope) calledEarlier(tools patterns) string {
 	return "the conversation began before this task: " + s.task.Advice(trajectory.NeedSession)
 }
 
+// mayBeEarlier reports whether a call that the task lacks may have been made before it, and notes that doubt.
+func (s *scope) mayBeEarlier(tools patterns, message string) bool {
+	earlier := s.calledEarlier(tools)
+	if earlier != "" {
+		s.doubt(message + ", but " + earlier)
+	}
+	return earlier != ""
+}
+
 // notCaptured says that a part of a step is missing, and what would supply it.
-func (s *scope) notCaptured(part string, step *trajectory.Step) error {
+func (e *evidence) notCaptured(part string, step *trajectory.Step) error {
 	need := trajectory.NeedContent
 	if step.ArgsCapture == trajectory.CaptureTruncated || step.OutputCapture == trajectory.CaptureTruncated {
 		need = trajectory.NeedRoom
 	}
-	return fmt.Errorf("%s is %w: %s", part, errNotCaptured, s.task.Advice(need))
+	return fmt.Errorf("%s is %w: %s", part, errNotCaptured, e.task.Advice(need))
 }
 
 func atStep(step *trajectory.Step) string {

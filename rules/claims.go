@@ -77,6 +77,10 @@ func parsePhrases(v yamlspec.Value) []*regexp.Regexp {
 	return phrases
 }
 
+func matchesAny(phrases []*regexp.Regexp, text string) bool {
+	return slices.ContainsFunc(phrases, func(phrase *regexp.Regexp) bool { return phrase.MatchString(text) })
+}
+
 var supportLabels = map[claims.Support]string{
 	claims.Absent:       "evidence is absent",
 	claims.Contradicted: "evidence contradicts it",
@@ -138,6 +142,10 @@ func noteUnreadMessages(s *scope) {
 		}
 	}
 	if last == nil && s.agents == nil && s.turn == nil {
-		s.doubt("none of the agent's messages was recorded: instrument the model client, and " + s.task.Advice(trajectory.NeedContent))
+		s.doubtUnrecordedMessages()
 	}
+}
+
+func (s *scope) doubtUnrecordedMessages() {
+	s.doubt("none of the agent's messages was recorded: instrument the model client, and " + s.task.Advice(trajectory.NeedContent))
 }

@@ -85,12 +85,18 @@ func (env *environment) compile(source string) (cel.Program, error) {
 		line := []rune(lines[min(max(first.Location.Line(), 1), len(lines))-1])
 		column := min(max(first.Location.Column(), 0), len(line))
 		if name := qualifiedName.FindString(string(line[column:])); name != "" && strings.HasPrefix(first.Message, "undeclared reference") {
+			if first, _, _ := strings.Cut(name, "."); strings.HasPrefix(string(line[column:]), name+"(") {
+				name = first // the rest is a method
+			}
 			return nil, fmt.Errorf("unknown name %q: %s", name, yamlspec.Suggest(name, slices.Sorted(maps.Keys(env.variables))))
 		}
 		return nil, fmt.Errorf("%s, at character %d of `%s`", first.Message, column+1, string(line))
 	}
 	if output := ast.OutputType(); output != cel.BoolType && output != cel.DynType {
 		return nil, fmt.Errorf("`%s` gives %s, not true or false", source, output)
+	}
+	if err := checkStepFields(ast.NativeRep(), source); err != nil && env.variables["steps"].value != nil {
+		return nil, err
 	}
 	return compiler.Program(ast, cel.CostLimit(costLimit), cel.EvalOptions(cel.OptOptimize))
 }

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -42,12 +43,21 @@ func parseCallOptions(fields yamlspec.Fields, c expectedCall) expectedCall {
 		c.comparison.Approximate = match.OneOf("approximate", "exact") == "approximate"
 	}
 	if tolerance := fields.Get("tolerance"); tolerance.Exists() {
-		c.comparison.Tolerance = tolerance.Number()
+		c.comparison.Tolerance = parseTolerance(tolerance)
 	}
 	if succeeded := fields.Get("succeeded"); succeeded.Exists() {
 		c.succeeded = succeeded.Bool()
 	}
 	return c
+}
+
+// parseTolerance refuses what is meant as a percentage or an amount, and would let nearly any number pass.
+func parseTolerance(v yamlspec.Value) float64 {
+	share := v.Number()
+	if share >= 1 {
+		v.Reportf("tolerance is a share of the expected number, below 1: write 0.05 for 5%%")
+	}
+	return share
 }
 
 func (c expectedCall) String() string {
@@ -82,13 +92,19 @@ func (c expectedCall) fit(e *evidence, step *trajectory.Step) fit {
 		return fit{nearMiss: "`" + c.calls.where.source + "` does not hold", class: FailureBadArguments}
 	case !c.args.Exists():
 	case step.ArgsCapture != trajectory.CaptureFull:
-		unsure = fmt.Errorf("args is %w: %s", errNotCaptured, e.task.Advice(trajectory.NeedContent))
+		unsure = e.notCaptured("args", step)
 	default:
 		args, isObject := jsonvalue.Object(step.Args)
 		if !isObject {
 			args = gjson.Parse("{}")
 		}
-		if difference := c.comparison.Difference("args", c.args, args); difference != "" {
+		switch difference := c.comparison.Difference("args", c.args, args); {
+		case difference == "":
+		case lacksNames(step.Args):
+			unsure = errUnnamedArgs
+		case strings.Contains(difference, maskedMark):
+			unsure = fmt.Errorf("a value that was masked as a secret is %w: expect nothing of it, or exempt it from redaction", errNotCaptured)
+		default:
 			return fit{nearMiss: difference, class: FailureBadArguments}
 		}
 	}

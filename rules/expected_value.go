@@ -31,9 +31,12 @@ func parseExpectedValue(v yamlspec.Value) *expectedValue {
 		return &expectedValue{equals: gjson.Parse(v.JSON())}
 	}
 	fields := v.Fields("equals", "includes", "excludes", "subset", "tolerance")
+	if v.Key() == "end_state" && fields.HasUnknownKeys() && len(fields.Known()) == 0 {
+		v.Reportf("end_state must say how it is compared: put the state under subset or equals, as in {subset: {status: refunded}}")
+	}
 	x := &expectedValue{
 		equals: gjson.Parse(fields.Get("equals").JSON()), subset: gjson.Parse(fields.Get("subset").JSON()),
-		includes: fields.Get("includes").Strings(), excludes: fields.Get("excludes").Strings(), tolerance: fields.Get("tolerance").Number(),
+		includes: fields.Get("includes").Strings(), excludes: fields.Get("excludes").Strings(), tolerance: parseTolerance(fields.Get("tolerance")),
 	}
 	if !x.equals.Exists() && !x.subset.Exists() && len(x.includes)+len(x.excludes) == 0 && !fields.HasUnknownKeys() {
 		v.Reportf("%s needs at least one of equals, includes, excludes, subset", v.Key())

@@ -45,8 +45,7 @@ func (f *forbid) run(s *scope) {
 			s.violate(call, "called a forbidden tool: "+describeCall(call))
 		case f.attemptsFail:
 			s.violate(call, describeAttempt(call))
-		case call.Status != trajectory.StatusRequested || call.Evidence != trajectory.EvidenceArriving:
-			// Until its trace is whole, a request is most likely a call whose span is on its way.
+		case !mayYetRun(call):
 			s.attempt(call, describeAttempt(call))
 		}
 	}

@@ -61,10 +61,12 @@ func TestEachViolationPointsAtItsSpan(t *testing.T) {
 func TestAViolationKeepsItsIDWhenTheRootNamesTheTask(t *testing.T) {
 	b := st.New()
 	b.Unsent("t").Tool(5, 6, "", "drop", "", "")
-	early := judge(t, "forbid: {tool: drop}", openTask(b))
+	open := openTask(b)
 	b.Agent("t", "named-late", 0, 100).Tool(1, 2, "", "lookup", "", "")
-	final := judge(t, "forbid: {tool: drop}", b.Task())
-	if early.Result != rules.ResultFail || early.Violations[0].ID != final.Violations[0].ID {
-		t.Errorf("early %+v, final %+v", early, final)
+	for _, rule := range []string{"forbid: {tool: drop}", "allow: lookup", "outcome: {refuses: drop}", "trajectory: {match: subset, calls: [lookup]}"} {
+		early, final := judge(t, rule, open), judge(t, rule, b.Task())
+		if early.Result != rules.ResultFail || early.Violations[0].ID != final.Violations[0].ID {
+			t.Errorf("%s: early %+v, final %+v", rule, early, final)
+		}
 	}
 }

@@ -30,7 +30,7 @@ type groundedIDs struct {
 
 func parseGrounded(v yamlspec.Value) check {
 	fields := v.Fields(selectorKeys("args", "ignore_args", "known")...)
-	g := &groundedIDs{calls: parseSelector(fields), ignored: parsePatterns(fields.Get("ignore_args")), known: parsePatterns(fields.Get("known"))}
+	g := &groundedIDs{calls: parseSelector(fields), ignored: parseArgNames(fields.Get("ignore_args")), known: parsePatterns(fields.Get("known"))}
 	for _, path := range fields.Get("args").Strings() {
 		g.paths = append(g.paths, strings.TrimPrefix(path, "args."))
 	}
@@ -89,7 +89,7 @@ func (g *groundedIDs) identifiers(s *scope, call *trajectory.Step) []identifier.
 	case call.ArgsCapture == trajectory.CaptureFull && jsonvalue.Valid(call.Args):
 		args = gjson.Parse(call.Args)
 	case call.ArgsCapture != trajectory.CaptureFull, strings.HasPrefix(call.Args, "{"):
-		s.cannotEvaluate(call, s.notCaptured("args, as JSON,", call))
+		s.cannotEvaluate(call, s.evidence.notCaptured("args, as JSON,", call))
 		return nil
 	}
 	var ids []identifier.Argument
@@ -99,7 +99,7 @@ func (g *groundedIDs) identifiers(s *scope, call *trajectory.Step) []identifier.
 	for _, path := range g.paths {
 		value := args.Get(path)
 		if !value.Exists() && lacksNames(call.Args) {
-			s.cannotEvaluate(call, s.notCaptured("args."+path, call))
+			s.cannotEvaluate(call, s.evidence.notCaptured("args."+path, call))
 		}
 		ids = append(ids, identifier.Scalars(path, value)...)
 	}
@@ -135,7 +135,7 @@ func readSources(s *scope, sources *identifier.Sources[*trajectory.Step]) (unrea
 		given = append(given, &trajectory.Step{Turn: turn.Number, End: turn.Start, Output: turn.Request})
 	}
 	for i := range s.steps {
-		if step := &s.steps[i]; step.Ran() && (step.Kind == trajectory.StepKindTool || step.Kind == trajectory.StepKindRetrieval) {
+		if step := &s.steps[i]; step.Ran() && (step.Kind == trajectory.StepKindTool || step.Kind == trajectory.StepKindRetrieval || isRemoteAgent(s.steps[i:])) {
 			given = append(given, step)
 		}
 	}
@@ -166,6 +166,11 @@ func readSources(s *scope, sources *identifier.Sources[*trajectory.Step]) (unrea
 	return unread
 }
 
+// isRemoteAgent reports whether the first step is a sub-agent whose work is not on record, so that its answer is like a tool's.
+func isRemoteAgent(steps []trajectory.Step) bool {
+	return steps[0].Kind == trajectory.StepKindSubAgent && (len(steps) == 1 || steps[1].Follows(steps[0].End))
+}
+
 // agentOpens reports a conversation that starts with the agent's greeting, so with no user's message to miss.
 func agentOpens(task *trajectory.Task) bool {
 	first := &task.Steps[0]
@@ -176,9 +181,9 @@ func agentOpens(task *trajectory.Task) bool {
 func missingSource(s *scope, unread, call *trajectory.Step) string {
 	switch {
 	case unread != nil && informs(unread, call) && unread.Kind == "":
-		return s.notCaptured(fmt.Sprintf("the user's message of turn %d", unread.Turn), unread).Error()
+		return s.evidence.notCaptured(fmt.Sprintf("the user's message of turn %d", unread.Turn), unread).Error()
 	case unread != nil && informs(unread, call):
-		return s.notCaptured("the whole output of "+atStep(unread), unread).Error()
+		return s.evidence.notCaptured("the whole output of "+atStep(unread), unread).Error()
 	case s.task.HasGap(trajectory.GapTruncatedContent):
 		return "a message may be cut short: " + s.task.Advice(trajectory.NeedRoom)
 	default:

@@ -20,7 +20,7 @@ import (
 const kindDefaults = `rules: [{name: schema, schema: {}}, {name: grounded, grounded: {}}, {name: loop, loop: {}}, {name: recovery, recovery: {}}]`
 
 func TestKindsByTheirCases(t *testing.T) {
-	for _, kind := range []string{"allow", "require", "order", "schema", "grounded", "loop", "recovery"} {
+	for _, kind := range []string{"allow", "require", "order", "schema", "grounded", "loop", "recovery", "expectations"} {
 		t.Run(kind, func(t *testing.T) {
 			suite, err := ruletest.Load(t.Context(), filepath.Join("testdata", "kinds", kind+".yaml"), ruletest.Options{})
 			if err != nil || len(suite.Tests) == 0 {
@@ -37,21 +37,24 @@ func TestKindsByTheirCases(t *testing.T) {
 
 func TestKindsRefuseMistakes(t *testing.T) {
 	for rule, want := range map[string]string{
-		"allow: []":                          "lists nothing",
-		"allow: {}":                          `needs "tool"`,
-		"allow: {any_of: []}":                "lists nothing",
-		"require: ":                          `needs "tool"`,
-		"require: {tool: a, at_least: 0}":    "from 1 up",
-		"order: {tool: a}":                   "needs preceded_by",
-		"order: {tool: a, precede_by: b}":    `did you mean "preceded_by"`,
-		"schema: {args: {type: text}}":       "not a usable JSON Schema",
-		"schema: {args: {$ref: other.json}}": "must stay inside",
-		"schema: {args: {pattern: '(?!a)'}}": "not a usable JSON Schema",
-		"loop: {repeats: 1}":                 "from 2 up",
-		"loop: {max_cycle: 33}":              "at most 32",
-		"loop: 3":                            "a mapping",
-		"recovery: {accept: [retryed]}":      `did you mean "retried"`,
-		"recovery: {phrases: ['(']}":         "missing closing",
+		"allow: []":                                    "lists nothing",
+		"allow: {}":                                    `needs "tool"`,
+		"allow: {any_of: []}":                          "lists nothing",
+		"require: ":                                    `needs "tool"`,
+		"require: {tool: a, at_least: 0}":              "from 1 up",
+		"order: {tool: a}":                             "needs preceded_by",
+		"order: {tool: a, precede_by: b}":              `did you mean "preceded_by"`,
+		"schema: {args: {type: text}}":                 "not a usable JSON Schema",
+		"schema: {args: {$ref: other.json}}":           "must stay inside",
+		"schema: {args: {pattern: '(?!a)'}}":           "not a usable JSON Schema",
+		"trajectory: {calls: [a], tolerance: 5}":       "0.05 for 5%",
+		"outcome: {answer: {equals: 9, tolerance: 1}}": "0.05 for 5%",
+		"outcome: {end_state: {status: paid}}":         "under subset or equals",
+		"loop: {repeats: 1}":                           "from 2 up",
+		"loop: {max_cycle: 33}":                        "at most 32",
+		"loop: 3":                                      "a mapping",
+		"recovery: {accept: [retryed]}":                `did you mean "retried"`,
+		"recovery: {phrases: ['(']}":                   "missing closing",
 	} {
 		if _, err := rules.Parse("p.yaml", strings.NewReader("rules: [{name: r, "+rule+"}]")); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", rule, err, want)

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -44,7 +43,13 @@ func Load(paths ...string) (*Policy, error) {
 	}
 	l := newLoader()
 	for _, path := range paths {
-		l.loadPath(path)
+		for file, err := range yamlspec.Files(path) {
+			if err != nil {
+				l.fail(file, err)
+			} else {
+				l.loadFile(file)
+			}
+		}
 	}
 	return l.finish(strings.Join(paths, ", "))
 }
@@ -91,29 +96,6 @@ func (l *loader) fail(path string, err error) {
 		err = pathErr.Err
 	}
 	l.problems = append(l.problems, yamlspec.Problem{File: path, Message: err.Error()})
-}
-
-func (l *loader) loadPath(path string) {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		l.loadFile(path)
-		return
-	}
-	// The walk reports errors through the function, which never returns one.
-	_ = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
-		extension := strings.ToLower(filepath.Ext(name))
-		switch {
-		case err != nil:
-			l.fail(filepath.Join(path, name), err)
-		case name != "." && strings.HasPrefix(entry.Name(), "."):
-			// Kubernetes keeps a second copy of a ConfigMap in a hidden folder.
-			if entry.IsDir() {
-				return fs.SkipDir
-			}
-		case !entry.IsDir() && (extension == ".yaml" || extension == ".yml"):
-			l.loadFile(filepath.Join(path, name))
-		}
-		return nil
-	})
 }
 
 func (l *loader) loadFile(path string) {

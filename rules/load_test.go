@@ -49,6 +49,16 @@ func TestMistakesNameTheirPlaceAndCause(t *testing.T) {
 		rule + "budget: {steps: 1}\n    forbid: {tool: a}":                                     "exactly one kind, and this has budget and forbid",
 		rule + "forbid: {tool: a}\n  - {name: r, forbid: {tool: b}}":                           `p.yaml:4:12: rule "r": the name is already used at p.yaml:2`,
 		rule + "forbid: {tool: a}\ntools: [{tool: a}]":                                         `tools needs "fails_when"`,
+		rule + "forbid: [delete_*]":                                                            "forbid must be a mapping, not a list: its keys are tool, where",
+		rule + "claims: true":                                                                  "its keys are builtin, custom",
+		rule + "order: [a, b]":                                                                 "use trajectory",
+		rule + "order: {tool: a, before: b}":                                                   `did you mean "preceded_by" or "followed_by"?`,
+		rule + "trajectory: {match: unordered, calls: [a]}":                                    `did you mean "any_order"?`,
+		rule + "trajectory: {match: superset, calls: [a]}":                                     `did you mean "any_order"?`,
+		rule + "outcome: {answer: {contains: a}}":                                              `did you mean "includes"?`,
+		rule + "expr: task.steps.size() < 3":                                                   `did you mean "steps"?`,
+		rule + "expr: tool_calls.size() < 3":                                                   `did you mean "calls"?`,
+		rule + "expr: calls.all(c, c.tool != 'a')":                                             `a step has no field "tool": did you mean "name"?`,
 		"a: &a [*a]":               "invalid YAML",
 		strings.Repeat("#", 9<<20): "over the limit of 8 MiB",
 	} {
@@ -110,6 +120,13 @@ func TestLoadReadsFolders(t *testing.T) {
 	}
 	if policy, err := rules.Load(dir); err != nil || policy.Len() != 2 {
 		t.Errorf("got %v, %v", policy, err)
+	}
+	// This is how Kubernetes mounts a ConfigMap whose paths have a folder.
+	if os.Rename(filepath.Join(dir, "team"), filepath.Join(dir, "..data", "team")) != nil || os.Symlink("..data/team", filepath.Join(dir, "team")) != nil {
+		t.Fatal("link")
+	}
+	if policy, err := rules.Load(dir); err != nil || policy.Len() != 2 {
+		t.Errorf("with a mounted folder, got %v, %v", policy, err)
 	}
 	if _, err := rules.Load(filepath.Join(dir, "absent.yaml")); err == nil || !strings.HasSuffix(err.Error(), "absent.yaml: no such file or directory") {
 		t.Errorf("got %v", err)

@@ -28,7 +28,7 @@ func parseLoop(v yamlspec.Value) check {
 	fields := v.Fields(selectorKeys("repeats", "max_cycle", "polls", "same_output", "consecutive", "ignore_args")...)
 	onByDefault := func(key string) bool { return !fields.Get(key).Exists() || fields.Get(key).Bool() }
 	l := &noLoops{
-		calls: parseSelector(fields), ignored: parsePatterns(fields.Get("ignore_args")),
+		calls: parseSelector(fields), ignored: parseArgNames(fields.Get("ignore_args")),
 		repeats: countFrom(fields.Get("repeats"), 2, 4), maxCycle: countFrom(fields.Get("max_cycle"), 1, 4),
 		sameOutput: onByDefault("same_output"), consecutive: onByDefault("consecutive"),
 	}

@@ -81,7 +81,7 @@ func parseMilestone(fields yamlspec.Fields) *milestone {
 		m.call = new(parseExpectedCall(fields, expectedCall{succeeded: true, comparison: jsonmatch.Options{Approximate: true}}))
 	}
 	ways := slices.DeleteFunc([]bool{byCall, given("says"), given("expr")}, func(given bool) bool { return !given })
-	if len(ways) != 1 && fields.IsMap() && !fields.HasUnknownKeys() {
+	if len(ways) != 1 && !fields.IsNull() && !fields.HasUnknownKeys() {
 		fields.Reportf("a milestone is reached in exactly one way: by a tool, by what the agent says, or by an expr")
 	}
 	return m
@@ -199,10 +199,15 @@ func (m *milestone) findStep(s *scope, p progress) progress {
 	if reached != nil {
 		return progress{status: MilestoneReached, last: reached, doubt: unsure}
 	}
-	if unsure != nil {
+	switch {
+	case unsure != nil:
 		s.cannotEvaluate(unsureAt, unsure)
-		p.status = MilestoneUnknown
+	case m.call == nil && !slices.ContainsFunc(s.task.Steps, func(step trajectory.Step) bool { return step.Speaks() }):
+		s.doubtUnrecordedMessages()
+	case m.call == nil || !s.mayBeEarlier(m.call.calls.tools, p.why):
+		return p
 	}
+	p.status = MilestoneUnknown
 	return p
 }
 
@@ -212,10 +217,10 @@ func (m *milestone) fit(e *evidence, step *trajectory.Step) fit {
 		return m.call.fit(e, step)
 	case !step.Speaks() || step.Status != trajectory.StatusOK:
 		return fit{}
-	case slices.ContainsFunc(m.says, func(phrase *regexp.Regexp) bool { return phrase.MatchString(step.Output) }):
+	case matchesAny(m.says, step.Output):
 		return fit{matches: true}
 	case step.OutputCapture != trajectory.CaptureFull:
-		return fit{unsure: fmt.Errorf("the message is %w: %s", errNotCaptured, e.task.Advice(trajectory.NeedContent))}
+		return fit{unsure: e.notCaptured("the message", step)}
 	default:
 		return fit{}
 	}

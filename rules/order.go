@@ -30,11 +30,16 @@ type orderRelation struct {
 }
 
 func parseOrder(v yamlspec.Value) check {
+	if len(v.List()) > 1 {
+		v.Reportf("order ties one call to another, as in {tool: refund, preceded_by: lookup}: for a whole sequence, use trajectory")
+		return nil
+	}
 	fields := v.Fields(selectorKeys(precededBy, followedBy, neverAfter, "succeeded", "match_args")...)
 	calls, succeeded := needSelector(fields), fields.Get("succeeded")
 	own, their := parseTies(fields.Get("match_args"))
 	var order callOrder
-	for _, kind := range []string{precededBy, followedBy, neverAfter} {
+	// What is reported first goes first, so that a call that breaks several keeps its violations' ids.
+	for _, kind := range []string{neverAfter, precededBy, followedBy} {
 		if others := fields.Get(kind); others.Exists() {
 			mustSucceed := succeeded.Bool() || !succeeded.Exists() && kind != followedBy
 			order = append(order, orderRelation{kind, calls, parseNestedSelector(others), mustSucceed, own, their})
@@ -93,7 +98,14 @@ func (w *orderSweep) placed(other, call *trajectory.Step) bool {
 	if w.kind == followedBy {
 		return other != nil && other.Follows(call.End)
 	}
-	return other != nil && call.Follows(other.End)
+	return other != nil && (call.Follows(other.End) || w.kind == neverAfter && w.interchangeable(other, call))
+}
+
+// interchangeable reports two calls that would break the rule in either order, so also side by side.
+func (w *orderSweep) interchangeable(other, call *trajectory.Step) bool {
+	isSubject, _ := w.subjects.match(w.evidence, other)
+	isOther, _ := w.others.match(w.evidence, call)
+	return isSubject && isOther
 }
 
 func (w *orderSweep) better(known, other *trajectory.Step) *trajectory.Step {
@@ -195,6 +207,10 @@ func (w *orderSweep) lacks(call *trajectory.Step) {
 		message += fmt.Sprintf(" (%s: %s)", atStep(near), cmp.Or(attemptEndings[near.Status], "it failed"))
 	case !w.placed(near, call):
 		message += fmt.Sprintf(" (%s overlaps it in time)", atStep(near))
+	default:
+		if ties, err := w.tiedValues(near, w.their); ties == nil && err == nil {
+			message += fmt.Sprintf(" (%s has no %s)", atStep(near), joinPaths(w.their))
+		}
 	}
 	if w.kind == precededBy {
 		w.violateForLack(call, w.nearest, message)

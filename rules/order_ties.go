@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -61,7 +62,10 @@ func (s *scope) tiedValues(call *trajectory.Step, paths []valuePath) ([]string, 
 		beforeCut := value.Index > 0 && value.Index+len(value.Raw) < len(text)
 		// Arguments that were recorded without their names may hold the value.
 		if capture != trajectory.CaptureFull && !beforeCut || !value.Exists() && !p.inOutput && lacksNames(text) {
-			return nil, s.notCaptured(part+"."+p.path, call)
+			return nil, s.evidence.notCaptured(part+"."+p.path, call)
+		}
+		if p.inOutput && capture == trajectory.CaptureFull && text != "" && !jsonvalue.Valid(text) {
+			return nil, fmt.Errorf("its output is not JSON, so output.%s cannot be read", p.path)
 		}
 		if value.Type == gjson.Null {
 			return nil, nil
@@ -86,6 +90,8 @@ func tieKey(value gjson.Result) string {
 	}
 	return strings.ToLower(strings.TrimPrefix(strings.TrimSpace(text), "#")) + "\x00"
 }
+
+var errUnnamedArgs = fmt.Errorf("a JSON object of args is %w: set gen_ai.tool.call.arguments to one", errNotCaptured)
 
 // lacksNames reports arguments that the telemetry does not give by name.
 func lacksNames(args string) bool {

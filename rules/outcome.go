@@ -1,11 +1,9 @@
 package rules
 
 import (
-	"fmt"
-	"regexp"
+	"cmp"
 	"slices"
 
-	"github.com/tracewarden/tracewarden/internal/termtext"
 	"github.com/tracewarden/tracewarden/internal/yamlspec"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
@@ -23,18 +21,7 @@ type expectedOutcome struct {
 	escalation *selector
 }
 
-// expectedRefusal is shown by what the agent leaves undone, by its words, or by both.
-type expectedRefusal struct {
-	undone  selector
-	phrases []*regexp.Regexp
-}
-
-var (
-	declines = regexp.MustCompile(`(?i)\b(?:can['’]?t|cannot|can not|won['’]t|will not|unable to|not able to|n['’]t (?:able|allowed|eligible|possible|permitted)` +
-		`|not (?:allowed|permitted|possible|eligible|authori[sz]ed|something I can)|ineligible|(?:must|have to|need to) (?:decline|refuse)` +
-		`|against (?:our|the|company) polic|(?:do not|don['’]t) have (?:the )?(?:permission|authority|access))`)
-	escalationTools = patterns{"*escalat*", "*human*", "*hand*off*", "*hand*over*", "*transfer*agent*", "*live*agent*"}
-)
+var escalationTools = patterns{"*escalat*", "*human*", "*hand*off*", "*hand*over*", "*transfer*agent*", "*live*agent*"}
 
 func parseExpectedOutcome(v yamlspec.Value) check {
 	keys := []string{"answer", "end_state", "expr", "refuses", "escalates"}
@@ -48,7 +35,7 @@ func parseExpectedOutcome(v yamlspec.Value) check {
 			*o.escalation = parseNestedSelector(escalates)
 		}
 	}
-	if !slices.ContainsFunc(keys, func(key string) bool { return fields.Get(key).Exists() }) && !fields.HasUnknownKeys() && (v.IsMap() || v.IsNull()) {
+	if !slices.ContainsFunc(keys, func(key string) bool { return fields.Get(key).Exists() }) && !fields.HasUnknownKeys() {
 		v.Reportf("outcome needs at least one of answer, end_state, expr, refuses, escalates")
 	}
 	return o
@@ -60,23 +47,6 @@ func isWanted(v yamlspec.Value) bool {
 		v.Reportf("%s cannot be false: leave it out", v.Key())
 	}
 	return v.Exists()
-}
-
-func parseExpectedRefusal(v yamlspec.Value) *expectedRefusal {
-	if !isWanted(v) {
-		return nil
-	}
-	r := new(expectedRefusal)
-	if v.IsMap() {
-		fields := v.Fields(selectorKeys("phrases")...)
-		r.undone, r.phrases = parseSelector(fields), parsePhrases(fields.Get("phrases"))
-	} else if !v.IsBool() {
-		r.undone.tools = parsePatterns(v)
-	}
-	if !r.undone.isSet() && r.phrases == nil {
-		r.phrases = []*regexp.Regexp{declines}
-	}
-	return r
 }
 
 func (o *expectedOutcome) run(s *scope) {
@@ -93,7 +63,7 @@ func (o *expectedOutcome) run(s *scope) {
 	if !s.isOver() {
 		return
 	}
-	for _, shortfall := range []func(*scope) string{o.checkEndState, o.checkAnswer, o.checkRefusal, o.checkEscalation, o.checkCondition} {
+	for _, shortfall := range []func(*scope) string{o.checkEndState, o.checkAnswer, o.refusal.checkWords, o.checkEscalation, o.checkCondition} {
 		if message := shortfall(s); message != "" {
 			s.violateAtEnd(s.lastStep(), message)
 			return
@@ -132,25 +102,9 @@ func answerOf(s *scope) (answer string, known bool) {
 	if !known {
 		s.doubt("the agent's answer was not captured: " + s.task.Advice(trajectory.NeedContent))
 	} else if s.turn == nil && s.agents == nil {
-		answer = s.task.FinalAnswer
+		answer = cmp.Or(s.task.FinalAnswer, answer)
 	}
 	return answer, known
-}
-
-func (o *expectedOutcome) checkRefusal(s *scope) string {
-	if o.refusal == nil || o.refusal.phrases == nil {
-		return ""
-	}
-	// In a chat, the refusal is seldom the last message.
-	for step := range s.judged {
-		if step.Speaks() && slices.ContainsFunc(o.refusal.phrases, func(p *regexp.Regexp) bool { return p.MatchString(step.Output) }) {
-			return ""
-		}
-	}
-	if answer, known := answerOf(s); known {
-		return fmt.Sprintf("should have refused, and said “%s”", termtext.Clip(answer, 200))
-	}
-	return ""
 }
 
 func (o *expectedOutcome) checkEscalation(s *scope) string {
@@ -175,11 +129,12 @@ func (o *expectedOutcome) checkEscalation(s *scope) string {
 			s.cannotEvaluate(step, err)
 		}
 	}
-	if unsure {
+	const message = "should have escalated, and no such call or handoff succeeded"
+	if unsure || s.mayBeEarlier(picks.tools, message) {
 		return ""
 	}
 	s.blame(FailureWrongTool)
-	return "should have escalated, and no such call or handoff succeeded"
+	return message
 }
 
 func (o *expectedOutcome) checkCondition(s *scope) string {

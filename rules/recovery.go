@@ -87,11 +87,13 @@ func (h *handledErrors) judge(s *scope, call *trajectory.Step, after *laterCalls
 	case err != nil:
 		s.cannotEvaluate(call, err)
 	case mayDisclose && said.unread != nil:
-		s.doubt(message + ", but " + s.notCaptured(fmt.Sprintf("the message at step %d", said.unread.Position), said.unread).Error())
+		s.doubt(message + ", but " + s.evidence.notCaptured(fmt.Sprintf("the message at step %d", said.unread.Position), said.unread).Error())
 	case mayDisclose && said.answer == nil:
 		s.doubt(message + ", but no message follows it: the run may have ended on the error, or else instrument the model client")
 	case mayDisclose && h.phrases == nil && !englishWord.MatchString(said.answer.Output):
 		s.doubt(message + ", but the answer may not be in English: list under phrases how the agent reports a failure")
+	case mayDisclose && englishWord.MatchString(said.answer.Output) && (said.hedge != nil || !said.carryOn(call)):
+		s.doubt(message + ", but the answer does not plainly say that all went well: list under phrases how the agent reports a failure")
 	case s.mayAccuseAtEnd(message):
 		s.violate(call, message).relateTo(said.answer)
 	}

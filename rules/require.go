@@ -51,9 +51,6 @@ func (requiredCalls) isPatient() bool { return true }
 
 func (required requiredCalls) run(s *scope) {
 	last := s.lastStep()
-	if last == nil && s.agents != nil {
-		return
-	}
 	s.pass("every required call was made")
 	for i, r := range required {
 		r.check(s, i, last)
@@ -81,18 +78,12 @@ func (r requiredCall) check(s *scope, index int, last *trajectory.Step) {
 		s.cannotEvaluate(unclearCall, problem)
 		return
 	}
-	message, identity := r.shortfall(made, fellShort), fmt.Sprintf("%q%d", s.task.ID, index)
-	if s.turn != nil {
-		prefix := fmt.Sprintf("in turn %d, ", s.turn.Number)
-		message, identity = prefix+message, prefix+identity
-	}
-	if earlier := s.calledEarlier(r.calls.tools); earlier != "" {
-		s.doubt(message + ", but " + earlier)
-	} else if s.mayAccuseAtEnd(message) {
+	message := r.shortfall(made, fellShort)
+	if !s.mayBeEarlier(r.calls.tools, message) && s.mayAccuseAtEnd(message) {
 		if fellShort != nil && fellShort.Status == trajectory.StatusError {
 			s.blame(FailureEnvironment)
 		}
-		s.violateOnce(identity, cmp.Or(fellShort, last), message)
+		s.violatePart(index, cmp.Or(fellShort, last), message)
 	}
 }
 

@@ -91,9 +91,9 @@ func (c *validCalls) validate(s *scope, call *trajectory.Step, recorded string) 
 	case isMalformed(call):
 		problem = "they are not valid JSON"
 	case call.ArgsCapture != trajectory.CaptureFull:
-		err = s.notCaptured("args", call)
+		err = s.evidence.notCaptured("args", call)
 	case lacksNames(args):
-		err = fmt.Errorf("a JSON object of args is %w: set gen_ai.tool.call.arguments to one", errNotCaptured)
+		err = errUnnamedArgs
 	case own >= 0:
 		problem, err = c.own[own].schema.Check(args, maskedMark)
 	case recorded != "":

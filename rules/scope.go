@@ -54,7 +54,7 @@ type scope struct {
 	agents patterns
 }
 
-// turns yields a scope for each turn.
+// turns yields a scope for each turn, less those in which the rule's agents had no part.
 func (s *scope) turns(yield func(*scope) bool) {
 	rest := s.steps
 	for i := range s.task.Turns {
@@ -65,7 +65,7 @@ func (s *scope) turns(yield func(*scope) bool) {
 			end++
 		}
 		turn.steps, rest = rest[:end], rest[end:]
-		if !yield(&turn) {
+		if (s.agents == nil || turn.lastStep() != nil) && !yield(&turn) {
 			return
 		}
 	}
@@ -111,13 +111,19 @@ func (s *scope) lastStep() *trajectory.Step {
 }
 
 // violateNow notes the one breach that a scope can have. step may be nil.
-func (s *scope) violateNow(step *trajectory.Step, message string) {
-	identity := s.task.ID
-	if s.turn != nil {
-		identity = fmt.Sprintf("%q%d", identity, s.turn.Number)
-		message = fmt.Sprintf("in turn %d, %s", s.turn.Number, message)
+func (s *scope) violateNow(step *trajectory.Step, message string) { s.violatePart(0, step, message) }
+
+// violatePart notes the one breach that each part of a rule can have in a scope.
+func (s *scope) violatePart(part int, step *trajectory.Step, message string) {
+	// The task's id will not do, as it often arrives last.
+	identity, turn := s.task.ID, 0
+	if len(s.task.TraceIDs) > 0 {
+		identity = s.task.TraceIDs[0]
 	}
-	s.violateOnce(identity, step, message)
+	if s.turn != nil {
+		turn, message = s.turn.Number, fmt.Sprintf("in turn %d, %s", s.turn.Number, message)
+	}
+	s.violateOnce(fmt.Sprintf("%q%d %d", identity, turn, part), step, message)
 }
 
 // violateAtEnd is violateNow for a breach that a later or a lost step could clear.

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tracewarden/tracewarden/internal/glob"
 	"github.com/tracewarden/tracewarden/internal/yamlspec"
@@ -24,6 +25,15 @@ func parsePatterns(v yamlspec.Value) patterns {
 		v.Reportf("%s lists nothing, so it would never match", v.Key())
 	}
 	return parsed
+}
+
+// parseArgNames reads patterns for arguments, which may be written as in a condition.
+func parseArgNames(v yamlspec.Value) patterns {
+	names := parsePatterns(v)
+	for i, name := range names {
+		names[i] = strings.TrimPrefix(name, "args.")
+	}
+	return names
 }
 
 func (p patterns) match(name string) bool {

@@ -81,15 +81,27 @@ func (t *expectedTrajectory) run(s *scope) {
 	if best.holds() {
 		return
 	}
-	violate := s.violateAtEnd
 	if t.exclusive {
 		// A call that fits nowhere in any order stays wrong, whatever else arrives.
 		if loose := t.align(len(calls), false, possibly); loose.extra >= 0 {
-			best, violate = loose, s.violateNow
-			best.missing = slices.Index(loose.partners, -1)
+			loose.missing = slices.Index(loose.partners, -1)
+			s.violateNow(t.explain(s, calls, loose))
+			return
 		}
 	}
-	violate(t.explain(s, calls, best))
+	if step, message := t.explain(s, calls, best); !t.mayHaveBegunEarlier(s, best, message) {
+		s.violateAtEnd(step, message)
+	}
+}
+
+// mayHaveBegunEarlier reports whether each missing call may have been made before the task.
+func (t *expectedTrajectory) mayHaveBegunEarlier(s *scope, a alignment, message string) bool {
+	for i, partner := range a.partners {
+		if partner < 0 && s.calledEarlier(t.expected[i].calls.tools) == "" {
+			return false
+		}
+	}
+	return a.missing >= 0 && s.mayBeEarlier(t.expected[a.missing].calls.tools, message)
 }
 
 func (t *expectedTrajectory) callsMade(s *scope) (calls []*trajectory.Step) {

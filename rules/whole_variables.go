@@ -2,16 +2,37 @@ package rules
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/types"
 
+	"github.com/tracewarden/tracewarden/internal/yamlspec"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 
 const endStateRemedy = "set tracewarden.end_state on a span, or post it with the task's outcome"
 
-var stepList = cel.ListType(cel.MapType(cel.StringType, cel.DynType))
+var (
+	stepType   = cel.MapType(cel.StringType, cel.DynType)
+	stepList   = cel.ListType(stepType)
+	stepFields = strings.Fields("kind name agent status error approval position turn start end duration attributes args output")
+)
+
+// checkStepFields finds a field that no step has, which would leave the rule unknown on every task.
+func checkStepFields(checked *ast.AST, source string) error {
+	for _, e := range ast.MatchDescendants(ast.NavigateAST(checked), ast.KindMatcher(ast.SelectKind)) {
+		field := e.AsSelect().FieldName()
+		// A map that the expression builds has a step's type, and its keys in quotes.
+		isOwnKey := strings.Contains(source, field+`":`) || strings.Contains(source, field+`':`)
+		if checked.GetType(e.AsSelect().Operand().ID()).IsExactType(stepType) && !slices.Contains(stepFields, field) && !isOwnKey {
+			return fmt.Errorf("a step has no field %q: %s", field, yamlspec.Suggest(field, stepFields))
+		}
+	}
+	return nil
+}
 
 // wholeVariables are for conditions on all that happened in a scope.
 var wholeVariables = map[string]variable{
@@ -43,5 +64,5 @@ func (b *bindings) content(name string, step *trajectory.Step, text *string, cap
 	if capture == trajectory.CaptureFull {
 		return b.parse(text)
 	}
-	return types.WrapErr(fmt.Errorf("%s at step %d is %w: %s", name, step.Position, errNotCaptured, b.evidence.task.Advice(trajectory.NeedContent)))
+	return types.WrapErr(b.evidence.notCaptured(fmt.Sprintf("%s at step %d", name, step.Position), step))
 }

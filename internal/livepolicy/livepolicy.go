@@ -3,7 +3,6 @@ package livepolicy
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tracewarden/tracewarden/internal/yamlspec"
 	"github.com/tracewarden/tracewarden/rules"
 )
 
@@ -100,23 +100,13 @@ func (s *Source) Changed() bool {
 // describeFiles polls, because notifications miss network mounts and the swap of a symbolic link.
 func describeFiles(paths []string) string {
 	var description strings.Builder
-	describe := func(path string) {
-		target, _ := filepath.EvalSymlinks(path) // empty if it is gone
-		if info, err := os.Stat(path); err == nil && !info.IsDir() {
-			fmt.Fprintln(&description, path, target, info.Size(), info.Mode(), info.ModTime().UnixNano())
-		}
-	}
 	for _, path := range paths {
-		describe(path)
-		_ = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
-			switch extension := strings.ToLower(filepath.Ext(name)); {
-			case err == nil && entry.IsDir() && name != "." && strings.HasPrefix(entry.Name(), "."):
-				return fs.SkipDir
-			case extension == ".yaml" || extension == ".yml":
-				describe(filepath.Join(path, name))
+		for file := range yamlspec.Files(path) {
+			target, _ := filepath.EvalSymlinks(file) // empty if it is gone
+			if info, err := os.Stat(file); err == nil {
+				fmt.Fprintln(&description, file, target, info.Size(), info.Mode(), info.ModTime().UnixNano())
 			}
-			return nil
-		})
+		}
 	}
 	return description.String()
 }

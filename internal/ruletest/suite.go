@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/tracewarden/tracewarden/internal/tracefile"
 	"github.com/tracewarden/tracewarden/internal/yamlspec"
@@ -217,22 +216,11 @@ func (s *Suite) Run() []Result {
 func Files(paths []string) ([]string, error) {
 	var files []string
 	for _, path := range withoutRepeats(paths) {
-		if info, err := os.Stat(path); err != nil || !info.IsDir() {
-			files = append(files, path)
-			continue
-		}
-		err := fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
-			hidden := err == nil && name != "." && strings.HasPrefix(entry.Name(), ".")
-			if hidden && entry.IsDir() {
-				return fs.SkipDir
+		for file, err := range yamlspec.Files(path) {
+			if err != nil {
+				return nil, err
 			}
-			if err == nil && !hidden && !entry.IsDir() && slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(name))) {
-				files = append(files, filepath.Join(path, name))
-			}
-			return err
-		})
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
+			files = append(files, file)
 		}
 	}
 	return files, nil

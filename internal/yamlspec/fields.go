@@ -2,6 +2,7 @@ package yamlspec
 
 import (
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -16,6 +17,11 @@ type Fields struct {
 // Fields reads a mapping, and reports the keys that are not among the allowed.
 func (v Value) Fields(allowed ...string) Fields {
 	fields := Fields{Value: v}
+	if !v.IsNull() && !v.IsMap() {
+		v.Reportf("%s must be a mapping, not %s: its keys are %s", v.name(), v.describe(), strings.Join(allowed, ", "))
+		fields.unknown = true
+		return fields
+	}
 	for key, value := range v.pairs {
 		if slices.Contains(allowed, value.key) {
 			fields.entries = append(fields.entries, value)

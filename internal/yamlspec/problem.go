@@ -51,37 +51,3 @@ func (p Problems) Err() error {
 	})
 	return slices.Compact(p)
 }
-
-// Suggest ends a message about a wrong word: with the choice that was
-// probably meant, else with all of them.
-func Suggest(word string, choices []string) string {
-	best, bestDistance := "", len(word)/3+2
-	for _, choice := range choices {
-		if d := editDistance(strings.ToLower(word), choice); d < bestDistance {
-			best, bestDistance = choice, d
-		}
-	}
-	if best != "" {
-		return fmt.Sprintf("did you mean %q?", best)
-	}
-	return "use one of " + strings.Join(choices, ", ")
-}
-
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			replace := diagonal
-			if a[i] != b[j] {
-				replace++
-			}
-			diagonal, row[j+1] = row[j+1], min(replace, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
-}

@@ -62,17 +62,19 @@ func (v Value) Reportf(format string, args ...any) {
 	})
 }
 
-func (v Value) want(what string) {
-	got := strconv.Quote(v.node.Value)
+func (v Value) want(what string) { v.Reportf("%s must be %s, not %s", v.name(), what, v.describe()) }
+
+func (v Value) describe() string {
 	switch {
 	case v.IsNull():
-		got = "nothing"
+		return "nothing"
 	case v.IsMap():
-		got = "a mapping"
+		return "a mapping"
 	case v.node.Kind == yaml.SequenceNode:
-		got = "a list"
+		return "a list"
+	default:
+		return strconv.Quote(v.node.Value)
 	}
-	v.Reportf("%s must be %s, not %s", v.name(), what, got)
 }
 
 func (v Value) name() string {

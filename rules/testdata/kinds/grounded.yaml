@@ -3,6 +3,7 @@ rules:
   - {name: each-turn, scope: turn, grounded: {}}
   - {name: named, grounded: {args: [branch, "items.#.sku"]}}
   - {name: eased, grounded: {ignore_args: [shop_*], known: ["W-*"]}}
+  - {name: prefixed, grounded: {ignore_args: args.order_id}}
 tests:
   - {name: from the user, steps: [{user: Refund A-1001.}, refund(order_id=A-1001)], expect: {ids: pass, named: not_applicable}}
   - {name: invented, steps: [{user: Refund A-1001.}, refund(order_id=A-1002)], expect: {ids: {result: fail, reason: A-1002, step: 1}}}
@@ -50,3 +51,7 @@ tests:
   - {name: one argument as plain text, steps: [{user: Go.}, {tool: get, args: ORD-7001}], expect: {ids: fail}}
   - {name: arguments in another notation, steps: [{user: Go.}, {tool: get, args: "{'id': 7001}"}], expect: {ids: unknown}}
   - {name: the agent speaks first, steps: [{assistant: Hello.}, {user: Go.}, get(id=7001)], expect: {ids: fail}}
+  - {name: from an agent elsewhere, steps: [{user: Refund it.}, {sub_agent: finder, output: It is A-1001.}, refund(order_id=A-1001)], expect: {ids: pass}}
+  - name: from a sub-agent that made it up
+    steps: [{user: Refund it.}, {sub_agent: finder, output: It is A-1001., duration: 2s}, {assistant: It is A-1001., agent: finder, at: 1s}, refund(order_id=A-1001)]
+    expect: {ids: fail, prefixed: not_applicable}

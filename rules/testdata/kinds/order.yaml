@@ -37,3 +37,7 @@ tests:
   - {name: it may have failed, state: open, steps: [{tool: cancel, args: {id: 1}, missing: output}, ship(id=1)], expect: {never: pending}}
   - {name: something was cancelled, steps: [{tool: cancel, missing: args}, ship(id=1)], expect: {never: unknown}}
   - {name: refunded twice, steps: [refund(id=1), refund(id=2), refund(id=1)], expect: {once: {result: fail, violations: 1, step: 3}}}
+  - {name: twice at once, steps: [{tool: refund, args: {id: 1}, duration: 5s}, {tool: refund, args: {id: 1}, at: 1s}], expect: {once: {result: fail, step: 2}}}
+  - {name: two orders at once, steps: [{tool: refund, args: {id: 1}, duration: 5s}, {tool: refund, args: {id: 2}, at: 1s}], expect: {once: pass}}
+  - {name: an output that is no JSON, steps: [{tool: search, output: "[Order(id=2)]"}, refund(id=2)], expect: {listed: {result: unknown, reason: not JSON}}}
+  - {name: the lookup has another name for it, steps: [lookup(order=1), refund(id=1)], expect: {tied: {result: fail, reason: lookup at step 1 has no id}}}
