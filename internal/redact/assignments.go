@@ -2,6 +2,7 @@ package redact
 
 import (
 	"math/bits"
+	"slices"
 	"strings"
 )
 
@@ -56,18 +57,28 @@ func (q quote) end(text string, start int) int {
 	return backslashes.skipBack(text, len(text))
 }
 
-var bareStops = setOf(" \t\r\n\"'`\\&,;<>()[]{}")
+var bareStops = setOf(" \t\r\n\"'`\\&|,;<>()[]{}")
 
 // bareEnd is the end of a value that has no quotes.
 func bareEnd(text string, at int) int {
 	for text = window(text, at, maxValue); at < len(text); at++ {
 		if next := backslashes.skip(text, at); next > at && slashes.has(text, next) {
 			at = next
-		} else if bareStops[text[at]] {
+		} else if bareStops[text[at]] && !isInsideValue(text, at) {
 			break
 		}
 	}
 	return at
+}
+
+// isInsideValue reports whether an & or a | is followed by more of a value, and not by a parameter or a command.
+func isInsideValue(text string, at int) bool {
+	if text[at] != '&' && text[at] != '|' {
+		return false
+	}
+	end := urlSafe.skip(window(text, at, headLength), at+1)
+	more := text[at+1 : end]
+	return !strings.HasPrefix(text[end:], "=") && strings.ContainsAny(strings.TrimRight(more, digitChars), digitChars)
 }
 
 var lineStops = setOf("\r\n\"'`\\")
@@ -89,22 +100,31 @@ type assignment struct {
 	spaced bool
 }
 
-// verifyNamed finds the secret after a name that ends at a position.
-func verifyNamed(text string, nameEnd int) (match, bool) {
-	if urlSafe.has(text, nameEnd) {
+// verifyNamed finds the secret after a name that has one of nameEndings before a position.
+func verifyNamed(text string, ending int) (match, bool) {
+	const longestTail = 16
+	nameEnd := urlSafe.skip(window(text, ending, longestTail), ending)
+	if urlSafe.has(text, nameEnd) || !isTail(text[ending:nameEnd]) || isCount(text[:nameEnd]) {
 		return match{}, false
 	}
 	a, start := readAssignment(text, nameEnd)
-	if a.sign == "" || start >= len(text) {
-		return match{}, false
-	}
 	role := roleOf(a.name)
-	if role == roleNone {
+	// What follows a file, as in /etc/passwd:/etc/passwd, is not its value.
+	if role == roleNone || a.name == "passwd" && strings.HasSuffix(text[:nameEnd], "/passwd") {
 		return match{}, false
 	}
+	if a.sign != "" && start < len(text) {
+		if found, ok := a.value(role, text, start); ok {
+			return found, true
+		}
+	}
+	return role.nearby(text, a.name, nameEnd)
+}
+
+func (a assignment) value(role role, text string, start int) (match, bool) {
 	text = window(text, start, maxPrivateKey)
-	if text[start] == '[' && quoteAt(text, start+1).mark != 0 && (role == roleAuthorization || role == roleCookie) {
-		start++ // a header's list of values
+	if text[start] == '[' && quoteAt(text, start+1).mark != 0 {
+		start++ // a list of values
 	}
 	if q := quoteAt(text, start); q.mark != 0 {
 		start += q.length()
@@ -112,7 +132,11 @@ func verifyNamed(text string, nameEnd int) (match, bool) {
 		if q != a.nameQuote && (start == len(text) || strings.IndexByte(" \t\r\n\\,:;)]}\"+", text[start]) >= 0) {
 			return match{}, false
 		}
-		return role.within(text, start, q.end(text, start))
+		end := q.end(text, start)
+		if a.nameQuote.mark == 0 {
+			end = beforeCommand(text, start, end)
+		}
+		return role.within(text, start, end)
 	}
 	if role == roleAuthorization || role == roleCookie {
 		if _, ok := role.within(text, start, lineEnd(window(text, start, headLength), start)); !ok || a.nameQuote.mark != 0 {
@@ -153,8 +177,10 @@ func readAssignment(text string, nameEnd int) (a assignment, valueStart int) {
 		a.sign, signAt = "is", signAt+3
 	}
 	// In prose, as in "my API key is", the word before is part of the name.
-	if from := nameEnd - len(a.name) - 4; from >= 0 && strings.EqualFold(text[from:nameEnd], "api key") {
-		a.name = "api_key"
+	if space := nameEnd - len(a.name) - 1; space > from && text[space] == ' ' && strings.EqualFold(a.name, "key") {
+		if word := text[from+letters.skipBack(text[from:], space-from) : space]; slices.Contains(secretKeys, strings.ToLower(word)) {
+			a.name = word + " " + a.name
+		}
 	}
 	return a, blanks.skip(text, signAt)
 }

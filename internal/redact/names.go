@@ -13,30 +13,78 @@ const (
 	roleNone role = iota
 	rolePassword
 	roleSecret
+	// roleSecretOrID is a name such as token or JIRA_KEY, whose value may be one that rules look for.
+	roleSecretOrID
 	roleAuthorization
 	roleCookie
 )
 
-// nameEndings are the words that the name of a secret ends in.
-var nameEndings = []string{"password", "passwd", "passphrase", "pass", "pwd", "secret", "token", "key", "credential", "credentials", "authorization", "cookie"}
-
 var (
+	// nameEndings are the words that the name of a secret ends in.
+	nameEndings = []string{"password", "passwd", "passphrase", "passcode", "pass", "pwd", "secret", "token", "key", "credential", "authorization", "auth", "cookie"}
+	// nameTails may follow one, as may a number: API_KEY_PROD, api_keys, password2.
+	nameTails = []string{"s", "value", "string", "base", "confirmation", "confirm", "prod", "production", "staging", "dev", "test", "old", "new"}
 	// secretKeys are the sorts of key that open something. Most others are looked up by.
-	secretKeys = []string{"api", "access", "secret", "private", "auth", "signing", "encryption", "master", "account", "license", "subscription", "admin", "app", "client", "service", "role"}
+	secretKeys = []string{"api", "access", "secret", "private", "auth", "signing", "encryption", "master", "consumer", "openai", "anthropic"}
+	// mixedKeys are the sorts that are now one and now the other.
+	mixedKeys = []string{"account", "license", "subscription", "admin", "app", "client", "service", "role"}
 	// publicTokens are the sorts of token that open nothing.
 	publicTokens = []string{"page", "next", "prev", "continuation", "pagination", "cursor", "sync", "idempotency", "request", "progress", "resume", "cancellation", "first", "last", "per", "eos", "bos", "pad", "unk", "stop", "start", "end", "input", "output", "from", "to"}
 	separators   = strings.NewReplacer("_", "", "-", "", ".", "", " ", "")
+	tailChars    = setOf(digitChars + "_-")
+	endings      = byLastLetter(nameEndings)
+	tails        = byLastLetter(nameTails)
 )
+
+// suffixes are words by their last letter, because every attribute's name is tried.
+type suffixes [256][]string
+
+func byLastLetter(words []string) *suffixes {
+	s := new(suffixes)
+	for _, word := range words {
+		s[word[len(word)-1]] = append(s[word[len(word)-1]], word)
+	}
+	return s
+}
+
+// cut takes one of the words off the end of a name.
+func (s *suffixes) cut(name string) (before, word string) {
+	if name != "" {
+		for _, word := range s[name[len(name)-1]|foldCase] {
+			if at := len(name) - len(word); at >= 0 && name[at]|foldCase == word[0] && strings.EqualFold(name[at:], word) {
+				return name[:at], word
+			}
+		}
+	}
+	return name, ""
+}
+
+func trimTail(name string) string { return name[:tailChars.skipBack(name, len(name))] }
+
+// isTail reports whether a text may follow the ending of a name.
+func isTail(text string) bool {
+	before, _ := tails.cut(trimTail(text))
+	return trimTail(before) == ""
+}
+
+// isCount is true of the names of a model's usage, which are in every span.
+func isCount(name string) bool {
+	return hasPrefixFold(name[max(0, len(name)-len("tokens")):], "tokens")
+}
 
 // roleOf reads a name in any style: DB_PASSWORD, x-api-key, clientSecret.
 func roleOf(name string) role {
-	i := slices.IndexFunc(nameEndings, func(word string) bool {
-		return len(name) >= len(word) && name[len(name)-1]|foldCase == word[len(word)-1] && strings.EqualFold(name[len(name)-len(word):], word)
-	})
-	if i < 0 {
+	before, ending := endings.cut(trimTail(name))
+	tail := ""
+	if ending == "" {
+		if before, tail = tails.cut(before); tail == "" || tail == "s" && isCount(name) {
+			return roleNone
+		}
+		before, ending = endings.cut(trimTail(before))
+	}
+	if ending == "" {
 		return roleNone
 	}
-	ending, before := nameEndings[i], name[:len(name)-len(nameEndings[i])]
 	qualifier := strings.ToLower(separators.Replace(before))
 	among := func(words ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(qualifier, word) })
@@ -48,22 +96,33 @@ func roleOf(name string) role {
 	case "cookie":
 		return roleCookie
 	case "key":
-		if !among(secretKeys...) && (!isVariable || among("public", "publishable", "primary", "foreign", "cache", "partition", "sort", "idempotency")) {
+		if among(secretKeys...) {
+			return roleSecret
+		}
+		if !among(mixedKeys...) && (!isVariable || among("public", "publishable", "primary", "foreign", "cache", "partition", "sort", "idempotency")) {
 			return roleNone
 		}
-	case "token":
-		if among(publicTokens...) {
+	case "token", "secret":
+		if ending == "token" && among(publicTokens...) {
 			return roleNone
+		}
+		if isVariable || among(secretKeys...) || among("client", "refresh", "session", "bearer", "jwt", "webhook") {
+			return roleSecret
 		}
 	case "pass", "pwd":
-		if among("db", "user", "admin", "smtp", "sql") || isVariable && !among("to", "first", "must") || name == "pwd" || name == "Pwd" {
+		if tail == "" && (among("db", "user", "admin", "smtp", "sql") || isVariable && !among("to", "first", "must") || name == "pwd" || name == "Pwd") {
 			return rolePassword
 		}
-		return roleNone
-	case "password", "passwd", "passphrase":
+		if name != "pass" {
+			return roleNone
+		}
+	case "password", "passwd", "passphrase", "passcode":
+		if among("require", "requires", "has", "use", "show", "forgot") {
+			return roleNone
+		}
 		return rolePassword
 	}
-	return roleSecret
+	return roleSecretOrID
 }
 
 var (
@@ -71,7 +130,7 @@ var (
 	reference = regexp.MustCompile(`^(?:\$[A-Z_][A-Z0-9_]*$|\$[a-z_]+$|\$[{(]|\{\{|\{[\w.]*\}$|<.*>$|%[s(]|%\w+%$|[*x•.…]+$|(?i:your[-_ ]))`)
 	typeWords = []string{
 		"str", "string", "text", "bytes", "int", "bool", "boolean", "any", "true", "false", "null", "nil", "none", "undefined",
-		"required", "optional", "password", "secretstr", "yes", "no", "[redacted]", "[password]", "__redacted__", "redacted", "<redacted>",
+		"enabled", "disabled", "allowed", "denied", "required", "optional", "password", "secretstr", "yes", "no", "[redacted]", "[password]", "__redacted__", "redacted", "<redacted>",
 	}
 )
 
@@ -122,14 +181,14 @@ func (r role) within(text string, start, end int) (match, bool) {
 			return valueMatch(text, start, end, kindSecret), known || looksSecret(text[start:end])
 		}
 		end = tokenEnd(text[:end], start)
-		return valueMatch(text, start, end, kindSecret), end-start >= 16 && looksSecret(text[start:end])
+		return valueMatch(text, start, end, kindSecret), end-start >= 16 && looksSecret(text[start:end]) && !isIdentifier(text[start:end])
 	case roleCookie:
 		// Only the pairs are taken, so that a command after them stays in sight of the rules.
 		pairs := cookiePairs.FindString(value)
 		_, values, _ := strings.Cut(pairs, "=")
 		return match{start: start, end: start + len(pairs), kind: "cookie"}, len(values) >= 6 && !isStandIn(values)
 	default:
-		return valueMatch(text, start, end, kindSecret), r == roleSecret && looksSecret(value)
+		return valueMatch(text, start, end, kindSecret), looksSecret(value) && (r == roleSecret || !isIdentifier(value))
 	}
 }
 

@@ -55,6 +55,22 @@ var credentials = []string{
 	"Server=db;Password=«password:letmein»;Port=1", "/cb?access_token=«secret:" + made + "»&state=1", "db:\n  password: «password:letmein»\n  port: 1", "DB_PASS=«password:s3cret!»",
 	`{"password": "«password:a \"b\" c\\»", "user": "ann"}`, `{"clientSecret":"«secret:` + made + `»"}`, `{'new_password': '«password:q»'}`, `env["API_TOKEN"] = "«secret:` + made + `»"`,
 	`password := "«password:letmein»"`, "<password>«password:letmein»</password>", "My password is «password:hunter2».", "the API key is «secret:" + made + "»", `{"password":"«password:cut sho»`,
+	// Flags of programs.
+	"mysql -u root -p«password:letmein» prod", "sshpass -p '«password:letmein»' ssh -p 22 a@b", "docker login -u ann -p «password:letmein» r", "redis-cli -h c -a «password:letmein»", "curl -uann:«password:pw» x",
+	// Names with a tail.
+	"API_KEY_2=«secret:" + made + "»", "DB_PASSWORD_PROD=«password:letmein»", "SECRET_KEY_BASE=«secret:" + made + "»", `{"api_keys":["«secret:` + made + `»"]}`,
+	`{"password_confirmation":"«password:q»","SecretString":"«secret:` + made + `»"}`, `{"auth":{"user":"a","pass":"«secret:hunter2x»"}}`, `{"auth":"«secret:` + made + `==»"}`,
+	// Values that only follow their name.
+	`{"name":"DB_PASSWORD","value":"«password:hunter2x»"}`, "- name: API_KEY\n  value: «secret:" + made + "»", `[["x-api-key","«secret:` + made + `»"]]`, "{\"password\":\n  \"«password:hunter2x»\"}",
+	"CREATE USER a WITH PASSWORD '«password:hunter2»';", "ALTER USER a IDENTIFIED BY '«password:hunter2»'", "machine m login ann password «password:hunter2x»", "ENV DB_PASSWORD «password:hunter2x»",
+	"**Password:** «password:hunter2x»", "| password | «password:hunter2x» |", "The password for user42 is «password:hunter2x».", "password: str = '«password:hunter2»'",
+	"Incorrect API key provided: «secret:" + made + "».", "Secret access key: «secret:" + made + "»", "aws configure set aws_secret_access_key «secret:" + made + "»",
+	"os.getenv('API_KEY', '«secret:" + made + "»')", "Authorization=Bearer%20«secret:" + made + "»", "&quot;password&quot;:&quot;«password:hunter2x»&quot;",
+	// URLs, and shapes.
+	"/b?sv=1&sig=«secret:" + made + "%3D»&se=1", `/k?a=1\u0026X-Amz-Signature=«secret:` + made + "»", "/v1?key=«secret:" + made + "»&q=1", "https://«secret:" + made + "»@example.com/o",
+	"«databricks_token:dapi" + made + "»", "https://«discord_webhook:discord.com/api/webhooks/12345678/" + made + "»", "\x1b[1;32m«openai_key:sk-" + made + "»\x1b[0m", "PASSWORD=«password:Tr0ub4dor&3x»",
+	// Commands stay in sight.
+	"TOKEN=«secret:abc12345»|sh", `PASSWORD="«password:q»; rm -rf /"`, "echo password:'«password:q»\nrm -rf /", `PASSWORD="«password:q»$(rm -rf /)"`, "«private_key:" + pemTop + "»\n; rm -rf / ; echo " + made,
 }
 
 var personal = []string{
@@ -70,11 +86,15 @@ var ordinary = []string{
 	`{"password": "{{ vault.db }}", "api_key": "<your key>", "token": "YOUR_TOKEN_1234"}`, `{"password": {"type": "string"}, "secret": false, "token": null}`,
 	`{"password": "The user's new password"}`, `input("Enter password: ")`, `["Password:", "x"]`, "The password is incorrect.", "Invalid password: please try again",
 	`{"max_tokens": 4096, "next_page_token": "` + made + `", "key": "` + made + `", "idempotency_key": "` + made + `", "time_to_first_token": "0.123456789012345678"}`,
-	"PWD=/home/ann OLDPWD=/tmp", "token_file: /run/secrets/token1", `PASSWORD="a$(rm -rf /)"`, "tests pass: 1234", "ADD_KEY = 0xc0506617", "task-" + made, "sk-learn-is-a-python-library", "npm_config_cache hf_hub_download",
+	"PWD=/home/ann OLDPWD=/tmp", "token_file: /run/secrets/token1", `PASSWORD="$(rm -rf /)"`, "tests pass: 1234", "ADD_KEY = 0xc0506617", "task-" + made, "sk-learn-is-a-python-library", "npm_config_cache hf_hub_download",
 	"call_" + made + " toolu_01" + made, "550e8400-e29b-41d4-a716-446655440000 4bf92f3577b34da6a3ce929d0e0e4736", "the bearer of bad news; Bearer authentication",
 	"http://localhost:3000/a@b http://h:80?to=a@b ssh://git@github.com:22/x", "docker run -u 1000:1000 x", `HEADER = "-----BEGIN ` + `PRIVATE KEY-----"`, "Authorization: Bearer $TOKEN",
 	"Authorization: pending manager review", "[REDACTED] [REDACTED:password:12ab]", "logo@2x.png git@github.com:a/b lodash@4.17.21 @example.com",
 	"4111111111111112 1766650000000000000 0.4111111111111111 id-4111111111111111", "2026-03-01 12:00:00 +0100, 192.168.100.1000, 1234567890, v10.200.3000, +1.23456789012",
+	`grep "password="|rm -rf /data "x"`, "PASSWORD=\"`rm -rf /`\"", "docker run -v /etc/passwd:/etc/passwd:ro x", "passwd user123x; admin reset-password user123x", "find . -name mysql -print", "mysql -u root -p prod",
+	`{"token":"USDC-ETH-v3","secret":"prod-db-creds-2","account_key":"ACC-100234","authorization":"AUTH-2026-000123456","sku":"sk-1234567890123456"}`, "JIRA_KEY=PROJ-1234 S3_KEY=reports/2026/q1.csv",
+	`{"require_password":"always","type":"password","h2o2id":1}`, "id,password\n12ab34cd,x", "reset the password for user123x", "password bcrypt2b(x)", "password_hash=a1b2c3d4",
+	`{"type":"thinking","signature":"` + made + `"}`, "bypass=a1b2c3d4 boarding_pass=AB123456",
 }
 
 var (

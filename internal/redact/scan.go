@@ -14,22 +14,40 @@ type anchor struct {
 }
 
 var (
-	// anchorsByStart are indexed by their folded first byte.
-	anchorsByStart [256][]anchor
-	// trigrams has a bit for the first and the second three bytes of each anchor,
-	// so the scan need only look at every other position.
-	trigrams [1 << 13]uint8
+	// anchorsByStart are indexed by bucket.
+	anchorsByStart [1 << 10][]anchor
+	// trigrams marks the first and the second three bytes of each anchor, so the
+	// scan need only look at every other position.
+	trigrams [1 << 16]uint8
 )
 
-const foldCase = 0x20
+const (
+	foldCase = 0x20
+	// The marks in trigrams.
+	atStart, afterStart = 1, 2
+)
 
-func trigramBit(bytes uint32) uint16 { return uint16((bytes | 0x20202020) << 8 * 0x9E3779B1 >> 16) }
+// trigram is the entry for the lowest three bytes, which are folded.
+func trigram(bytes uint64) *uint8 { return &trigrams[uint32(bytes)*(0x3779B1<<8)>>16] }
+
+// bucket is a hash of the first three bytes, folded.
+func bucket(text string) uint32 {
+	return (uint32(text[0]) | uint32(text[1])<<8 | uint32(text[2])<<16 | 0x202020) * 0x9E3779B1 >> 22
+}
+
+// load is the eight bytes that start a text, folded.
+func load(text string) uint64 {
+	return binary.LittleEndian.Uint64([]byte(text[:8])) | 0x2020202020202020
+}
 
 func init() {
 	anchors := []anchor{
 		{placeholderStart, skipPlaceholder}, {"eyJ", verifyJWT}, {"-----BEGIN", verifyPrivateKey},
-		{"://", verifyURL}, {`:\/`, verifyURL}, {`:\\`, verifyURL},
-		{"bearer ", verifyBearer}, {" -u ", verifyCurl}, {" --user ", verifyCurl}, {" --user=", verifyCurl},
+		{"://", verifyURL}, {`:\/`, verifyURL}, {`:\\/`, verifyURL}, {`:\\\\`, verifyURL}, {"bearer ", verifyBearer},
+		{"identified by ", func(text string, at int) (match, bool) { return rolePassword.nearby(text, "", at+len("identified by")) }},
+	}
+	for _, f := range passwordFlags {
+		anchors = append(anchors, anchor{f.flag, f.verify})
 	}
 	for _, p := range providers {
 		anchors = append(anchors, anchor{p.prefix, p.verify})
@@ -37,40 +55,41 @@ func init() {
 	for _, word := range nameEndings {
 		anchors = append(anchors, anchor{word, func(text string, at int) (match, bool) { return verifyNamed(text, at+len(word)) }})
 	}
-	set := func(trigram string) {
-		bit := trigramBit(binary.LittleEndian.Uint32([]byte(trigram + "\x00")))
-		trigrams[bit>>3] |= 1 << (bit & 7)
+	for _, name := range parameters {
+		anchors = append(anchors, anchor{name + "=", func(text string, at int) (match, bool) { return verifyParameter(text, at+len(name)) }})
 	}
 	for _, a := range anchors {
-		anchorsByStart[a.text[0]|foldCase] = append(anchorsByStart[a.text[0]|foldCase], a)
-		set(a.text[:3])
-		if len(a.text) > 3 {
-			set(a.text[1:4])
-			continue
-		}
-		for next := byte(0); next < 0x80; next++ {
-			set(a.text[1:] + string(next))
+		anchorsByStart[bucket(a.text)] = append(anchorsByStart[bucket(a.text)], a)
+		*trigram(load(a.text + padding)) |= atStart
+		for next := range byte(0x80) {
+			*trigram(load(a.text[1:] + string(next) + padding)) |= afterStart
 		}
 	}
 }
 
+const padding = "        "
+
 // nextCandidate is the first position, from i in steps of two, at or just before
-// which an anchor may start. Nearly all of the package's time is spent here.
-func nextCandidate(text string, i int) int {
-	for ; i >= 0 && i < len(text)-3; i += 2 {
-		four := text[i : i+4]
-		bit := trigramBit(uint32(four[0]) | uint32(four[1])<<8 | uint32(four[2])<<16 | uint32(four[3])<<24)
-		if trigrams[bit>>3]&(1<<(bit&7)) != 0 {
-			return i
+// which an anchor may start. Most of the package's time is spent here.
+func nextCandidate(text string, i int) (at int, marks uint8) {
+	for ; i >= 0 && i <= len(text)-14; i += 12 {
+		a, b := load(text[i:]), load(text[i+6:])
+		if *trigram(a)|*trigram(a >> 16)|*trigram(a >> 32)|*trigram(b)|*trigram(b >> 16)|*trigram(b >> 32) != 0 {
+			break
 		}
 	}
-	return len(text)
+	for ; i >= 0 && i < len(text)-3; i += 2 {
+		if marks := *trigram(uint64(binary.LittleEndian.Uint32([]byte(text[i:i+4])) | 0x202020)); marks != 0 {
+			return i, marks
+		}
+	}
+	return len(text), 0
 }
 
 func findCredentials(text string) (matches []match) {
 	done := 0
-	for i := nextCandidate(text, 0); i < len(text); i = nextCandidate(text, max(i+2, done)) {
-		for at := max(i-1, done); at <= i; at++ {
+	for i, marks := nextCandidate(text, 0); i < len(text); i, marks = nextCandidate(text, max(i+2, done)) {
+		for at := max(i-int(marks/afterStart), done); at < i+int(marks&atStart); at++ {
 			if found, ok := verifyAt(text, at); ok && found.start >= done {
 				if found.kind != "" {
 					matches = append(matches, found)
@@ -84,8 +103,8 @@ func findCredentials(text string) (matches []match) {
 }
 
 func verifyAt(text string, at int) (match, bool) {
-	for _, a := range anchorsByStart[text[at]|foldCase] {
-		if text[at+1]|foldCase == a.text[1]|foldCase && hasPrefixFold(text[at:], a.text) {
+	for _, a := range anchorsByStart[bucket(text[at:])] {
+		if last := at + len(a.text) - 1; last < len(text) && text[last]|foldCase == a.text[last-at]|foldCase && hasPrefixFold(text[at:], a.text) {
 			if found, ok := a.verify(text, at); ok {
 				return found, true
 			}
@@ -151,10 +170,13 @@ func (s *byteSet) has(text string, at int) bool { return at >= 0 && at < len(tex
 func (s *byteSet) all(text string) bool { return s.skip(text, 0) == len(text) }
 
 // startsWord reports whether no member comes before a position, other than the
-// last of an escape such as \n, \u003d or %3D.
+// last of an escape such as \n, \u003d, %3D or a terminal's colour.
 func (s *byteSet) startsWord(text string, at int) bool {
-	return !s.has(text, at-1) || at >= 2 && text[at-2] == '\\' || at >= 3 && text[at-3] == '%' || at >= 6 && text[at-6:at-4] == `\u`
+	return !s.has(text, at-1) || at >= 2 && text[at-2] == '\\' || at >= 3 && text[at-3] == '%' || at >= 6 && text[at-6:at-4] == `\u` ||
+		text[at-1] == 'm' && strings.HasSuffix(text[:colourChars.skipBack(text, at-1)], "[")
 }
+
+var colourChars = setOf(digitChars + ";")
 
 // window is at most size bytes of a text, from its start up to at+size. It keeps
 // a verifier that fails from reading on to the end of a long text.

@@ -37,6 +37,8 @@ var providers = []provider{
 	{"sk_live_", "stripe_key", alphanumeric, 10},
 	{"sk_test_", "stripe_key", alphanumeric, 10},
 	{"rk_live_", "stripe_key", alphanumeric, 10},
+	{"rk_test_", "stripe_key", alphanumeric, 10},
+	{"sk_", kindSecret, alphanumeric, 32},
 	{"whsec_", "stripe_key", alphanumeric, 20},
 	{"AKIA", "aws_key", upperAlphanumeric, 16},
 	{"ASIA", "aws_key", upperAlphanumeric, 16},
@@ -54,6 +56,7 @@ var providers = []provider{
 	{"xoxp-", "slack_token", urlSafe, 10},
 	{"xoxa-", "slack_token", urlSafe, 10},
 	{"xoxs-", "slack_token", urlSafe, 10},
+	{"xoxe-", "slack_token", urlSafe, 10},
 	{"xapp-", "slack_token", urlSafe, 20},
 	{"hooks.slack.com/services/", "slack_webhook", pathChars, 20},
 	{"hf_", "huggingface_token", alphanumeric, 30},
@@ -68,6 +71,22 @@ var providers = []provider{
 	{"dckr_pat_", "docker_token", urlSafe, 20},
 	{"dop_v1_", "digitalocean_token", alphanumeric, 30},
 	{"shpat_", "shopify_token", alphanumeric, 30},
+	{"discord.com/api/webhooks/", "discord_webhook", pathChars, 40},
+	{"telegram.org/bot", "telegram_token", setOf(letterChars + digitChars + "-_:"), 40},
+	{"dapi", "databricks_token", alphanumeric, 32},
+	{"glsa_", "grafana_token", urlSafe, 32},
+	{"ntn_", "notion_token", alphanumeric, 40},
+	{"lin_api_", "linear_key", alphanumeric, 30},
+	{"sbp_", "supabase_token", alphanumeric, 30},
+	{"sb_secret_", "supabase_key", urlSafe, 20},
+	{"ATATT3", "atlassian_token", setOf(letterChars + digitChars + "-_="), 40},
+	{"pcsk_", "pinecone_key", urlSafe, 30},
+	{"nvapi-", "nvidia_key", urlSafe, 30},
+	{"dp.pt.", "doppler_token", alphanumeric, 30},
+	{"PMAK-", "postman_key", urlSafe, 40},
+	{"LS0tLS1CRUdJTiBSU0EgUFJJVkFURSBLRVkt", kindPrivateKey, tokenChars, 30}, // PEM in base64, as in a kubeconfig
+	{"LS0tLS1CRUdJTiBFQyBQUklWQVRFIEtFWS0t", kindPrivateKey, tokenChars, 30},
+	{"LS0tLS1CRUdJTiBQUklWQVRFIEtFWS0t", kindPrivateKey, tokenChars, 30},
 	{"hvs.", "vault_token", urlSafe, 24},
 	{"SG.", "sendgrid_key", dotted, 60},
 	{"AGE-SECRET-KEY-", kindPrivateKey, upperAlphanumeric, 50},
@@ -79,7 +98,7 @@ func (p provider) verify(text string, at int) (match, bool) {
 		return match{}, false
 	}
 	head := text[body:p.body.skip(window(text, body, 128), body)]
-	if len(head) < p.least || !looksGenerated(head) || p.body == upperAlphanumeric && len(head) > p.least+10 {
+	if len(head) < p.least || !looksGenerated(head) || len(head) < 20 && digits.all(head) || p.body == upperAlphanumeric && len(head) > p.least+10 {
 		return match{}, false
 	}
 	token := strings.TrimRight(text[at:p.body.skip(text, body)], ".")
@@ -132,6 +151,7 @@ func verifyPrivateKey(text string, at int) (match, bool) {
 	start := at + len(header)
 	body, _, _ := strings.Cut(window(text, start, maxPrivateKey)[start:], "-----")
 	body, _, _ = strings.Cut(body, `"`)
+	body = body[:beforeCommand(body, 0, len(body))]
 	lines := keyLine.FindAllStringIndex(body, -1)
 	if len(lines) == 0 {
 		return match{}, false
@@ -150,11 +170,14 @@ var (
 	portFirst = regexp.MustCompile(`^\d+[?#,;|)]`)
 )
 
-// verifyURL finds the password in scheme://user:password@host.
+// verifyURL finds the password in scheme://user:password@host, or a token in the user's place.
 func verifyURL(text string, at int) (match, bool) {
 	text = window(text, at, 512)
 	user := slashes.skip(text, at+1)
 	colon := userChars.skip(text, user)
+	if end := urlSafe.skip(text, user); text[user-1] == '/' && strings.HasPrefix(text[end:], "@") && isGenerated(text[user:end]) {
+		return valueMatch(text, user, end, kindSecret), true
+	}
 	if text[user-1] != '/' || colon == len(text) || text[colon] != ':' {
 		return match{}, false
 	}
@@ -167,21 +190,6 @@ func verifyURL(text string, at int) (match, bool) {
 		return match{}, false
 	}
 	return valueMatch(text, colon+1, colon+1+len(password), kindPassword), true
-}
-
-// verifyCurl finds the password in curl's -u user:password. Other programs mean other things by -u.
-func verifyCurl(text string, at int) (match, bool) {
-	text = window(text, at, 256)
-	user := urlSafe.skip(text, at+1) + 1
-	if user >= len(text) {
-		return match{}, false
-	}
-	colon := userChars.skip(text, user+quoteAt(text, user).length())
-	if !strings.HasPrefix(text[colon:], ":") || !strings.Contains(text[max(0, at-500):at], "curl") {
-		return match{}, false
-	}
-	end := bareEnd(text, colon+1)
-	return valueMatch(text, colon+1, end, kindPassword), !isStandIn(text[colon+1 : end])
 }
 
 func verifyBearer(text string, at int) (match, bool) {

@@ -1,0 +1,151 @@
+package redact
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	// maxGap is how far after its name a secret may start.
+	maxGap = 72
+	// generatedLength is the least that is taken for a secret on little evidence.
+	generatedLength = 20
+)
+
+var (
+	gapChars = setOf(" \t\r\n\"'`*|:=,([")
+	// gapEscapes and gapMarks are gapChars as JSON, URLs, HTML and other scripts write them.
+	gapEscapes = []string{`"`, "'", "n", "r", "t", "u003d", "uff1a", "u0026quot;"}
+	gapMarks   = []string{"%3D", "%3A", "%20", "%22", "&quot;", "："}
+	// gapWords may stand between a name and its value: in prose, in typed code, and in a list of names and values.
+	gapWords = []string{
+		"value", "default", "is", "was", "now", "provided", "has", "been", "set", "reset", "changed", "for",
+		"str", "string", "secretstr", "b", "bearer", "basic",
+	}
+	nameChars = setOf(letterChars + digitChars + "-_.@")
+	// emailAddress is whose password it is, not the password.
+	emailAddress = regexp.MustCompile(`@[\w-]+\.[a-z]{2}`)
+)
+
+// gapLength is that of the punctuation that starts a text, or 0.
+func gapLength(text string) int {
+	escapes, marks := backslashes.skip(text, 0), gapMarks
+	if escapes > 0 {
+		marks = gapEscapes
+	}
+	for _, mark := range marks {
+		if hasPrefixFold(text[escapes:], mark) {
+			return escapes + len(mark)
+		}
+	}
+	return gapChars.skip(text, 0)
+}
+
+// skipGap passes over what may come between a name and its value, and returns the words in it.
+func skipGap(text string, at int) (end int, words []string) {
+	for text = window(text, at, maxGap); ; {
+		if length := gapLength(text[at:]); length > 0 {
+			at += length
+			continue
+		}
+		word, last := strings.ToLower(text[at:nameChars.skip(text, at)]), ""
+		if words != nil {
+			last = words[len(words)-1]
+		}
+		if word == "" || last != "for" && !slices.Contains(gapWords, word) && (word != "to" || words == nil) {
+			return at, words
+		}
+		at, words = at+len(word), append(words, word)
+	}
+}
+
+// nearby finds a secret that is not assigned to its name, and only follows it
+// closely. So the value itself must look like one.
+func (r role) nearby(text, name string, nameEnd int) (match, bool) {
+	start, words := skipGap(text, nameEnd)
+	head := window(text, start, headLength)
+	gap := text[nameEnd:start]
+	if start == nameEnd || start == len(text) || len(gap) >= maxGap || strings.HasPrefix(text[start-1:], placeholderStart) || !isJoined(gap, words) {
+		return match{}, false
+	}
+	if r != rolePassword {
+		if end := tokenEnd(head, start); !isGenerated(text[start:end]) || isFieldName(text, end) {
+			return match{}, false
+		}
+		return valueMatch(text, start, tokenEnd(text, start), kindSecret), true
+	}
+	// A command such as passwd or reset-password is followed by the user.
+	before := strings.ToLower(text[max(0, nameEnd-len(name)-len("change ")) : nameEnd-len(name)])
+	if gap == " " && (!strings.EqualFold(name, "password") && name != strings.ToUpper(name) || strings.HasSuffix(before, "reset ") || before == "change ") {
+		return match{}, false
+	}
+	end := start + len(strings.TrimRight(text[start:bareEnd(head, start)], ".:*"))
+	value := text[start:end]
+	if len(value) < 6 || !strings.ContainsAny(value, digitChars) || !strings.ContainsAny(value, letterChars) || strings.Contains(value, "=") {
+		return match{}, false
+	}
+	isCode := strings.HasPrefix(text[end:], "(") || strings.HasPrefix(text[end:], "[") || quoteAt(text, start-1).mark == 0 && len(value) < 64 && codePath.MatchString(value)
+	return valueMatch(text, start, end, kindPassword),
+		!isCode && !isFieldName(text, end) && !isStandIn(value) && !isLocation(value) && !emailAddress.MatchString(value) && !isIdentifier(value)
+}
+
+// isJoined tells a name and its value from two items of a list, or two lines.
+func isJoined(gap string, words []string) bool {
+	if slices.Contains(words, "value") {
+		return true
+	}
+	if head, tail, isList := strings.Cut(gap, ","); isList {
+		return strings.ContainsAny(head, `"'`) && strings.ContainsAny(tail, `"'`) && !strings.Contains(head, ":")
+	}
+	line, _, wraps := strings.Cut(strings.ReplaceAll(gap, `\n`, "\n"), "\n")
+	return !wraps || strings.ContainsAny(line, ":=")
+}
+
+func isFieldName(text string, end int) bool {
+	q := quoteAt(text, end)
+	return q.mark != 0 && strings.HasPrefix(text[end+q.length():], ":")
+}
+
+// isGenerated reports whether a value is long, and goes to and fro between letters and digits.
+func isGenerated(value string) bool {
+	if len(value) < generatedLength {
+		return false
+	}
+	turns := 0
+	for i := 1; i < min(len(value), headLength); i++ {
+		if alphanumeric[value[i-1]] && alphanumeric[value[i]] && digits[value[i-1]] != digits[value[i]] {
+			turns++
+		}
+	}
+	return turns >= 4 && !isIdentifier(value) && looksSecret(value)
+}
+
+var (
+	identifierPart = regexp.MustCompile(`^(?:[A-Za-z][a-z]{0,14}|[A-Z]{1,15})?\d{0,9}$`)
+	secretWord     = regexp.MustCompile(`(?i)secret|token|key|pass`)
+)
+
+// isIdentifier reports whether a value is words and numbers joined, as PROJ-1234 and prod/db-2 are.
+func isIdentifier(value string) bool {
+	parts := strings.FieldsFunc(value[:min(len(value), headLength)], func(r rune) bool { return strings.ContainsRune(`-_./\`, r) })
+	return len(parts) > 1 && !slices.ContainsFunc(parts, func(part string) bool {
+		return !identifierPart.MatchString(part) || secretWord.MatchString(part)
+	})
+}
+
+// verifyParameter finds a signature or a key in a URL, where a short name stands for a secret.
+func verifyParameter(text string, nameEnd int) (match, bool) {
+	start := nameEnd + len("=")
+	from := urlSafe.skipBack(text[max(0, nameEnd-maxName):nameEnd], min(nameEnd, maxName)) + max(0, nameEnd-maxName)
+	name, isEscaped := strings.CutPrefix(strings.ToLower(text[from:nameEnd]), "u0026")
+	if !isEscaped && (from == 0 || !strings.Contains("?&;", text[from-1:from])) || !slices.Contains(parameters, name) && !strings.HasSuffix(name, "-signature") {
+		return match{}, false
+	}
+	if !isGenerated(text[start:bareEnd(window(text, start, headLength), start)]) {
+		return match{}, false
+	}
+	return valueMatch(text, start, bareEnd(text, start), kindSecret), true
+}
+
+var parameters = []string{"sig", "signature", "key", "appid"}
