@@ -68,13 +68,13 @@ func CostAgainstSuccess(groups []report.Group) template.HTML {
 // lastFew is as many of the groups that can be drawn as there are colours. The last are the latest versions.
 func lastFew(groups []report.Group, drawable func(report.Group) bool) []report.Group {
 	groups = slices.DeleteFunc(slices.Clone(groups), func(g report.Group) bool { return !drawable(g) })
-	return groups[max(0, len(groups)-MaxSeries):]
+	return groups[max(0, len(groups)-maxSeries):]
 }
 
-// roundUp goes to 1, 2 or 5 times a power of ten.
+// roundUp goes to 1, 2, 2.5 or 5 times a power of ten.
 func roundUp(value float64) float64 {
 	unit := math.Pow(10, math.Floor(math.Log10(value)))
-	for _, factor := range []float64{1, 2, 5} {
+	for _, factor := range []float64{1, 2, 2.5, 5} {
 		if value <= factor*unit {
 			return factor * unit
 		}

@@ -11,8 +11,8 @@ import (
 	"github.com/tracewarden/tracewarden/internal/termtext"
 )
 
-// MaxSeries is how many colours the style sheet has.
-const MaxSeries = 6
+// maxSeries is how many colours the style sheet has.
+const maxSeries = 6
 
 // plot is series of shares, from 0 to 1, over an x that also runs from 0 to 1.
 type plot struct {

@@ -73,9 +73,10 @@ func (h *TaskHead) selectInto(q *browseQuery) {
 // ListedTask is a row of a list of tasks.
 type ListedTask struct {
 	TaskHead
-	Request     string   `json:"request"`
+	Request string `json:"request"`
+	// FailedRules has the gravest first, and no shadow rule.
 	FailedRules []string `json:"failed_rules"`
-	// Rule is the filter's, else one that failed, a blocking one first. Position is its first violation's, or 0.
+	// Rule is the filter's, else the first of those. Position is its first violation's, or 0.
 	Rule     string `json:"rule"`
 	Reason   string `json:"reason"`
 	Position uint32 `json:"position"`
@@ -105,8 +106,8 @@ func (db *DB) ListTasks(ctx context.Context, filter TaskFilter) (tasks []ListedT
 	var row ListedTask
 	row.selectInto(q)
 	q.column("leftUTF8(requests[1], 200)", &row.Request)
-	q.column(`arrayMap(r -> r.3, arraySort(arrayFilter((r, result) -> result = 'fail',
-		arrayZip(ruling.shadow, arrayMap(s -> indexOf(['critical', 'major', 'minor'], toString(s)), ruling.severity), ruling.rule), ruling.result))) AS failed`, &row.FailedRules)
+	q.column(`arrayMap(r -> r.2, arraySort(arrayFilter((r, result, shadow) -> result = 'fail' AND NOT shadow,
+		arrayZip(arrayMap(s -> indexOf(['critical', 'major', 'minor'], toString(s)), ruling.severity), ruling.rule), ruling.result, ruling.shadow))) AS failed`, &row.FailedRules)
 	q.column(fmt.Sprintf("if(%s != '', %[1]s, toString(failed[1])) AS shown_rule", q.text(filter.Rule)), &row.Rule)
 	q.column("leftUTF8(ruling.reason[indexOf(ruling.rule, shown_rule)], 300)", &row.Reason)
 	q.column("arrayFirst((position, rule, stopped) -> rule = shown_rule AND NOT stopped, breach.position, breach.rule, breach.stopped)", &row.Position)
