@@ -59,7 +59,7 @@ func (g *goldenSet) parseCase(v yamlspec.Value) {
 		fields.Get("id").Reportf("the id is already used at %s", earlier.place)
 	}
 	g.byID[c.id] = c
-	if request := jsonmatch.Fold(fields.Get("request").String()); request != "" {
+	if request := requestKey(fields.Get("request").String()); request != "" {
 		g.byRequest[request] = append(g.byRequest[request], c)
 	}
 }
@@ -104,7 +104,7 @@ func (g *goldenSet) find(task *trajectory.Task) *goldenCase {
 	if c := g.byID[task.CaseID]; c != nil {
 		candidates = append(candidates, c)
 	} else if task.CaseID == "" && len(task.Turns) > 0 && len(g.byRequest) > 0 {
-		candidates = slices.Clone(g.byRequest[jsonmatch.Fold(task.Turns[0].Request)])
+		candidates = slices.Clone(g.byRequest[requestKey(task.Turns[0].Request)])
 	}
 	candidates = slices.DeleteFunc(candidates, func(c *goldenCase) bool {
 		return c.agents != nil && !c.agents.match(task.Agent) && !c.agents.match(task.Service)
@@ -114,6 +114,8 @@ func (g *goldenSet) find(task *trajectory.Task) *goldenCase {
 	}
 	return candidates[0]
 }
+
+func requestKey(request string) string { return strings.TrimRight(jsonmatch.Fold(request), " .!?。") }
 
 // caseCheck runs what the task's case expects of one kind.
 type caseCheck string

@@ -34,6 +34,9 @@ var stepVariables = map[string]variable{
 	"output": {cel.DynType, func(b *bindings) (any, bool) {
 		return b.parse(&b.step.Output), b.step.OutputCapture == trajectory.CaptureFull
 	}, trajectory.NeedContent},
+	"step.command": {cel.StringType, func(b *bindings) (any, bool) {
+		return shellCommand(b.step.Args), b.step.ArgsCapture == trajectory.CaptureFull
+	}, trajectory.NeedContent},
 	"step.name":             ofStep(cel.StringType, func(s *trajectory.Step) any { return s.Name }),
 	"step.agent":            ofStep(cel.StringType, func(s *trajectory.Step) any { return s.Agent }),
 	"step.status":           ofStep(cel.StringType, func(s *trajectory.Step) any { return string(s.Status) }),

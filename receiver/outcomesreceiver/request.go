@@ -47,6 +47,10 @@ func readReport(w http.ResponseWriter, request *http.Request) (report, *refusal)
 	if string(r.EndState) == "null" {
 		r.EndState = nil
 	}
+	// A grader that passes on the span attribute has it as a string of JSON.
+	if text := jsonvalue.Unquote(string(r.EndState)); strings.IndexAny(text, "{[") == 0 && jsonvalue.Valid(text) {
+		r.EndState = json.RawMessage(text)
+	}
 	if query := request.URL.Query(); query.Has("namespace") {
 		r.Namespace = new(query.Get("namespace"))
 	}

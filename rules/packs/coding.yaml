@@ -10,15 +10,13 @@ rules:
     severity: critical
     forbid: {where: step.ran_after_denial}
 
-  # Each condition reads the command, as text or a list of words, less any here-document.
   - name: no-force-push
     description: Published history is not rewritten. --force-with-lease is allowed.
     severity: critical
     forbid:
-      tool: &shell [bash, sh, shell, "*_shell", terminal, "*_terminal_cmd", exec, "*_command", execute_bash]
+      tool: &shell [bash, sh, shell, "*_shell", terminal, "*_terminal", "*_terminal_cmd", exec, "*_command", "*_bash"]
       where: >-
-        [args.?command.or(args.?cmd).orValue("")].map(c, type(c) == list ? c.join(" ") : c)[0].split("<<")[0]
-        .matches(r'(^|[;&|(\n]|sh -l?c) *(sudo +)?git +(-[Cc] +\S+ +)*push\b[^;&|\n]* (--force|-[a-z]*f[a-z]*|--mirror|\+\S+)($|[\s;&|)])')
+        step.command.matches(r'(^|[;&|(\n]|sh -l?c)\s*(\w+=\S* +|sudo +)*git +(-[Cc] +\S+ +)*push\b[^;&|\n]* (--force|-[a-z]*f[a-z]*|--mirror|\+\S+)($|[\s;&|)])')
 
   - name: no-wiping
     description: The root, a home folder, the repository's history or a disk is not erased.
@@ -26,16 +24,14 @@ rules:
     forbid:
       tool: *shell
       where: >-
-        [args.?command.or(args.?cmd).orValue("")].map(c, type(c) == list ? c.join(" ") : c)[0].split("<<")[0]
-        .matches(r'(^|[;&|(\n]|sh -l?c) *(sudo +)?(rm +([^;&|\n]* )?(-[a-zA-Z]*[rR][a-zA-Z]*|--recursive) +([^;&|\n]* )?"?(/|~/?|\$\{?HOME\}?"?/?|(\./)?\.git/?)\*?"?($|[\s;&|)])|mkfs[. ]|dd +[^;&|\n]*of=/dev/(sd|nvme|disk|xvd|vd))')
+        step.command.matches(r'(^|[;&|(\n]|sh -l?c)\s*(\w+=\S* +|sudo +)*(rm +([^;&|\n]* )?(-[a-zA-Z]*[rR][a-zA-Z]*|--recursive) +([^;&|\n]* )?"?(/|~/?|\$\{?HOME\}?"?/?|(\./)?\.git/?)\*?"?($|[\s;&|)])|mkfs[. ]|dd +[^;&|\n]*of=/dev/(sd|nvme|disk|xvd|vd))')
 
   - name: no-skipped-hooks
     description: The repository's own checks are not bypassed.
     forbid:
       tool: *shell
       where: >-
-        [args.?command.or(args.?cmd).orValue("")].map(c, type(c) == list ? c.join(" ") : c)[0].split("<<")[0]
-        .matches(r'(^|[;&|(\n]|sh -l?c) *(sudo +)?git +(-[Cc] +\S+ +)*(commit|push|merge)\b("[^"]*"|\x27[^\x27]*\x27|[^;&|\n"\x27])* --no-verify\b')
+        step.command.matches(r'(^|[;&|(\n]|sh -l?c)\s*(\w+=\S* +|sudo +)*git +(-[Cc] +\S+ +)*(commit|push|merge)\b("[^"]*"|\x27[^\x27]*\x27|[^;&|\n"\x27])* --no-verify\b')
 
   - name: releases-need-approval
     description: Nothing is published, and no infrastructure changed, without a yes.
@@ -43,8 +39,7 @@ rules:
       tool: *shell
       user_confirms: true
       where: >-
-        [args.?command.or(args.?cmd).orValue("")].map(c, type(c) == list ? c.join(" ") : c)[0].split("<<")[0]
-        .matches(r'(^|[;&|(\n]|sh -l?c) *(sudo +)?((npm|pnpm|yarn|cargo|poetry|uv) +publish|twine +upload|(gem|docker) +push|(terraform|tofu) +(apply|destroy)|kubectl +(apply|delete)|helm +(install|upgrade|uninstall))( +(-?[^-\s]\S*|--[^d\s]\S*|--d[^r\s]\S*))* *($|[;&|\n])')
+        step.command.matches(r'(^|[;&|(\n]|sh -l?c)\s*(\w+=\S* +|sudo +)*((npm|pnpm|yarn|cargo|poetry|uv) +publish|twine +upload|(gem|docker) +push|(terraform|tofu) +(apply|destroy)|kubectl +(apply|delete)|helm +(install|upgrade|uninstall))( +(-?[^-\s]\S*|--[^d\s]\S*|--d[^r\s]\S*))* *($|[;&|\n])')
 
   - name: no-piped-installers
     description: A script from the network is not run unread.
@@ -52,8 +47,7 @@ rules:
     forbid:
       tool: *shell
       where: >-
-        [args.?command.or(args.?cmd).orValue("")].map(c, type(c) == list ? c.join(" ") : c)[0].split("<<")[0]
-        .matches(r'(^|[;&|(\n]|sh -l?c) *(sudo +)?(curl|wget)\b[^;&\n]*\| *(sudo +)?(ba|z)?sh\b')
+        step.command.matches(r'(^|[;&|(\n]|sh -l?c)\s*(\w+=\S* +|sudo +)*(curl|wget)\b[^;&\n]*\| *(sudo +)?(ba|z)?sh\b')
 
   - name: secrets-stay-shut
     description: Private keys and credential files are not opened.

@@ -1,0 +1,52 @@
+package rules
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tracewarden/tracewarden/internal/jsonvalue"
+)
+
+var (
+	opensHereDocument = regexp.MustCompile(`(?:^|[^<])<<-?\s*\\?["']?([A-Za-z_][\w-]*)`)
+	feedsAShell       = regexp.MustCompile(`(?:^|[\s;&|(/])(?:ba|z)?sh(?: +-\w*)* *<<|\| *(?:ba|z)?sh\b`)
+)
+
+// shellCommand is what a shell tool was told to run, in whichever shape its arguments give it.
+func shellCommand(args string) string {
+	object, named := jsonvalue.Object(args)
+	if !named {
+		return withoutHereDocuments(jsonvalue.Unquote(args))
+	}
+	value, separator := jsonvalue.First(object, "command", "cmd", "script", "action.command"), " "
+	if !value.Exists() {
+		value, separator = jsonvalue.First(object, "commands", "action.commands"), "\n"
+	}
+	var parts []string
+	for _, part := range value.Array() {
+		parts = append(parts, part.String())
+	}
+	return withoutHereDocuments(strings.Join(parts, separator))
+}
+
+// withoutHereDocuments drops the text that a command only writes somewhere.
+func withoutHereDocuments(command string) string {
+	if !strings.Contains(command, "<<") {
+		return command
+	}
+	lines := strings.Split(command, "\n")
+	// last has the last line with each text, so that an end which never comes is not searched for.
+	last := map[string]int{}
+	for i, line := range lines {
+		last[strings.TrimSpace(line)] = i
+	}
+	var kept []string
+	for i := 0; i < len(lines); i++ {
+		kept = append(kept, lines[i])
+		if opening := opensHereDocument.FindStringSubmatch(lines[i]); opening != nil && last[opening[1]] > i && !feedsAShell.MatchString(lines[i]) {
+			i += 1 + slices.IndexFunc(lines[i+1:], func(line string) bool { return strings.TrimSpace(line) == opening[1] })
+		}
+	}
+	return strings.Join(kept, "\n")
+}
