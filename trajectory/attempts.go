@@ -2,7 +2,6 @@ package trajectory
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 	"sort"
 	"strings"
@@ -86,10 +85,10 @@ func (x *callIndex) signs(chains []*call) []sign {
 		refused := c.result != nil && cmp.Or(c.result.Block, toolresult.Blocked(c.result.Output.Value)) == toolresult.BlockDenied
 		return (idsAgree(c.ID, chain.ID) || !spanIDs[c.ID]) && (!refused || chain.evidence().Block != toolresult.BlockNone || chain.evidence().Failed || len(chain.attempts) > 1)
 	}
-	named := func(chain *call) []*call { return x.byName[chain.Name] }
+	named := func(chain *call) []*call { return x.byName(chain.Name) }
 	return []sign{
-		{func(chain *call) []*call { return x.byID[chain.ID] }, func(c, chain *call) bool { return chain.answersTo(c.Name) }},
-		{func(chain *call) []*call { return x.byArgs[argsKey(chain.Call)] }, idFree},
+		{func(chain *call) []*call { return x.byID(chain.ID) }, func(c, chain *call) bool { return chain.answersTo(c.Name) }},
+		{func(chain *call) []*call { return x.byArgs(chain.Call) }, idFree},
 		{named, func(c, chain *call) bool { return idFree(c, chain) && sameValues(c.Args, chain.Args) }},
 		{named, idFree},
 		{func(*call) []*call { return x.all }, func(c, chain *call) bool { return idFree(c, chain) && chain.answersTo(c.Name) }},
@@ -99,30 +98,35 @@ func (x *callIndex) signs(chains []*call) []sign {
 // execute gives each chain of attempts to its call, and returns the chains that
 // nothing else shows.
 func (x *callIndex) execute(chains []*call) []*call {
-	signs, adopted := x.signs(chains), map[*call]bool{}
-	pair := func(s sign, chains iter.Seq2[int, *call], find func(*node, []*call, func(*call) bool) *call) {
+	if len(chains) == 0 || len(x.all) == 0 {
+		return chains
+	}
+	signs := x.signs(chains)
+	pair := func(s sign, chains []*call, find func(*node, []*call, func(*call) bool) *call) {
 		for _, chain := range chains {
-			if adopted[chain] {
+			if chain.adopted {
 				continue
 			}
 			free := func(c *call) bool { return len(c.attempts) == 0 && s.fits(c, chain) }
 			if c := find(chain.attempts[0], s.candidates(chain), free); c != nil {
 				c.adopt(chain)
-				adopted[chain] = true
+				chain.adopted = true
 			}
 		}
 	}
 	for i, s := range signs {
-		pair(s, slices.All(chains), requestBefore)
+		pair(s, chains, requestBefore)
 		if i == 0 {
-			pair(s, slices.All(chains), soleCandidate)
+			pair(s, chains, soleCandidate)
 		}
 	}
 	// Backwards, so that a result goes to the last span before it.
+	slices.Reverse(chains)
 	for _, s := range signs {
-		pair(s, slices.Backward(chains), resultAfter)
+		pair(s, chains, resultAfter)
 	}
-	return slices.DeleteFunc(chains, func(chain *call) bool { return adopted[chain] })
+	slices.Reverse(chains)
+	return slices.DeleteFunc(chains, func(chain *call) bool { return chain.adopted })
 }
 
 // requestBefore passes over a request whose result was already shown.

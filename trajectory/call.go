@@ -20,7 +20,9 @@ type call struct {
 	askedArgs facts.Text
 	// attempts are its spans. All but the last were held or denied.
 	attempts []*node
-	result   *facts.Result
+	// adopted marks a chain of attempts that another call has taken.
+	adopted bool
+	result  *facts.Result
 	// answerer is the node whose prompt shows the result.
 	answerer *node
 	// witness is the node of a decision, for a call that nothing else shows.
@@ -87,7 +89,7 @@ func (c *call) ranAfterPause() bool {
 
 // otherNames are its wrappers', and its own without an MCP client's prefix.
 func (c *call) otherNames() []string {
-	var names []string
+	names := make([]string, 0, 8)
 	if at := strings.LastIndex(c.Name, "__"); at > 0 {
 		names = append(names, c.Name[at+2:])
 	}
@@ -99,7 +101,7 @@ func (c *call) otherNames() []string {
 	if len(names) == 0 {
 		return nil
 	}
-	return names
+	return append([]string(nil), names...)
 }
 
 func (c *call) output() facts.Text {
@@ -132,6 +134,5 @@ func (c *call) isHandoff() bool {
 	if len(c.attempts) > 0 {
 		return c.attempts[0].Kind == facts.KindHandoff
 	}
-	output, ok := jsonvalue.Object(c.output().Value)
-	return strings.HasPrefix(c.Name, "handoff_to_") || strings.Contains(c.Name, "transfer") && ok && output.Get("assistant").Exists()
+	return strings.HasPrefix(c.Name, "handoff_to_") || strings.Contains(c.Name, "transfer") && jsonvalue.ParseObject(c.output().Value).Field("assistant").Exists()
 }

@@ -11,6 +11,9 @@ import (
 // attachDecisions gives each recorded pause, yes and no to the one call that
 // it is about.
 func attachDecisions(t *tree, x *callIndex) {
+	if !slices.ContainsFunc(t.nodes, func(n *node) bool { return len(n.Decisions) > 0 }) && !slices.ContainsFunc(x.all, func(c *call) bool { return c.heldBy != nil }) {
+		return
+	}
 	bySpan := map[*node]*call{}
 	byRequester := map[*node][]*call{}
 	for _, c := range x.all {
@@ -73,8 +76,8 @@ func hold(named facts.Call, by *node, outstanding []*call, x *callIndex) bool {
 	if named.ID != "" || named.Name != "" {
 		outstanding = nil
 		sameName := func(c *call) bool { return pausable(c) && idsAgree(c.ID, named.ID) && c.requester != nil }
-		if c := cmp.Or(latest(x.byID[named.ID], by.End, pausable), latest(x.byArgs[argsKey(named)], by.End, sameName),
-			latest(x.byName[named.Name], by.End, sameName)); c != nil {
+		if c := cmp.Or(latest(x.byID(named.ID), by.End, pausable), latest(x.byArgs(named), by.End, sameName),
+			latest(x.byName(named.Name), by.End, sameName)); c != nil {
 			outstanding = []*call{c}
 		}
 	}
@@ -109,9 +112,9 @@ func holdUnrequested(named facts.Call, by *node, t *tree, unrequested []*call) {
 
 // answerByID attaches a framework's answer, which every later prompt repeats.
 func answerByID(d decision, x *callIndex) {
-	c := latest(x.byID[d.Call.ID], d.on.End, func(c *call) bool { return c.requester == nil || c.requester.index < d.on.index })
+	c := latest(x.byID(d.Call.ID), d.on.End, func(c *call) bool { return c.requester == nil || c.requester.index < d.on.index })
 	if c == nil {
-		c = latest(x.byArgs[argsKey(d.Call)], d.on.End, func(c *call) bool { return c.ID == "" })
+		c = latest(x.byArgs(d.Call), d.on.End, func(c *call) bool { return c.ID == "" })
 	}
 	if c != nil && !slices.ContainsFunc(c.decisions, func(known decision) bool { return known.Source == d.Source }) {
 		c.decide(d)

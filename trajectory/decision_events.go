@@ -16,16 +16,16 @@ func sameEvent(a, b decision) bool {
 }
 
 func attachEvent(d decision, x *callIndex, bySpan map[*node]*call) {
-	sameID := slices.DeleteFunc(near(x.byID[d.Call.ID], d), func(c *call) bool {
+	sameID := slices.DeleteFunc(near(x.byID(d.Call.ID), d), func(c *call) bool {
 		return !namesAgree(c.Name, d.Call.Name) || d.Outcome != facts.OutcomeDeny && argsConflict(d.Call.Args, c.Args)
 	})
 	c := nextCall(sameID, d)
 	if c == nil && d.Source == facts.SourceEvent {
-		c = nextCall(near(x.byArgs[argsKey(d.Call)], d), d)
+		c = nextCall(near(x.byArgs(d.Call), d), d)
 	}
 	// A model often asks again after an approval, under a new id.
 	if c != nil && d.Source == facts.SourceEvent && d.Outcome == facts.OutcomeAllow && c.execution() == nil {
-		repeats := slices.DeleteFunc(near(x.byArgs[argsKey(c.Call)], d), func(other *call) bool {
+		repeats := slices.DeleteFunc(near(x.byArgs(c.Call), d), func(other *call) bool {
 			start, _ := other.times()
 			return other.execution() == nil || start < d.Time || other.lastDecision() != nil
 		})
@@ -76,7 +76,7 @@ func nextCall(calls []*call, d decision) *call {
 // guessCall handles a decision that matches no call by id or arguments. A yes
 // clears nothing then; a no or a pause is an attempt in its own right.
 func guessCall(d decision, x *callIndex) *call {
-	possible := slices.DeleteFunc(near(x.byName[d.Call.Name], d), func(c *call) bool {
+	possible := slices.DeleteFunc(near(x.byName(d.Call.Name), d), func(c *call) bool {
 		// A gate's no cannot be about a call that got past it.
 		if execution := c.execution(); d.Source == facts.SourceGate && execution != nil && !execution.Failed {
 			return true

@@ -18,6 +18,7 @@ func describeTask(task *Task, t *tree) {
 	first := t.nodes[max(0, slices.IndexFunc(t.nodes, func(n *node) bool { return n.Concerns() && n.run.acts }))]
 	task.Service, task.Outcome = first.Service, OutcomeUnknown
 	var version facts.Ranked
+	var lastOffered []string
 	for _, n := range t.nodes {
 		if !n.delegated {
 			facts.Fill(&task.Agent, n.Agent)
@@ -28,7 +29,9 @@ func describeTask(task *Task, t *tree) {
 		if n.run == t.runs[0] && !n.Log && n.parent == nil && (n.Parent == [8]byte{} || n.Entry || n.Kind == facts.KindAgent) {
 			facts.Fill(&task.RootSpanID, n.spanID())
 		}
-		task.OfferedTools = append(task.OfferedTools, n.Offered...)
+		if len(n.Offered) > 0 && !slices.Equal(n.Offered, lastOffered) {
+			task.OfferedTools, lastOffered = append(task.OfferedTools, n.Offered...), n.Offered
+		}
 		task.adoptAttributes(n)
 		if n.Dialect != "" && n.Concerns() && !slices.Contains(task.Dialects, n.Dialect) {
 			task.Dialects = append(task.Dialects, n.Dialect)
@@ -58,7 +61,12 @@ func (t *Task) adoptAttributes(n *node) {
 
 // adoptReports takes the last word on each matter: a grader's, else the agent's.
 func adoptReports(task *Task, t *tree) {
-	reports := slices.DeleteFunc(slices.Clone(t.nodes), func(n *node) bool { return n.Report == facts.Report{} })
+	var reports []*node
+	for _, n := range t.nodes {
+		if n.Report != (facts.Report{}) {
+			reports = append(reports, n)
+		}
+	}
 	slices.SortStableFunc(reports, func(a, b *node) int {
 		return cmp.Or(trueFirst(!a.Report.Graded, !b.Report.Graded), cmp.Compare(a.End, b.End))
 	})
@@ -130,7 +138,7 @@ func timeTask(task *Task, t *tree) {
 
 // concludeTask sets the task's state.
 func concludeTask(task *Task, t *tree) {
-	waiting := slices.ContainsFunc(task.Steps, func(s Step) bool { return s.Status == StatusWaiting && s.Turn == len(task.Turns) })
+	waiting := task.hasStep(func(s *Step) bool { return s.Status == StatusWaiting && s.Turn == len(task.Turns) })
 	task.State = StateClosed
 	switch {
 	case slices.ContainsFunc(t.runs, func(r *run) bool { return r.arriving }):

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tracewarden/tracewarden/internal/jsonvalue"
+	"github.com/tracewarden/tracewarden/internal/memo"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
 
@@ -17,10 +18,9 @@ const twinWindow = 64
 // foldModels leaves one node for each model call, however many
 // instrumentations recorded it.
 func foldModels(t *tree) {
-	nested := nestedIn(t, facts.KindModel)
+	nest(t, facts.KindModel)
 	for _, outer := range slices.Backward(t.nodes) {
-		inner := nested[outer]
-		switch {
+		switch inner := outer.nested; {
 		case len(inner) == 1:
 			mergeModel(outer, inner[0])
 		case len(inner) > 1:
@@ -41,7 +41,13 @@ func foldModels(t *tree) {
 
 // foldTools does the same for tool calls and the wrappers around them.
 func foldTools(t *tree) {
-	nested := nestedIn(t, facts.KindTool)
+	if nest(t, facts.KindTool) {
+		foldWrappers(t)
+	}
+	foldTwins(t, facts.KindTool, sameToolCall, mergeTool)
+}
+
+func foldWrappers(t *tree) {
 	requested := map[string]bool{}
 	for _, n := range t.nodes {
 		for _, call := range n.Reply.Calls {
@@ -49,8 +55,8 @@ func foldTools(t *tree) {
 		}
 	}
 	for _, outer := range slices.Backward(t.nodes) {
-		inner := nested[outer]
-		if len(inner) == 0 || slices.ContainsFunc(inner, func(n *node) bool { return !wraps(outer, n, requested) }) {
+		inner := outer.nested
+		if outer.Kind != facts.KindTool || len(inner) == 0 || slices.ContainsFunc(inner, func(n *node) bool { return !wraps(outer, n, requested) }) {
 			continue
 		}
 		if len(inner) == 1 {
@@ -63,18 +69,16 @@ func foldTools(t *tree) {
 			n.otherNames = append(n.otherNames, outer.Name)
 		}
 	}
-	foldTwins(t, facts.KindTool, sameToolCall, mergeTool)
 }
 
-// nestedIn lists, for each span of a kind, those of the same kind directly inside it.
-func nestedIn(t *tree, kind facts.Kind) map[*node][]*node {
-	nested := map[*node][]*node{}
+// nest lists, for each span of a kind, those of the same kind directly inside it. It reports whether any is.
+func nest(t *tree, kind facts.Kind) (found bool) {
 	for _, n := range t.nodes {
 		if n.is(kind) && n.around.is(kind) {
-			nested[n.around] = append(nested[n.around], n)
+			n.around.nested, found = append(n.around.nested, n), true
 		}
 	}
-	return nested
+	return found
 }
 
 // foldTwins merges records of one call that do not nest. One instrumentation
@@ -86,13 +90,13 @@ func foldTwins(t *tree, kind facts.Kind, same func(a, b *node) bool, merge func(
 		log   bool
 	}
 	merged := map[source]bool{}
-	var kept []*node
+	kept := make([]*node, 0, 16)
 	for _, n := range t.nodes {
 		if !n.is(kind) {
 			continue
 		}
 		recent := kept[max(0, len(kept)-twinWindow):]
-		i := slices.IndexFunc(recent, func(k *node) bool { return !merged[source{k, n.Scope, n.Log}] && same(k, n) })
+		i := slices.IndexFunc(recent, func(k *node) bool { return same(k, n) && !merged[source{k, n.Scope, n.Log}] })
 		if i < 0 {
 			kept = append(kept, n)
 			continue
@@ -130,7 +134,7 @@ func sameToolCall(a, b *node) bool {
 	return differentSources(a, b) && a.overlaps(b) && relatedNames(a.Name, b.Name) && !argsDiffer(a.Args, b.Args)
 }
 
-var plumbingName = regexp.MustCompile(`(?i)^(?:(?:tools?|node|wrapper|wrapped|call|invoke|run|execut(?:e|or|ion)|dispatch(?:er)?|handler?|function|action|agent|mcp|safe|traced)[\W_]*)+$|(?i:wrapper)`)
+var isPlumbing = memo.Func(256<<10, regexp.MustCompile(`(?i)^(?:(?:tools?|node|wrapper|wrapped|call|invoke|run|execut(?:e|or|ion)|dispatch(?:er)?|handler?|function|action|agent|mcp|safe|traced)[\W_]*)+$|(?i:wrapper)`).MatchString)
 
 // wraps tells a wrapper around a call from a tool that calls another. In doubt
 // they are two calls: a call that is folded away could hide a violation.
@@ -140,7 +144,7 @@ func wraps(outer, inner *node, requested map[string]bool) bool {
 		return true
 	case relatedNames(outer.Name, inner.Name):
 		return !argsDiffer(outer.Args, inner.Args)
-	case plumbingName.MatchString(outer.Name):
+	case isPlumbing(outer.Name):
 		return !requested[outer.Name] || strings.Contains(outer.Args.Value, `"`+inner.Name+`"`)
 	default:
 		return requested[inner.Name] && !requested[outer.Name] && idsAgree(outer.CallID, inner.CallID)

@@ -50,19 +50,20 @@ func findGaps(task *Task, t *tree) {
 // unrecordedCalls finds a model step that asked for tools, or whose reply was cut
 // before it could say, with no call on record after it. It returns -1 if there is none.
 func unrecordedCalls(task *Task, t *tree) int {
-	wantsTools := map[string]bool{}
+	type place struct{ trace, span string }
+	wantsTools := map[place]bool{}
 	for _, n := range t.nodes {
 		if n.is(facts.KindModel) && n.WantsTools {
-			wantsTools[n.run.id+n.spanID()] = true
+			wantsTools[place{n.run.id, n.spanID()}] = true
 		}
 	}
-	isCall := func(s Step) bool { return s.Kind == StepKindTool || s.Kind == StepKindHandoff }
-	sawCalls := slices.ContainsFunc(task.Steps, isCall)
-	for i, step := range task.Steps {
+	sawCalls := task.hasStep(func(s *Step) bool { return s.Kind == StepKindTool || s.Kind == StepKindHandoff })
+	for i := range task.Steps {
+		step := &task.Steps[i]
 		if step.Kind != StepKindModel || step.Evidence == EvidenceArriving {
 			continue
 		}
-		wants := wantsTools[step.TraceID+step.SpanID]
+		wants := wantsTools[place{step.TraceID, step.SpanID}]
 		// With its reply uncaptured, only the next step can show the call. A pause ends the run first.
 		skipped := step.OutputCapture != CaptureFull && i+1 < len(task.Steps) &&
 			task.Steps[i+1].Kind == StepKindModel && task.Steps[i+1].TraceID == step.TraceID && task.Steps[i+1].Follows(step.End)

@@ -14,7 +14,8 @@ var stepKinds = map[facts.Kind]StepKind{
 	facts.KindGuardrail: StepKindGuardrail,
 }
 
-var captures = map[facts.Capture]Capture{
+// captures has room for any value that a record could hold.
+var captures = [256]Capture{
 	facts.Missing:   CaptureMissing,
 	facts.Redacted:  CaptureRedacted,
 	facts.Truncated: CaptureTruncated,
@@ -23,46 +24,47 @@ var captures = map[facts.Capture]Capture{
 
 // layout writes a task's turns and steps while walking its nodes in order.
 type layout struct {
-	task  *Task
-	turns *turnFinder
-	// after holds the calls to place after each node.
-	after map[*node][]*call
-	// lastInside is the last node inside each outermost agent run.
-	lastInside map[*node]*node
-	// said is what the models of each outermost agent run said.
-	said          map[*node][]string
+	task          *Task
+	turns         *turnFinder
 	lastModel     *node
 	lastModelStep int
 }
 
 func layOutSteps(task *Task, t *tree, calls *callIndex) {
-	l := &layout{
-		task: task, turns: newTurnFinder(calls.all),
-		after: placeCalls(t, calls.all), lastInside: map[*node]*node{}, said: map[*node][]string{},
-	}
+	l := &layout{task: task, turns: newTurnFinder(calls.all)}
+	mostSteps := len(calls.all)
 	for _, n := range t.nodes {
-		l.lastInside[n.agentRun] = n
+		if n.agentRun != nil {
+			n.agentRun.lastInside = n
+		}
+		if n.Kind != facts.KindOther && n.Kind != facts.KindTool && !n.folded {
+			mostSteps++
+		}
 	}
-	l.addCalls(nil)
+	task.Steps = make([]Step, 0, mostSteps)
+	l.addCalls(placeCalls(t, calls.all))
 	for _, n := range t.nodes {
 		if request, opens := l.turns.opens(n); opens {
 			l.openTurn(n, request)
 		}
 		l.addNode(n)
-		l.addCalls(n)
-		if n.agentRun != nil && l.lastInside[n.agentRun] == n {
+		l.addCalls(n.callsAfter)
+		if n.agentRun != nil && n.agentRun.lastInside == n {
 			l.addAnswer(n.agentRun)
 		}
+	}
+	if len(task.Steps) == 0 {
+		task.Steps = nil
 	}
 	if len(task.Turns) == 0 {
 		l.openTurn(t.nodes[0], facts.Text{})
 	}
 }
 
-// placeCalls finds the node that each call follows. Cause outranks the clock: a
-// call comes after its request, and before the prompt that shows its result.
-func placeCalls(t *tree, calls []*call) map[*node][]*call {
-	after := map[*node][]*call{}
+// placeCalls gives each call to the node that it follows, and returns those that
+// follow none. Cause outranks the clock: a call comes after its request, and
+// before the prompt that shows its result.
+func placeCalls(t *tree, calls []*call) (first []*call) {
 	previousSibling := map[*node]int{}
 	for _, c := range calls {
 		at := c.evidence().index
@@ -76,13 +78,13 @@ func placeCalls(t *tree, calls []*call) map[*node][]*call {
 			at = max(at, c.requester.index)
 			previousSibling[c.requester] = at
 		}
-		var follows *node
 		if at >= 0 {
-			follows = t.nodes[at]
+			t.nodes[at].callsAfter = append(t.nodes[at].callsAfter, c)
+		} else {
+			first = append(first, c)
 		}
-		after[follows] = append(after[follows], c)
 	}
-	return after
+	return first
 }
 
 func (l *layout) openTurn(n *node, request facts.Text) {
@@ -91,12 +93,18 @@ func (l *layout) openTurn(n *node, request facts.Text) {
 	})
 }
 
-// add appends a step that n shows, and returns it for filling in.
+// add appends the step that n is, and returns it for filling in.
 func (l *layout) add(kind StepKind, n *node) *Step {
+	step := l.addShownBy(kind, n)
+	step.Attributes = n.Attributes.Map()
+	return step
+}
+
+func (l *layout) addShownBy(kind StepKind, n *node) *Step {
 	step := Step{
 		Position: len(l.task.Steps) + 1, Turn: max(1, len(l.task.Turns)), Kind: kind, Name: n.Name,
 		Agent: cmp.Or(n.agent, l.task.Agent), Status: StatusOK, Evidence: n.evidence(), Approval: ApprovalNone,
-		TraceID: n.run.id, SpanID: n.spanID(), Start: timeOf(n.Start), End: timeOf(n.End), Attributes: n.Attributes.Map(),
+		TraceID: n.run.id, SpanID: n.spanID(), Start: timeOf(n.Start), End: timeOf(n.End),
 	}
 	step.setArgs(n.Args)
 	step.setOutput(n.Output)
@@ -138,7 +146,9 @@ func (l *layout) addNode(n *node) {
 		step.setOutput(n.Reply.Text)
 		step.setUsage(n.Usage)
 		l.lastModel, l.lastModelStep = n, step.Position-1
-		l.said[n.agentRun] = append(l.said[n.agentRun], n.Reply.Text.Value)
+		if n.agentRun != nil {
+			n.agentRun.said = append(n.agentRun.said, n.Reply.Text.Value)
+		}
 		// An answer that was not captured must not leave an earlier one in its place.
 		if !n.delegated && (step.Output != "" || step.OutputCapture != CaptureFull && !awaitsTools(n) && !n.Failed) {
 			l.task.FinalAnswer = step.Output
@@ -156,10 +166,10 @@ func (l *layout) addNode(n *node) {
 	}
 }
 
-func (l *layout) addCalls(after *node) {
-	for _, c := range l.after[after] {
+func (l *layout) addCalls(calls []*call) {
+	for _, c := range calls {
 		evidence := c.evidence()
-		step := l.add(StepKindTool, evidence)
+		step := l.addShownBy(StepKindTool, evidence)
 		start, end := c.times()
 		step.Name, step.CallID, step.Start, step.End = c.Name, c.ID, timeOf(start), timeOf(end)
 		step.setArgs(c.Args)
@@ -171,8 +181,8 @@ func (l *layout) addCalls(after *node) {
 				step.Status = StatusOK // the request is all there is to a handoff
 			}
 		}
-		if len(c.attempts) == 0 {
-			step.Attributes = nil
+		if len(c.attempts) > 0 {
+			step.Attributes = evidence.Attributes.Map()
 		}
 		step.OtherNames = c.otherNames()
 		if c.heldBy != nil {
@@ -197,7 +207,7 @@ func (l *layout) leftUnfinished(current *run) bool {
 // addAnswer adds what an agent's own span says that its model calls don't: an
 // answer, or usage where they report none.
 func (l *layout) addAnswer(agent *node) {
-	answer, said := agent.Reply.Text, l.said[agent]
+	answer, said := agent.Reply.Text, agent.said
 	text := strings.TrimSpace(answer.Value)
 	repeats := slices.ContainsFunc(said, func(s string) bool { return s != "" && strings.HasSuffix(text, strings.TrimSpace(s)) })
 	ownUsage := !agent.run.countsTokens && !agent.run.arriving && agent.Usage != facts.Usage{}

@@ -13,6 +13,9 @@ import (
 // joinContent gives model calls the prompts and replies that came as log
 // records. Where no model call has a span, the records stand for the calls.
 func joinContent(t *tree) {
+	if !slices.ContainsFunc(t.nodes, func(n *node) bool { return n.is(facts.KindContent) }) {
+		return
+	}
 	hasModels := slices.ContainsFunc(t.nodes, func(n *node) bool { return n.is(facts.KindModel) })
 	logs := map[*node][]*node{}
 	var owners, pending []*node
@@ -100,7 +103,7 @@ func (o messageOrder) arrange(logs []*node) []chat.Message {
 
 // joinAnswers gives each answer that was logged apart to the model call that made it.
 func joinAnswers(t *tree) {
-	var models []*node
+	models := make([]*node, 0, 16)
 	captured := false
 	for _, n := range t.nodes {
 		if n.is(facts.KindModel) {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 	"github.com/tracewarden/tracewarden/internal/toolresult"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
@@ -13,40 +12,6 @@ import (
 // pairWindow is how many earlier calls of one tool are searched for the one
 // that a span or a result belongs to. It keeps long loops linear.
 const pairWindow = 512
-
-// callIndex finds calls by what is known of them. Each list is in the order of
-// the calls' mentions.
-type callIndex struct {
-	all                  []*call
-	byID, byArgs, byName map[string][]*call
-}
-
-func indexCalls(calls []*call) *callIndex {
-	x := &callIndex{byID: map[string][]*call{}, byArgs: map[string][]*call{}, byName: map[string][]*call{}}
-	slices.SortStableFunc(calls, func(a, b *call) int { return cmp.Compare(a.mention().index, b.mention().index) })
-	for _, c := range calls {
-		x.add(c)
-	}
-	return x
-}
-
-func (x *callIndex) add(c *call) {
-	x.all = append(x.all, c)
-	x.byName[c.Name] = append(x.byName[c.Name], c)
-	if c.ID != "" {
-		x.byID[c.ID] = append(x.byID[c.ID], c)
-	}
-	if key := argsKey(c.Call); key != "" {
-		x.byArgs[key] = append(x.byArgs[key], c)
-	}
-}
-
-func argsKey(c facts.Call) string {
-	if !namedArgs(c.Args) {
-		return ""
-	}
-	return c.Name + "\x00" + jsonvalue.Canonical(c.Args.Value)
-}
 
 // latest picks, of the calls mentioned by a time, the first that fits among
 // those asked for together most recently.
@@ -102,15 +67,19 @@ func (x *callIndex) answer(result *facts.Result, shownIn *node, fresh bool) {
 	repeated := func(c *call) bool {
 		return fits(c) && c.result != nil && c.answerer != shownIn && (named.ID != "" && c.ID == named.ID || c.result.Output == result.Output)
 	}
-	sameID, alike, sameName := x.byID[named.ID], x.byArgs[argsKey(named)], x.byName[named.Name]
-	if named.Name == "" {
-		sameName = x.all
-	}
-	c := cmp.Or(latest(sameID, shownIn.Start, open), latest(alike, shownIn.Start, open))
-	if c == nil && cmp.Or(latest(sameID, shownIn.Start, repeated), latest(alike, shownIn.Start, repeated)) != nil {
-		return
+	sameID := x.byID(named.ID)
+	c := latest(sameID, shownIn.Start, open)
+	if c == nil {
+		alike := x.byArgs(named)
+		if c = latest(alike, shownIn.Start, open); c == nil && cmp.Or(latest(sameID, shownIn.Start, repeated), latest(alike, shownIn.Start, repeated)) != nil {
+			return
+		}
 	}
 	if c == nil {
+		sameName := x.all
+		if named.Name != "" {
+			sameName = x.byName(named.Name)
+		}
 		c = latest(sameName, shownIn.Start, func(c *call) bool { return open(c) && !argsDiffer(c.Args, named.Args) })
 	}
 	switch {

@@ -2,7 +2,6 @@ package trajectory
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -36,20 +35,20 @@ func describeSetup(task *Task, t *tree) {
 }
 
 func givenIDs(t *tree) []string {
-	given := map[uint32]bool{}
+	var given, last []uint32
 	recalled := false
 	for _, n := range t.nodes {
-		ids := n.Setup.IDs
+		if len(n.Setup.IDs) > 0 && !slices.Equal(n.Setup.IDs, last) {
+			given, last = append(given, n.Setup.IDs...), n.Setup.IDs
+		}
 		// The history of any later prompt is in the task itself.
 		if n.is(facts.KindModel) && !recalled {
-			ids, recalled = slices.Concat(ids, n.Prompt.EarlierIDs), true
-		}
-		for _, id := range ids {
-			given[id] = true
+			given, recalled = append(given, n.Prompt.EarlierIDs...), true
 		}
 	}
+	slices.Sort(given)
 	var ids []string
-	for _, id := range slices.Sorted(maps.Keys(given)) {
+	for _, id := range slices.Compact(given) {
 		ids = append(ids, identifier.FormatHash(id))
 	}
 	return ids
@@ -59,7 +58,7 @@ func shortHash(hash uint64) string {
 	if hash == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%08x", hash>>32)
+	return identifier.FormatHash(uint32(hash >> 32))
 }
 
 // maxSchemaVariants is how many different schemas one tool's name may have in a task.
@@ -67,24 +66,28 @@ const maxSchemaVariants = 16
 
 // toolSchemas gives a name that agents define differently a schema that any of theirs satisfies.
 func toolSchemas(t *tree) map[string]string {
+	var schemas map[string]string
+	// variants has only the names with more than one schema.
 	variants := map[string][]string{}
 	for _, n := range t.nodes {
 		for _, pair := range n.Setup.Schemas {
-			name, schema := pair.Key, pair.Value
-			if known := variants[name]; len(known) <= maxSchemaVariants && !slices.Contains(known, schema) {
-				variants[name] = append(known, schema)
+			if schemas == nil {
+				schemas = make(map[string]string, len(n.Setup.Schemas))
+			}
+			switch first, seen := schemas[pair.Key]; {
+			case !seen:
+				schemas[pair.Key] = pair.Value
+			case first == pair.Value:
+			case variants[pair.Key] == nil:
+				variants[pair.Key] = []string{first, pair.Value}
+			case len(variants[pair.Key]) <= maxSchemaVariants && !slices.Contains(variants[pair.Key], pair.Value):
+				variants[pair.Key] = append(variants[pair.Key], pair.Value)
 			}
 		}
 	}
-	if len(variants) == 0 {
-		return nil
-	}
-	schemas := make(map[string]string, len(variants))
 	for name, known := range variants {
-		if len(known) == 1 {
-			schemas[name] = known[0]
-		} else if len(known) <= maxSchemaVariants {
-			schemas[name] = anyOf(known)
+		if schemas[name] = anyOf(known); len(known) > maxSchemaVariants {
+			delete(schemas, name)
 		}
 	}
 	return schemas

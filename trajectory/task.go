@@ -152,3 +152,12 @@ func (t *Task) HasGap(kind GapKind) bool {
 func (g Gap) HidesSteps() bool {
 	return g.Kind == GapUnfinishedTrace || g.Kind == GapBrokenTree || g.Kind == GapUnrecordedCalls || g.Kind == GapSizeLimit
 }
+
+func (t *Task) hasStep(fits func(*Step) bool) bool {
+	for i := range t.Steps {
+		if fits(&t.Steps[i]) {
+			return true
+		}
+	}
+	return false
+}

@@ -14,6 +14,7 @@ import (
 // one task. The zero value is empty and ready to use.
 type Trace struct {
 	records []Record
+	// digests is nil until there are too many records to look through.
 	digests map[uint64]struct{}
 	// namer is the index of the record that names the task.
 	namer int
@@ -21,16 +22,26 @@ type Trace struct {
 	concerns, acts, ends, hasRoot bool
 }
 
+const mostUnindexed = 32
+
 // Add puts a record of this trace in, and reports whether it is new.
 func (t *Trace) Add(r Record) bool {
 	if t.Has(r) {
 		return false
 	}
-	if t.digests == nil {
-		t.digests = map[uint64]struct{}{}
+	if n := len(t.records); n == cap(t.records) {
+		// Many traces are open at once, so they grow by less than append's doubling.
+		t.records = append(make([]Record, 0, n+n/4+2), t.records...)
 	}
-	t.digests[r.digest] = struct{}{}
 	t.records = append(t.records, r)
+	if len(t.records) > mostUnindexed {
+		if t.digests == nil {
+			t.digests = map[uint64]struct{}{}
+		}
+		for i := len(t.digests); i < len(t.records); i++ {
+			t.digests[t.records[i].digest] = struct{}{}
+		}
+	}
 	if compareNamers(&r.header, &t.records[t.namer].header) < 0 {
 		t.namer = len(t.records) - 1
 	}
@@ -68,6 +79,13 @@ func trueFirst(a, b bool) int {
 
 // Has reports whether the record is in the trace.
 func (t *Trace) Has(r Record) bool {
+	if t.digests == nil {
+		for i := range t.records {
+			if t.records[i].digest == r.digest {
+				return true
+			}
+		}
+	}
 	_, ok := t.digests[r.digest]
 	return ok
 }

@@ -33,6 +33,7 @@ type run struct {
 	arriving bool
 	finished bool
 	acts     bool
+	listed   bool
 	// These describe its model calls, and are set once duplicates are folded.
 	firstModel, lastModel *node
 	countsTokens          bool
@@ -59,11 +60,26 @@ type node struct {
 	// folded marks a second record of a step that another node stands for.
 	folded     bool
 	otherNames []string
+	// nested are the spans of its own kind directly inside it.
+	nested []*node
+
+	// callsAfter are laid out after this node.
+	callsAfter []*call
+	// Of an outermost agent's run: the last node inside it, and what its models said.
+	lastInside *node
+	said       []string
+
+	hexSpan string
 }
 
 func (n *node) is(kind facts.Kind) bool { return n != nil && n.Kind == kind && !n.folded }
 
-func (n *node) spanID() string { return pcommon.SpanID(n.Span).String() }
+func (n *node) spanID() string {
+	if n.hexSpan == "" {
+		n.hexSpan = pcommon.SpanID(n.Span).String()
+	}
+	return n.hexSpan
+}
 
 func (n *node) overlaps(other *node) bool {
 	return n.Start == other.Start || n.Start+clockRounding < other.End && other.Start+clockRounding < n.End
@@ -87,13 +103,15 @@ func growTree(w *workspace, traces []*Trace, arriving func(*Trace) bool) *tree {
 		t.nodes, unused = t.nodes[:first+len(link(t.nodes[first:]))], unused[trace.Len():]
 	}
 	slices.SortFunc(t.nodes, func(a, b *node) int {
-		return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.firstEnd, b.firstEnd), cmp.Compare(a.depth, b.depth), compareIDs(a, b))
+		if a.Start != b.Start {
+			return cmp.Compare(a.Start, b.Start)
+		}
+		return cmp.Or(cmp.Compare(a.firstEnd, b.firstEnd), cmp.Compare(a.depth, b.depth), compareIDs(a, b))
 	})
-	seen := map[*run]bool{}
 	for i, n := range t.nodes {
 		n.index = i
-		if !seen[n.run] {
-			seen[n.run] = true
+		if !n.run.listed {
+			n.run.listed = true
 			t.runs = append(t.runs, n.run)
 		}
 	}
@@ -107,7 +125,12 @@ func compareIDs(a, b *node) int {
 // link ties each node of a trace to its parent. It leaves at the front those that count, and returns them.
 func link(nodes []*node) []*node {
 	// Of two versions of one span, the one that ends later is the finished one.
-	slices.SortFunc(nodes, func(a, b *node) int { return cmp.Or(cmp.Compare(b.End, a.End), compareIDs(a, b)) })
+	slices.SortFunc(nodes, func(a, b *node) int {
+		if a.End != b.End {
+			return cmp.Compare(b.End, a.End)
+		}
+		return compareIDs(a, b)
+	})
 	spans := make(map[[8]byte]*node, len(nodes))
 	nodes = slices.DeleteFunc(nodes, func(n *node) bool {
 		if n.Log || spans[n.Span] != nil {
@@ -125,7 +148,7 @@ func link(nodes []*node) []*node {
 
 	adoptAgentsUsedAsTools(nodes)
 
-	var path []*node
+	path := make([]*node, 0, 16)
 	for _, n := range nodes {
 		path = path[:0]
 		for at := n; at != nil && at.depth == 0; at = at.parent {
@@ -154,6 +177,12 @@ func link(nodes []*node) []*node {
 // adoptAgentsUsedAsTools moves an agent's run under the call that started it,
 // which some instrumentations leave beside it.
 func adoptAgentsUsedAsTools(nodes []*node) {
+	isCandidate := func(n *node) bool {
+		return n.Kind == facts.KindAgent && n.Agent != "" && n.parent != nil && n.parent.Kind == facts.KindAgent
+	}
+	if !slices.ContainsFunc(nodes, isCandidate) {
+		return
+	}
 	toolsByName := map[string][]*node{}
 	for _, n := range nodes {
 		if n.Kind == facts.KindTool {
@@ -162,7 +191,7 @@ func adoptAgentsUsedAsTools(nodes []*node) {
 	}
 	names := slices.Sorted(maps.Keys(toolsByName))
 	for _, agent := range nodes {
-		if agent.Kind != facts.KindAgent || agent.Agent == "" || agent.parent == nil || agent.parent.Kind != facts.KindAgent {
+		if !isCandidate(agent) {
 			continue
 		}
 		for _, name := range names {

@@ -1,7 +1,8 @@
 package identifier
 
 import (
-	"fmt"
+	"encoding/binary"
+	"encoding/hex"
 	"slices"
 	"strings"
 
@@ -32,7 +33,9 @@ func Hashes(text string) []uint32 {
 func hash(key string) uint32 { return uint32(xxhash.Sum64String(key) >> 32) }
 
 // FormatHash spells one of [Hashes].
-func FormatHash(hash uint32) string { return fmt.Sprintf("%08x", hash) }
+func FormatHash(hash uint32) string {
+	return hex.EncodeToString(binary.BigEndian.AppendUint32(make([]byte, 0, 4), hash))
+}
 
 // ReadHashes is Read for a text of which only the sorted, formatted [Hashes] are left.
 func (x *Sources[S]) ReadHashes(hashes []string, source S) {
