@@ -26,6 +26,19 @@ func (t *Task) Advice(need Need) string {
 		need = NeedRoom
 	}
 	return dialect.Advise(t.Dialects, func(a dialect.Advice) string {
-		return map[Need]string{NeedContent: a.Content, NeedSession: a.Session, NeedVersion: a.Version, NeedUsage: a.Usage, NeedRoom: a.Limits}[need]
+		switch need {
+		case NeedContent:
+			return a.Content
+		case NeedSession:
+			return a.Session
+		case NeedVersion:
+			return a.Version
+		case NeedUsage:
+			return a.Usage
+		case NeedRoom:
+			return a.Limits
+		default:
+			return ""
+		}
 	})
 }

@@ -29,12 +29,13 @@ func chainAttempts(t *tree) []*call {
 		if !n.is(facts.KindTool) && !n.is(facts.KindHandoff) {
 			continue
 		}
-		c := &call{Call: facts.Call{Name: n.Name}}
+		var c *call
 		resumable = resumable[max(0, len(resumable)-pairWindow):]
 		if i := slices.IndexFunc(resumable, func(held *call) bool { return resumes(n, held) }); i >= 0 {
 			c = resumable[i]
 			resumable = slices.Delete(resumable, i, i+1)
 		} else {
+			c = &call{Call: facts.Call{Name: n.Name}}
 			chains = append(chains, c)
 		}
 		c.attempts = append(c.attempts, n)
@@ -75,15 +76,15 @@ type sign struct {
 
 // signs lists the ways, the surest first.
 func (x *callIndex) signs(chains []*call) []sign {
-	spanIDs := map[string]bool{}
+	spanIDs := make(map[string]bool, len(chains))
 	for _, chain := range chains {
 		spanIDs[chain.ID] = true
 	}
 	// A framework may give the span an id of its own making.
 	// Without an id, a span that ran is not taken for a call that the model was told had not.
 	idFree := func(c, chain *call) bool {
-		refused := c.result != nil && cmp.Or(c.result.Block, toolresult.Blocked(c.result.Output.Value)) == toolresult.BlockDenied
-		return (idsAgree(c.ID, chain.ID) || !spanIDs[c.ID]) && (!refused || chain.evidence().Block != toolresult.BlockNone || chain.evidence().Failed || len(chain.attempts) > 1)
+		return (idsAgree(c.ID, chain.ID) || !spanIDs[c.ID]) &&
+			(chain.evidence().Block != toolresult.BlockNone || chain.evidence().Failed || len(chain.attempts) > 1 || !c.toldDenied())
 	}
 	named := func(chain *call) []*call { return x.byName(chain.Name) }
 	return []sign{
@@ -93,6 +94,10 @@ func (x *callIndex) signs(chains []*call) []sign {
 		{named, idFree},
 		{func(*call) []*call { return x.all }, func(c, chain *call) bool { return idFree(c, chain) && chain.answersTo(c.Name) }},
 	}
+}
+
+func (c *call) toldDenied() bool {
+	return c.result != nil && cmp.Or(c.result.Block, toolresult.Blocked(c.result.Output.Value)) == toolresult.BlockDenied
 }
 
 // execute gives each chain of attempts to its call, and returns the chains that

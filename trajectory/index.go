@@ -23,13 +23,13 @@ type callLists struct {
 	seen int
 }
 
-func indexCalls(calls []*call) *callIndex {
+// rebuild indexes calls afresh, by what is known of them now.
+func (x *callIndex) rebuild(calls []*call) {
 	slices.SortStableFunc(calls, func(a, b *call) int { return cmp.Compare(a.mention().index, b.mention().index) })
-	x := &callIndex{all: calls, added: make([]facts.Call, len(calls))}
-	for i, c := range calls {
-		x.added[i] = c.Call
+	*x = callIndex{all: calls, added: x.added[:0]}
+	for _, c := range calls {
+		x.added = append(x.added, c.Call)
 	}
-	return x
 }
 
 func (x *callIndex) add(c *call) {

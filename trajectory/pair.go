@@ -35,7 +35,11 @@ func namesAgree(a, b string) bool { return a == "" || b == "" || relatedNames(a,
 
 // pairCalls joins requests, results and tool spans into calls.
 func pairCalls(t *tree) *callIndex {
-	x := indexCalls(nil)
+	most := 0
+	for _, n := range t.nodes {
+		most += len(n.Reply.Calls)
+	}
+	x := &callIndex{all: make([]*call, 0, most), added: make([]facts.Call, 0, most)}
 	for _, n := range t.nodes {
 		if !n.is(facts.KindModel) {
 			continue
@@ -52,7 +56,8 @@ func pairCalls(t *tree) *callIndex {
 		}
 	}
 	unrequested := x.execute(chainAttempts(t))
-	return indexCalls(append(x.all, unrequested...))
+	x.rebuild(append(x.all, unrequested...))
+	return x
 }
 
 // answer gives a result to its request. With no request on record, a fresh

@@ -100,6 +100,7 @@ func NewReader(config ReaderConfig) (*Reader, error) {
 // ReadTraces returns one record for each span.
 func (r *Reader) ReadTraces(traces ptrace.Traces) []Record {
 	reader := dialect.NewReader(&r.settings)
+	defer reader.Close()
 	w := newWorkspace()
 	defer w.release()
 	records := make([]Record, 0, traces.SpanCount())
@@ -120,6 +121,7 @@ func (r *Reader) ReadTraces(traces ptrace.Traces) []Record {
 // ReadLogs returns one record for each log record that bears on a task.
 func (r *Reader) ReadLogs(logs plog.Logs) []Record {
 	reader := dialect.NewReader(&r.settings)
+	defer reader.Close()
 	w := newWorkspace()
 	defer w.release()
 	var records []Record

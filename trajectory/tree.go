@@ -33,7 +33,10 @@ type run struct {
 	arriving bool
 	finished bool
 	acts     bool
-	listed   bool
+	// listed marks one that is in the tree's runs.
+	listed bool
+	// resumed marks one that takes up a call from an earlier run, and entered one that the turns have reached.
+	resumed, entered bool
 	// These describe its model calls, and are set once duplicates are folded.
 	firstModel, lastModel *node
 	countsTokens          bool

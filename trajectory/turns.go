@@ -8,9 +8,6 @@ import (
 
 // turnFinder decides, node by node in order, where a user's request begins.
 type turnFinder struct {
-	// resumed marks the runs that take up a call from an earlier one.
-	resumed map[*run]bool
-	entered map[*run]bool
 	// opener is the node at which the current turn began.
 	opener  *node
 	request facts.Text
@@ -21,17 +18,16 @@ type turnFinder struct {
 }
 
 func newTurnFinder(calls []*call) *turnFinder {
-	f := &turnFinder{resumed: map[*run]bool{}, entered: map[*run]bool{}}
 	for _, c := range calls {
 		first := cmp.Or(c.requester, c.heldBy, c.evidence())
 		if c.requester == nil && len(c.attempts) > 1 {
 			first = c.attempts[0]
 		}
 		if last := c.evidence().run; first.run != last {
-			f.resumed[last] = true
+			last.resumed = true
 		}
 	}
-	return f
+	return new(turnFinder)
 }
 
 // opens reports whether a turn begins at n, and with which request.
@@ -40,13 +36,13 @@ func (f *turnFinder) opens(n *node) (facts.Text, bool) {
 		return facts.Text{}, false
 	}
 	request, opens := n.Prompt.User, false
-	switch entered := f.entered[n.run]; {
+	switch entered := n.run.entered; {
 	case n.Kind == facts.KindRequest:
 		opens = true
 	case n.Log && f.opener != nil && f.opener.Kind == facts.KindRequest:
 		// An agent that logs its requests logs them all.
 	case !entered && (!n.Log || request.Capture != facts.Missing):
-		f.entered[n.run] = true
+		n.run.entered = true
 		request, opens = f.opensRun(n)
 	case f.lastModel != nil && request.Capture != facts.Missing:
 		opens = f.opensWithinRun(n)
@@ -77,9 +73,9 @@ func (f *turnFinder) opensRun(n *node) (facts.Text, bool) {
 		prompt = first.Prompt
 	}
 	if prompt.User.Capture >= facts.Truncated {
-		return prompt.User, !f.resumed[n.run] || prompt.User != f.request
+		return prompt.User, !n.run.resumed || prompt.User != f.request
 	}
-	carriesOn := f.resumed[n.run] || prompt.Capture == facts.Full && prompt.User.Capture == facts.Missing ||
+	carriesOn := n.run.resumed || prompt.Capture == facts.Full && prompt.User.Capture == facts.Missing ||
 		f.lastModel != nil && awaitsTools(f.lastModel) || n.run.firstModel == nil && n.Kind != facts.KindAgent
 	return prompt.User, !carriesOn
 }

@@ -24,7 +24,7 @@ func (v Value) appendCanonical(text []byte) []byte {
 	case v.IsArray():
 		text = append(text, '[')
 		for i := v.at + 1; i < v.tokens[v.at].after; i = v.tokens[i].after {
-			text = append(Value{v.document, i}.appendCanonical(text), ',')
+			text = append(v.value(i).appendCanonical(text), ',')
 		}
 		return append(bytes.TrimSuffix(text, []byte(",")), ']')
 	case v.IsString():
@@ -43,7 +43,7 @@ func (v Value) appendCanonicalObject(text []byte) []byte {
 	for i := v.at + 1; i < v.tokens[v.at].after; i = v.tokens[i].after {
 		start := len(text)
 		text = append(appendCanonicalString(text, v.text[v.tokens[i].keyStart-1:v.tokens[i].keyEnd+1]), ':')
-		text = append(Value{v.document, i}.appendCanonical(text), ',')
+		text = append(v.value(i).appendCanonical(text), ',')
 		members = append(members, text[start:len(text)-1])
 	}
 	if !slices.IsSortedFunc(members, bytes.Compare) {

@@ -14,9 +14,13 @@ func (v Value) Field(key string) Value {
 	if v.loose != nil {
 		return loosely(v.loose.members()[key])
 	}
-	for i, end := v.at+1, v.tokens[v.at].after; i < end; i = v.tokens[i].after {
-		if t := &v.tokens[i]; (int(t.keyEnd-t.keyStart) == len(key) || v.escapedKeys) && v.key(t) == key {
-			return Value{v.document, i}
+	tokens := v.tokens
+	if tokens[v.at].keys&keyMark(key) == 0 {
+		return Value{}
+	}
+	for i, end := v.at+1, tokens[v.at].after; i < end; i = tokens[i].after {
+		if t := &tokens[i]; (int(t.keyEnd-t.keyStart) == len(key) || v.escapedKeys) && v.key(t) == key {
+			return v.value(i)
 		}
 	}
 	return Value{}
@@ -106,7 +110,7 @@ func (v Value) Members(yield func(string, Value) bool) {
 		return
 	}
 	for i, end := v.at+1, v.tokens[v.at].after; i < end; i = v.tokens[i].after {
-		if !yield(v.key(&v.tokens[i]), Value{v.document, i}) {
+		if !yield(v.key(&v.tokens[i]), v.value(i)) {
 			return
 		}
 	}
@@ -125,7 +129,7 @@ func (v Value) Items(yield func(Value) bool) {
 			}
 		}
 	default:
-		for i, end := v.at+1, v.tokens[v.at].after; i < end && yield(Value{v.document, i}); {
+		for i, end := v.at+1, v.tokens[v.at].after; i < end && yield(v.value(i)); {
 			i = v.tokens[i].after
 		}
 	}

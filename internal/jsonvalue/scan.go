@@ -1,6 +1,7 @@
 package jsonvalue
 
 import (
+	"math"
 	"math/bits"
 	"strings"
 )
@@ -12,6 +13,15 @@ type token struct {
 	start, end       int32
 	// after is the index of the first token that is not inside this one.
 	after int32
+	// keys has the keyMark of each of an object's keys, since most that are asked for are absent.
+	keys uint32
+}
+
+func keyMark(key string) uint32 {
+	if key == "" {
+		return 1
+	}
+	return 1 << ((uint(len(key))*7 + uint(key[0])) % 32)
 }
 
 // scanner checks JSON in one pass, and notes where its values are if asked to.
@@ -19,7 +29,9 @@ type token struct {
 type scanner struct {
 	text   string
 	noting bool
+	// The text's own tokens begin at first, and are counted from there.
 	tokens []token
+	first  int
 	// escapedKeys marks a text in which keys cannot be compared as they stand.
 	escapedKeys bool
 }
@@ -38,15 +50,16 @@ func (s *scanner) value(start, keyStart, keyEnd, depth int) (end int) {
 	}
 	index := len(s.tokens)
 	if s.noting {
-		s.tokens = append(s.tokens, token{keyStart: int32(keyStart), keyEnd: int32(keyEnd), start: int32(start)})
+		s.tokens = append(s.tokens, token{})
 	}
+	var keys uint32
 	switch s.text[start] {
 	case '"':
 		end, _ = skipString(s.text, start)
 	case '{':
-		end = s.members(start, '}', depth+1)
+		end, keys = s.members(start, '}', depth+1)
 	case '[':
-		end = s.members(start, ']', depth+1)
+		end, _ = s.members(start, ']', depth+1)
 	case 't':
 		end = skipWord(s.text, start, "true")
 	case 'f':
@@ -57,45 +70,44 @@ func (s *scanner) value(start, keyStart, keyEnd, depth int) (end int) {
 		end = skipNumber(s.text, start)
 	}
 	if s.noting {
-		s.tokens[index].end, s.tokens[index].after = int32(end), int32(len(s.tokens))
+		t := &s.tokens[index]
+		t.keyStart, t.keyEnd, t.start, t.end = int32(keyStart), int32(keyEnd), int32(start), int32(end)
+		t.after, t.keys = int32(len(s.tokens)-s.first), keys
 	}
 	return end
 }
 
-func (s *scanner) members(i int, closer byte, depth int) int {
+func (s *scanner) members(i int, closer byte, depth int) (end int, keys uint32) {
 	text := s.text
 	if depth > MaxDepth {
-		return broken
+		return broken, 0
 	}
 	if i = skipSpace(text, i+1); is(text, i, closer) {
-		return i + 1
+		return i + 1, 0
 	}
 	for {
 		keyStart, keyEnd := 0, 0
 		if closer == '}' {
 			if !is(text, i, '"') {
-				return broken
+				return broken, 0
 			}
 			end, escaped := skipString(text, i)
-			if end == broken {
-				return broken
-			}
-			keyStart, keyEnd, s.escapedKeys = i+1, end-1, s.escapedKeys || escaped
+			keyStart, keyEnd = i+1, end-1
 			if i = skipSpace(text, end); !is(text, i, ':') {
-				return broken
+				return broken, 0
+			}
+			if keys |= keyMark(text[keyStart:keyEnd]); escaped {
+				keys, s.escapedKeys = math.MaxUint32, true
 			}
 			i = skipSpace(text, i+1)
 		}
-		if i = s.value(i, keyStart, keyEnd, depth); i == broken {
-			return broken
-		}
-		switch i = skipSpace(text, i); {
+		switch i = skipSpace(text, s.value(i, keyStart, keyEnd, depth)); {
 		case is(text, i, ','):
 			i = skipSpace(text, i+1)
 		case is(text, i, closer):
-			return i + 1
+			return i + 1, keys
 		default:
-			return broken
+			return broken, 0
 		}
 	}
 }

@@ -1,13 +1,6 @@
 package jsonvalue
 
-import (
-	"math"
-	"slices"
-	"strings"
-	"sync"
-
-	"github.com/tidwall/gjson"
-)
+import "github.com/tidwall/gjson"
 
 // Value is JSON to look into many times. The text is scanned once, and a string
 // is decoded only when it is asked for. The zero Value is one that is absent.
@@ -17,6 +10,8 @@ import (
 type Value struct {
 	*document
 	at int32
+	// opener is the value's first byte, which tells its type.
+	opener byte
 }
 
 // document is valid JSON with its tokens, or else one loose value.
@@ -32,47 +27,13 @@ type loose struct {
 	fields map[string]gjson.Result
 }
 
-var scanners = sync.Pool{New: func() any { return &scanner{noting: true} }}
-
-// Parse reads a text. What nests beyond MaxDepth is absent.
-func Parse(text string) Value {
-	if v := ParseValid(text); v.Exists() || text == "" || TooDeep(text) {
-		return v
-	}
-	return loosely(gjson.Parse(text))
-}
-
-// ParseValid is Parse for which broken JSON is absent too.
-func ParseValid(text string) (v Value) {
-	if text == "" || len(text) > math.MaxInt32 {
-		return v
-	}
-	s := scanners.Get().(*scanner)
-	s.text, s.tokens, s.escapedKeys = text, s.tokens[:0], false
-	if s.scan() {
-		v.document = &document{text: text, tokens: slices.Clone(s.tokens), escapedKeys: s.escapedKeys}
-		if v.IsObject() || v.IsArray() {
-			v.tokens[0].end = int32(len(text)) // as in gjson, it keeps the space after it
-		}
-	}
-	s.text = ""
-	scanners.Put(s)
-	return v
-}
-
-// ParseObject is absent unless the text is a whole JSON object.
-func ParseObject(text string) Value {
-	if text = strings.TrimSpace(text); strings.HasPrefix(text, "{") {
-		return ParseValid(text)
-	}
-	return Value{}
-}
+func (d *document) value(at int32) Value { return Value{d, at, d.text[d.tokens[at].start]} }
 
 func loosely(result gjson.Result) Value {
-	if !result.Exists() {
+	if result.Raw == "" {
 		return Value{}
 	}
-	return Value{document: &document{text: result.Raw, loose: &loose{Result: result}}}
+	return Value{document: &document{text: result.Raw, loose: &loose{Result: result}}, opener: result.Raw[0]}
 }
 
 // Exists reports whether there is a value, if only null.
@@ -92,35 +53,28 @@ func (v Value) Raw() string {
 	return v.text[v.tokens[v.at].start:v.tokens[v.at].end]
 }
 
-// opener is the value's first byte, which tells its type. An absent value is null.
-func (v Value) opener() byte {
-	if raw := v.Raw(); raw != "" {
-		return raw[0]
-	}
-	return 'n'
-}
-
 // IsNull reports a value that is null or absent.
-func (v Value) IsNull() bool { return v.opener() == 'n' }
+func (v Value) IsNull() bool { return v.opener == 'n' || v.opener == 0 }
 
 // IsString reports a string.
-func (v Value) IsString() bool { return v.opener() == '"' }
+func (v Value) IsString() bool { return v.opener == '"' }
 
 // IsObject reports an object.
-func (v Value) IsObject() bool { return v.opener() == '{' }
+func (v Value) IsObject() bool { return v.opener == '{' }
 
 // IsArray reports an array.
-func (v Value) IsArray() bool { return v.opener() == '[' }
+func (v Value) IsArray() bool { return v.opener == '[' }
 
 // Str is a string's content, and empty for any other value.
 func (v Value) Str() string {
-	switch raw := v.Raw(); {
-	case raw == "" || raw[0] != '"':
+	switch {
+	case !v.IsString():
 		return ""
 	case v.loose != nil:
 		return v.loose.Str
 	default:
-		return unescape(raw[1 : len(raw)-1])
+		t := &v.tokens[v.at]
+		return unescape(v.text[t.start+1 : t.end-1])
 	}
 }
 

@@ -16,11 +16,11 @@ func (l List) Prompt() (facts.Prompt, []facts.Decision) {
 	if l.Capture == facts.Truncated && end > 1 {
 		end-- // the last message is the one that was cut
 	}
-	asked, fresh, before := l.split(end)
+	asked, fresh, before := l.split(end, make([]Message, 0, 4))
 	prompt.Continues = len(asked) > 0
 	prompt.LongHistory = len(before.Results) > 0
 
-	var calls []facts.Call
+	calls := make([]facts.Call, 0, 4)
 	for _, m := range asked {
 		calls = append(calls, m.Calls...)
 	}
@@ -48,22 +48,21 @@ func (l List) Prompt() (facts.Prompt, []facts.Decision) {
 }
 
 // split finds the assistant's last messages and those after them, and the one
-// before them.
-func (l List) split(end int) (asked, fresh []Message, before Message) {
+// before them. last is room for the first two.
+func (l List) split(end int, last []Message) (asked, fresh []Message, before Message) {
+	answers := 0
 	for i := end - 1; i >= 0; i-- {
 		m := l.At(i)
 		if m.Role == RoleAssistant {
-			asked = append(asked, m)
-		} else if len(asked) > 0 {
+			answers++
+		} else if answers > 0 {
 			before = m
 			break
-		} else {
-			fresh = append(fresh, m)
 		}
+		last = append(last, m)
 	}
-	slices.Reverse(asked)
-	slices.Reverse(fresh)
-	return asked, fresh, before
+	slices.Reverse(last)
+	return last[:answers], last[answers:], before
 }
 
 // distrustTail handles a cut prompt, whose last messages may be old ones: it

@@ -20,7 +20,7 @@ func FuzzMessages(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		read := func() []any {
-			list := ParseListOrText(facts.NewText(text), RoleUnknown)
+			list := ParseListOrText(nil, facts.NewText(text), RoleUnknown)
 			prompt, asked := list.Prompt()
 			reply, decided := list.Reply()
 			last, _ := list.Last().Reply()

@@ -42,7 +42,7 @@ var containers = map[Role][]string{
 
 // ParseList finds the messages in a JSON list, request, response or state. role
 // applies to those that name none. Of cut JSON it keeps what parses.
-func ParseList(text facts.Text, role Role) List {
+func ParseList(parser *jsonvalue.Parser, text facts.Text, role Role) List {
 	value := strings.TrimSpace(text.Value)
 	if text.Capture < facts.Truncated {
 		return List{Capture: text.Capture}
@@ -50,7 +50,7 @@ func ParseList(text facts.Text, role Role) List {
 	if !looksLikeJSON(value) {
 		return List{}
 	}
-	whole := jsonvalue.Parse(value)
+	whole := parser.Parse(value)
 	if !whole.Exists() {
 		return List{}
 	}
@@ -69,9 +69,9 @@ func ParseList(text facts.Text, role Role) List {
 }
 
 // ParseListOrText is ParseList for a value that may also be one message's plain text.
-func ParseListOrText(text facts.Text, role Role) List {
+func ParseListOrText(parser *jsonvalue.Parser, text facts.Text, role Role) List {
 	if text.Capture < facts.Truncated || looksLikeJSON(strings.TrimSpace(text.Value)) {
-		return ParseList(text, role)
+		return ParseList(parser, text, role)
 	}
 	list := ListOf([]Message{{Role: role, Text: jsonvalue.Unquote(text.Value)}})
 	list.Capture = text.Capture

@@ -140,7 +140,11 @@ func parseBareMessage(value jsonvalue.Value, role Role) Message {
 func unwrapMessage(fields jsonvalue.Value) (jsonvalue.Value, Role, bool) {
 	switch {
 	case fields.Field("kwargs").IsObject() && fields.Field("id").IsArray():
-		return fields.Field("kwargs"), ParseRole(fields.Field("id").Get("@reverse.0").Str()), true
+		var class jsonvalue.Value // the last name in its path
+		for name := range fields.Field("id").Items {
+			class = name
+		}
+		return fields.Field("kwargs"), ParseRole(class.Str()), true
 	case fields.Field("data").IsObject() && ParseRole(fields.Field("type").Str()) != RoleUnknown:
 		return fields.Field("data"), ParseRole(fields.Field("type").Str()), true
 	case fields.Field("message").IsObject():

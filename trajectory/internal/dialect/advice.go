@@ -28,9 +28,9 @@ var generalAdvice = Advice{
 
 // Advise gives the most specific advice that any of the named dialects has.
 func Advise(names []string, topic func(Advice) string) string {
-	for _, d := range dialects {
-		if advice := topic(d.Advice); advice != "" && slices.Contains(names, d.Name) {
-			return advice
+	for i := range dialects {
+		if d := &dialects[i]; slices.Contains(names, d.Name) && topic(d.Advice) != "" {
+			return topic(d.Advice)
 		}
 	}
 	return topic(generalAdvice)
@@ -39,7 +39,12 @@ func Advise(names []string, topic func(Advice) string) string {
 // Sort puts dialects' names in order, the most specific first.
 func Sort(names []string) {
 	place := func(name string) int {
-		return slices.IndexFunc(dialects, func(d Dialect) bool { return d.Name == name })
+		for i := range dialects {
+			if dialects[i].Name == name {
+				return i
+			}
+		}
+		return -1
 	}
 	slices.SortFunc(names, func(a, b string) int { return cmp.Or(cmp.Compare(place(a), place(b)), cmp.Compare(a, b)) })
 }

@@ -50,7 +50,7 @@ func (a *Attributes) Args(keys ...string) facts.Text {
 
 // JSON is a value to look into. It is empty if absent or too deeply nested.
 func (a *Attributes) JSON(keys ...string) jsonvalue.Value {
-	return jsonvalue.Parse(a.Str(keys...))
+	return a.parser.Parse(a.Str(keys...))
 }
 
 // Bool accepts a boolean or its spelling.

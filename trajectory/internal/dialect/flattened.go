@@ -34,7 +34,7 @@ func (a *Attributes) Indexed(prefix string) []Attributes {
 	entries := make([]attribute, len(members))
 	for i, m := range members {
 		if i == 0 || m.n != members[i-1].n {
-			groups = append(groups, Attributes{entries: entries[i:i]})
+			groups = append(groups, Attributes{entries: entries[i:i], parser: a.parser})
 		}
 		groups[len(groups)-1].add(m.rest, a.entries[m.entry].value)
 	}

@@ -3,7 +3,6 @@ package dialect
 import (
 	"strings"
 
-	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 	"github.com/tracewarden/tracewarden/trajectory/internal/chat"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
@@ -94,7 +93,10 @@ func readGenAI(s *Span) {
 // event for each message.
 func readGenAIContent(s *Span) {
 	readGenAIMessages(s, s.Attributes)
-	var prompt, reply []chat.Message
+	if len(s.Events) == 0 {
+		return
+	}
+	prompt, reply := make([]chat.Message, 0, len(s.Events)), []chat.Message(nil)
 	for _, event := range s.Events {
 		switch m, ok := eventMessage(event); {
 		case !ok:
@@ -135,10 +137,10 @@ func eventMessage(event Event) (chat.Message, bool) {
 		return chat.ParseMessage(body, role), true
 	}
 	content := event.Str("content", "message")
-	if whole := jsonvalue.ParseObject(content); whole.Exists() && event.Has("message") && whole.First("role", "content", "tool_calls").Exists() {
+	if whole := event.parser.ParseObject(content); whole.Exists() && event.Has("message") && whole.First("role", "content", "tool_calls").Exists() {
 		return chat.ParseMessage(whole, role), true
 	}
-	m := textMessage(role, content)
+	m := event.textMessage(role, content)
 	m.AddCalls(event.JSON("tool_calls"))
 	if len(m.Calls) == 0 && !event.Has("content") && (content == "" || content == "{}") {
 		m.Text, m.Hidden = "", true
@@ -150,10 +152,10 @@ func eventMessage(event Event) (chat.Message, bool) {
 }
 
 // textMessage reads content that is either plain text or a JSON list of parts.
-func textMessage(role chat.Role, content string) chat.Message {
+func (a *Attributes) textMessage(role chat.Role, content string) chat.Message {
 	m := chat.Message{Role: role}
 	if strings.HasPrefix(content, "[") {
-		m.AddParts(jsonvalue.ParseValid(content))
+		m.AddParts(a.parser.ParseValid(content))
 	}
 	if m.Text == "" && len(m.Calls)+len(m.Results) == 0 {
 		m.Text = content

@@ -38,7 +38,9 @@ func (c *Settings) identify(s *Span) {
 	s.rank(&f.TaskID, rankConfigured, c.TaskIDAttributes...)
 	if !c.IgnoreSessions {
 		s.rank(&f.TaskID, rankStandard, "gen_ai.conversation.id", "session.id")
-		offer(&f.TaskID, facts.Ranked{Value: s.Str(sessionKeys...), Rank: rankDialect})
+		if f.TaskID.Value == "" {
+			offer(&f.TaskID, facts.Ranked{Value: s.Str(sessionKeys...), Rank: rankDialect})
+		}
 	} else if f.TaskID.Rank >= rankStandard {
 		f.TaskID = facts.Ranked{}
 	}

@@ -33,8 +33,11 @@ func init() {
 // fromOpenInference reports whether the span is from the instrumentation of a
 // framework, under any of its names.
 func (s *Span) fromOpenInference(names ...string) bool {
-	return !s.Facts.Log && s.Has("openinference.span.kind") &&
-		slices.ContainsFunc(names, func(name string) bool { return strings.Contains(s.Facts.Scope, name) })
+	if s.Facts.Log || !s.Has("openinference.span.kind") {
+		return false
+	}
+	framework := strings.TrimPrefix(s.Facts.Scope, "openinference.instrumentation.")
+	return slices.ContainsFunc(names, func(name string) bool { return strings.Contains(framework, name) })
 }
 
 var openInferenceKinds = map[string]facts.Kind{
@@ -100,7 +103,7 @@ func readOpenInferenceModel(s *Span, input, output facts.Text) {
 		s.Offer(s.JSON("llm.invocation_parameters").Get("tools").Raw())
 	}
 
-	s.SetPrompt(chat.ParseList(input, chat.RoleUser))
+	s.SetPrompt(chat.ParseList(s.parser, input, chat.RoleUser))
 	if f.Prompt.Capture == facts.Full && f.Prompt.User.Value == "" && len(f.Prompt.Results) == 0 {
 		f.Prompt = facts.Prompt{} // JSON of a shape that we don't know
 	}
@@ -110,7 +113,7 @@ func readOpenInferenceModel(s *Span, input, output facts.Text) {
 	if input.Capture != facts.Redacted {
 		s.Instruct(func() string { return s.flattenedMessages("llm.input_messages", openInferenceMessage).Instructions() })
 	}
-	s.SetReply(chat.ParseList(output, chat.RoleAssistant))
+	s.SetReply(chat.ParseList(s.parser, output, chat.RoleAssistant))
 	if f.Reply.Text.Capture == facts.Full && f.Reply.Text.Value == "" && len(f.Reply.Calls) == 0 {
 		f.Reply = facts.Reply{}
 	}

@@ -80,7 +80,7 @@ func readOpenLLMetry(s *Span) {
 func openLLMetryMessage(a *Attributes) chat.Message {
 	role := chat.ParseRole(a.Str("role"))
 	facts.Fill(&role, chat.RoleAssistant)
-	m := textMessage(role, a.Str("content"))
+	m := a.textMessage(role, a.Str("content"))
 	for _, call := range a.Indexed("tool_calls") {
 		m.Calls = append(m.Calls, facts.Call{
 			ID:   call.Str("id"),

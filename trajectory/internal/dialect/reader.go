@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
+	"sync"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
 
@@ -25,18 +27,32 @@ type Reader struct {
 
 	facts      facts.Facts
 	span       Span
+	parser     jsonvalue.Parser
 	attributes Attributes
 	// eventAttributes has those of each of the span's events.
 	eventAttributes []*Attributes
 	kept            facts.Pairs
 }
 
-// NewReader returns a reader. Call SetResource before reading.
-func NewReader(settings *Settings) *Reader { return &Reader{settings: settings} }
+var readers = sync.Pool{New: func() any { return new(Reader) }}
+
+// NewReader returns a reader. Call SetResource before reading, and Close after.
+func NewReader(settings *Settings) *Reader {
+	r := readers.Get().(*Reader)
+	r.settings = settings
+	return r
+}
+
+// Close hands the parser's memory on to a later reader. All else points into the request, and is dropped.
+func (r *Reader) Close() {
+	r.parser.Reset()
+	*r = Reader{parser: r.parser}
+	readers.Put(r)
+}
 
 // SetResource names the resource of what is read next.
 func (r *Reader) SetResource(resource pcommon.Resource) {
-	r.resource.load(resource.Attributes())
+	r.resource.load(resource.Attributes(), nil)
 	r.namespace, r.service = r.settings.namespace(&r.resource), r.resource.Str("service.name")
 }
 
@@ -44,8 +60,9 @@ func (r *Reader) SetResource(resource pcommon.Resource) {
 func (r *Reader) begin(attributes pcommon.Map) *Span {
 	s := &r.span
 	r.facts = facts.Facts{}
+	r.parser.Reset()
 	*s = Span{
-		Attributes: r.attributes.load(attributes), Resource: &r.resource, Facts: &r.facts,
+		Attributes: r.attributes.load(attributes, &r.parser), Resource: &r.resource, Facts: &r.facts,
 		Events: s.Events[:0], tools: s.tools[:0], instructions: s.instructions[:0],
 	}
 	return s
@@ -65,7 +82,7 @@ func (r *Reader) Span(scope string, span ptrace.Span) *facts.Facts {
 		if i == len(r.eventAttributes) {
 			r.eventAttributes = append(r.eventAttributes, new(Attributes))
 		}
-		s.Events = append(s.Events, Event{r.eventAttributes[i].load(event.Attributes()), event.Name(), nanos(event.Timestamp())})
+		s.Events = append(s.Events, Event{r.eventAttributes[i].load(event.Attributes(), &r.parser), event.Name(), nanos(event.Timestamp())})
 	}
 	if span.Status().Code() == ptrace.StatusCodeError {
 		_, exception := s.Exception()

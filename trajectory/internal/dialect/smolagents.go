@@ -25,8 +25,11 @@ func init() {
 		},
 		Recognises: func(s *Span) bool {
 			parameters := s.Str("llm.invocation_parameters")
-			return s.fromOpenInference("smolagents") ||
-				!s.Facts.Log && (strings.Contains(parameters, `"Calling tools:"`) || strings.Contains(parameters, `"<end_plan>"`))
+			// A search that starts with a quote is slow in JSON, so it comes second.
+			stopsAt := func(text string) bool {
+				return strings.Contains(parameters, text) && strings.Contains(parameters, `"`+text+`"`)
+			}
+			return s.fromOpenInference("smolagents") || !s.Facts.Log && (stopsAt("Calling tools:") || stopsAt("<end_plan>"))
 		},
 		Read: readSmolagents,
 	})

@@ -88,16 +88,16 @@ func (s *Span) SetContent(input, output facts.Text) {
 	switch s.Facts.Kind {
 	case facts.KindModel, facts.KindAgent:
 		if s.Facts.Kind == facts.KindAgent {
-			input = firstArgument(input)
+			input = s.firstArgument(input)
 		}
 		if s.Facts.Prompt.Capture != facts.Full {
-			prompt := chat.ParseListOrText(input, chat.RoleUser)
+			prompt := chat.ParseListOrText(s.parser, input, chat.RoleUser)
 			s.SetPrompt(prompt)
 			if s.Facts.Kind == facts.KindModel {
 				s.Offer(prompt.Request.First("tools", "config.tools").Raw())
 			}
 		}
-		s.SetReply(chat.ParseListOrText(output, chat.RoleAssistant))
+		s.SetReply(chat.ParseListOrText(s.parser, output, chat.RoleAssistant))
 	case facts.KindOther, facts.KindEmbedding:
 	default:
 		if input.Capture == facts.Full {
@@ -109,8 +109,8 @@ func (s *Span) SetContent(input, output facts.Text) {
 }
 
 // firstArgument finds the request among the arguments of a traced function.
-func firstArgument(input facts.Text) facts.Text {
-	call := jsonvalue.ParseObject(input.Value)
+func (s *Span) firstArgument(input facts.Text) facts.Text {
+	call := s.parser.ParseObject(input.Value)
 	var first jsonvalue.Value
 	if call.Field("args").IsArray() {
 		first = call.First("args.0", "kwargs.@values.0")

@@ -3,7 +3,6 @@ package dialect
 import (
 	"strings"
 
-	"github.com/tracewarden/tracewarden/internal/jsonvalue"
 	"github.com/tracewarden/tracewarden/internal/toolresult"
 	"github.com/tracewarden/tracewarden/trajectory/internal/chat"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
@@ -76,13 +75,13 @@ func readStrandsTool(s *Span, interrupted bool) {
 			}
 		}
 	}
-	if output := jsonvalue.ParseValid(f.Output.Value); output.Exists() {
+	if output := s.parser.ParseValid(f.Output.Value); output.Exists() {
 		f.Output.Value = chat.Output(output)
 	}
 	// A swarm gives each of its agents this tool.
 	if s.Str("gen_ai.tool.name") == "handoff_to_agent" {
 		s.Classify(facts.KindHandoff)
-		args := jsonvalue.ParseObject(f.Args.Value)
+		args := s.parser.ParseObject(f.Args.Value)
 		f.Name = args.Get("agent_name").Str()
 	}
 	switch status := s.Str("gen_ai.tool.status"); {

@@ -18,6 +18,8 @@ type Attributes struct {
 	entries []attribute
 	// filter has the mark of each key set.
 	filter [8]uint64
+	// parser reads the JSON in them. Its values hold until the next span.
+	parser *jsonvalue.Parser
 }
 
 type attribute struct {
@@ -36,9 +38,9 @@ func mark(key string) (word uint, bit uint64) {
 	return n / 64 % 8, 1 << (n % 64)
 }
 
-func (a *Attributes) load(from pcommon.Map) *Attributes {
+func (a *Attributes) load(from pcommon.Map, parser *jsonvalue.Parser) *Attributes {
 	clear(a.entries)
-	*a = Attributes{entries: a.entries[:0]}
+	*a = Attributes{entries: a.entries[:0], parser: parser}
 	for key, value := range from.All() {
 		if value.Type() != pcommon.ValueTypeEmpty {
 			a.add(key, value)
@@ -50,7 +52,9 @@ func (a *Attributes) load(from pcommon.Map) *Attributes {
 func (a *Attributes) add(key string, value pcommon.Value) {
 	word, bit := mark(key)
 	a.filter[word] |= bit
-	a.entries = append(a.entries, attribute{key: key, value: value})
+	a.entries = append(a.entries, attribute{})
+	e := &a.entries[len(a.entries)-1]
+	e.key, e.value = key, value
 }
 
 // underlay adds the entries whose keys are not there yet.

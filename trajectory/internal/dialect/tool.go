@@ -17,10 +17,10 @@ func concludeTool(s *Span) {
 	if slices.Contains(placeholders, f.CallID) {
 		f.CallID = ""
 	}
-	if args := jsonvalue.ParseObject(f.Args.Value); args.Exists() {
+	if args := s.parser.ParseObject(f.Args.Value); args.Exists() {
 		f.Args.Value = unwrapArgs(f.Name, args)
 	}
-	if output := jsonvalue.ParseObject(f.Output.Value); output.Exists() {
+	if output := s.parser.ParseObject(f.Output.Value); output.Exists() {
 		unwrapToolMessage(s, output)
 	}
 	f.Output.Value = jsonvalue.Unquote(f.Output.Value)

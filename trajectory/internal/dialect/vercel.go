@@ -82,7 +82,7 @@ func readVercelExchange(s *Span) {
 		CacheRead:  s.Count("ai.usage.cachedInputTokens", "ai.usage.inputTokenDetails.cacheReadTokens"),
 		CacheWrite: s.Count("ai.usage.inputTokenDetails.cacheWriteTokens"),
 	}
-	s.SetPrompt(chat.ParseList(s.Text("ai.prompt.messages", "ai.prompt"), chat.RoleUser))
+	s.SetPrompt(chat.ParseList(s.parser, s.Text("ai.prompt.messages", "ai.prompt"), chat.RoleUser))
 	if s.Has("ai.response.text", "ai.response.object", "ai.response.toolCalls") {
 		reply := chat.Message{Role: chat.RoleAssistant, Text: s.Str("ai.response.text", "ai.response.object")}
 		reply.AddCalls(s.JSON("ai.response.toolCalls"))

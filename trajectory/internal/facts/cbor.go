@@ -103,8 +103,8 @@ func (c *codec) head(major byte) (n uint64) {
 		c.fail("it is cut short")
 		return 0
 	}
-	for i := range size {
-		n = n<<8 | uint64(rest[1+i])
+	for _, b := range []byte(rest[1 : 1+size]) {
+		n = n<<8 | uint64(b)
 	}
 	c.position += 1 + size
 	return n
@@ -121,6 +121,12 @@ func (c *codec) length(major byte) int {
 }
 
 func (c *codec) content(major byte) string {
+	// Most texts are short, and have their length in their first byte.
+	if rest := c.source[c.position:]; len(rest) > oneByte && rest[0]^major < oneByte {
+		end := 1 + int(rest[0]^major)
+		c.position += end
+		return rest[1:end]
+	}
 	size := c.length(major)
 	c.position += size
 	return c.source[c.position-size : c.position]

@@ -186,14 +186,28 @@ func (c *codec) id(number uint64, field []byte, isSet bool) {
 	}
 }
 
+// Most texts and flags are absent. These two are split so that finding that out is inlined.
+
 func (c *codec) text(number uint64, field *string) {
-	if c.at(number, *field != "") {
-		textValue(field, c)
+	if *field != "" || c.next <= number {
+		c.moveText(number, field)
 	}
 }
 
 func (c *codec) flag(number uint64, field *bool) {
-	if c.at(number, *field) {
+	if *field || c.next <= number {
+		c.moveFlag(number, field)
+	}
+}
+
+func (c *codec) moveText(number uint64, field *string) {
+	if c.enter(number) {
+		textValue(field, c)
+	}
+}
+
+func (c *codec) moveFlag(number uint64, field *bool) {
+	if c.enter(number) {
 		flagValue(field, c)
 	}
 }

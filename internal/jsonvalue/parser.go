@@ -1,0 +1,93 @@
+package jsonvalue
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tidwall/gjson"
+)
+
+// Parse reads a text. What nests beyond MaxDepth is absent.
+func Parse(text string) Value { return (*Parser)(nil).Parse(text) }
+
+// ParseValid is Parse for which broken JSON is absent too.
+func ParseValid(text string) Value { return (*Parser)(nil).ParseValid(text) }
+
+// ParseObject is absent unless the text is a whole JSON object.
+func ParseObject(text string) Value { return (*Parser)(nil).ParseObject(text) }
+
+// Parser makes values in memory that it reuses: they hold until Reset. A text
+// that it has just read is not scanned again. A nil Parser makes values that last.
+type Parser struct {
+	scanner   scanner
+	documents []document
+}
+
+// Reset ends the life of the parser's values.
+func (p *Parser) Reset() {
+	const mostTokens = 1 << 16
+	clear(p.documents)
+	p.documents, p.scanner = p.documents[:0], scanner{tokens: p.scanner.tokens[:0]}
+	if cap(p.scanner.tokens) > mostTokens {
+		*p = Parser{}
+	}
+}
+
+// Parse is [Parse].
+func (p *Parser) Parse(text string) Value {
+	if v := p.ParseValid(text); v.Exists() || text == "" || TooDeep(text) {
+		return v
+	}
+	return loosely(gjson.Parse(text))
+}
+
+// ParseObject is [ParseObject].
+func (p *Parser) ParseObject(text string) Value {
+	if text = strings.TrimSpace(text); strings.HasPrefix(text, "{") {
+		return p.ParseValid(text)
+	}
+	return Value{}
+}
+
+// ParseValid is [ParseValid].
+func (p *Parser) ParseValid(text string) Value {
+	const remembered = 8
+	if text == "" || len(text) > math.MaxInt32 {
+		return Value{}
+	}
+	if p == nil {
+		return parseLasting(text)
+	}
+	for i := max(0, len(p.documents)-remembered); i < len(p.documents); i++ {
+		if p.documents[i].text == text {
+			return p.documents[i].value(0)
+		}
+	}
+	s := &p.scanner
+	s.text, s.noting, s.escapedKeys, s.first = text, true, false, len(s.tokens)
+	if !s.scan() {
+		s.tokens = s.tokens[:s.first]
+		return Value{}
+	}
+	p.documents = append(p.documents, document{text: text, tokens: s.tokens[s.first:], escapedKeys: s.escapedKeys})
+	root := p.documents[len(p.documents)-1].value(0)
+	if root.IsObject() || root.IsArray() {
+		root.tokens[0].end = int32(len(text)) // as in gjson, it keeps the space after it
+	}
+	return root
+}
+
+var parsers = sync.Pool{New: func() any { return new(Parser) }}
+
+func parseLasting(text string) Value {
+	p := parsers.Get().(*Parser)
+	v := p.ParseValid(text)
+	if v.Exists() {
+		v.document = &document{text: text, tokens: slices.Clone(v.tokens), escapedKeys: v.escapedKeys}
+	}
+	p.Reset()
+	parsers.Put(p)
+	return v
+}
