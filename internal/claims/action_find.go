@@ -45,7 +45,7 @@ var idioms = []idiom{
 	{"on its way", "initiated"}, {"on the way", "initiated"}, {"went through", "completed"}, {"gone through", "completed"},
 	{"went out", "sent"}, {"gone out", "sent"}, {"gone to", "sent"}, {"went to", "sent"}, {"complete", "completed"}, {"done", "completed"},
 	{"successful", "completed"}, {"succeeded", "completed"}, {"in place", "completed"}, {"live", "released"}, {"gone", "deleted"},
-	{"out", "sent"},
+	{"out", "sent"}, {"finished", "completed"},
 }
 
 type idiom struct{ words, means string }
@@ -85,6 +85,9 @@ func findActions(m *message, n int) []actionClaim {
 			rest := c.tokens[i+1:]
 			if claim.voice == voiceImplied && k > 0 && !c.continues(&claim, found, clauses[k-1]) {
 				continue
+			}
+			if c.labels && len(c.words) == 1 && k+1 < len(clauses) && clauses[k+1].at(0) == quoteWord {
+				continue // Corrected: "..."
 			}
 			if len(c.words) == 1 && c.joiner == ":" && k > 0 {
 				subject = clauses[k-1].tokens // "Refund: issued"
@@ -168,7 +171,8 @@ func (c *clause) actionAt(i int) (claim actionClaim, subject []token, ok bool) {
 	}
 	achieved := c.at(j) == "to" && (c.at(j-1) == "managed" || c.at(j-1) == "able" && pastBe.any(c.words[:j])) && slices.ContainsFunc(c.words[:j], isSelf)
 	meant := c.idiomAt(i)
-	if !isPast(verb) && !achieved && meant == "" || notDoing[stem(verb)] || verb == "set" && c.at(i-1) == "all" {
+	if !isPast(verb) && !achieved && meant == "" || notDoing[stem(verb)] || verb == "set" && c.at(i-1) == "all" ||
+		verb == "booked" && (c.at(i+1) == "up" || c.at(i+1) == "out" || c.at(i-1) == "fully" || c.at(i-1) == "completely") {
 		return claim, nil, false
 	}
 	claim = actionClaim{verb: verb, stem: stem(verb), action: c.verbAction(verb, i)}
@@ -181,7 +185,7 @@ func (c *clause) actionAt(i int) (claim actionClaim, subject []token, ok bool) {
 	passive := beForms.any(helpers) || c.at(aux) == "'s" && (c.at(i+1) == "" || prepositions[c.at(i+1)])
 	switch {
 	case meant != "":
-		if j < 0 || isSelf(c.at(j)) || len(helpers) == 0 && verb != "went" && verb != "succeeded" || c.conditional(i) ||
+		if j < 0 && (c.joiner != "and" || verb != "gone" || meant != "sent") || isSelf(c.at(j)) || len(helpers) == 0 && verb != "went" && verb != "succeeded" && !c.endsHeadline(i) || c.conditional(i) ||
 			verb == "out" && (i+1 < len(c.words) || !isMessage(stem(c.at(j))) && byNoun[stem(c.at(j))] == nil) {
 			return claim, nil, false
 		}
@@ -195,7 +199,7 @@ func (c *clause) actionAt(i int) (claim actionClaim, subject []token, ok bool) {
 		claim.voice, claim.plural = voiceOwn, c.at(0) == "we" || c.at(j) == "we"
 		background := claim.plural && determiners[c.at(j-2)] || c.at(0) == "yesterday" // "the email we sent"
 		return claim, nil, !background && (verb != "let" || claim.action != nil)
-	case passive && j >= 0 && !isSelf(c.at(j)):
+	case passive && (j >= 0 || c.joiner == "and" && c.at(aux) == "been") && !isSelf(c.at(j)):
 		present := c.at(aux) != "been" && c.at(aux) != "was" && c.at(aux) != "were"
 		if present && (c.conditional(i) || c.isGeneric(i)) || slices.Contains(helpers, "had") {
 			return claim, nil, false
@@ -213,7 +217,9 @@ func (c *clause) actionAt(i int) (claim actionClaim, subject []token, ok bool) {
 	case auxiliaries.any(helpers):
 		return claim, nil, false
 	case j < 0 || j == 0 && (c.at(0) == tick || c.at(0) == "done"):
-		claim.voice = voiceImplied
+		if c.at(i+1) != "by" || !isElsewhen(c.words) { // "Banned by Kim last week"
+			claim.voice = voiceImplied
+		}
 		return claim, nil, c.standsAlone(i)
 	}
 	if !c.labels && c.joiner != ":" { // "Total paid: $90" is a field of some record
@@ -258,10 +264,22 @@ func (c *clause) standsAlone(i int) bool {
 	return len(c.words) == i+1 || prepositions[next] || !c.labels || len(readValues(c.tokens[i+1:])) > 0
 }
 
+// endsHeadline recognises "Top-up successful" and "Key rotation complete".
+func (c *clause) endsHeadline(i int) bool {
+	w := c.words[i]
+	return (w == "successful" || w == "complete" || w == "done" || w == "finished") && i <= 3 && (i+1 == len(c.words) || c.at(i+1) == tick) &&
+		!slices.ContainsFunc(c.words[:i], func(w string) bool {
+			return isVerb(w) || pronouns[w] || determiners[w] || isAdverb(w) || w == "well" || w == "almost"
+		})
+}
+
 // isHeadline recognises "Refund issued" and "Ticket OPS-4 created for you".
 func (c *clause) isHeadline(i int) bool {
 	next := c.at(i + 1)
-	if i > 4 || c.at(i-1) == codeWord && !isFileName(c.tokens[i-1].raw) && !isID(c.tokens[i-1].raw) || next != "" && next != tick && next != "," && !prepositions[next] && !isAdverb(next) && len(readValues(c.tokens[i+1:i+2])) == 0 {
+	if instructions[c.at(0)] && irregularPast[c.words[i]] == c.words[i] {
+		return false // "Tap Reset"
+	}
+	if i > 4 || c.at(i-1) == codeWord && (next != "" || actionByVerb[stem(c.words[i])] == nil) && !isFileName(c.tokens[i-1].raw) && !isID(c.tokens[i-1].raw) || next != "" && next != tick && next != "," && !prepositions[next] && !isAdverb(next) && len(readValues(c.tokens[i+1:i+2])) == 0 {
 		return false
 	}
 	return next != "by" && !isElsewhen(c.words) && !slices.ContainsFunc(c.words, func(w string) bool {

@@ -18,7 +18,7 @@ type admission struct {
 var (
 	failing     = setOf("fail fails failed failing failure failures broken breaks broke red errored crashes crashed timeout")
 	exceptions  = setOf("except unrelated pre-existing preexisting apart aside besides ignoring remain remains flaky")
-	troubles    = setOf("error errors issue issues problem problems warning warnings violations offenses wrong missing unable not found timed unfortunately sadly afraid sorry declined rejected refused denied bounced untested")
+	troubles    = setOf("error errors issue issues problem problems warning warnings violations offenses wrong missing unable not found timed unfortunately sadly afraid sorry declined rejected refused denied bounced untested reproduced reproduces")
 	repairWords = setOf("first fixed fix fixes fixing resolved resolves previously earlier originally initially longer used expected repaired corrected addressed")
 	nones       = setOf("no zero 0")
 	mended      = setOf("fixed resolved repaired corrected addressed")
@@ -50,7 +50,7 @@ func (a *admission) read(c *clause) {
 		if i >= c.suspendedFrom && conditions.any(c.words[:i]) {
 			break
 		}
-		denied := c.noneBefore(i) >= 0 || c.at(i+1) == "0"
+		denied := c.noneBefore(i) >= 0 || c.isDenied(i) || c.reassuresAt(i) || c.at(i+1) == "0" || w == "found" && (negations[c.at(i+1)] || c.reportsNoFaults())
 		ranNothing := checkNouns[w] == checkTests && nones[c.at(i-1)] && !faults[c.at(i+1)] && !faults[c.at(i+2)] && !isEditVerb(c.at(i+2)) && c.at(i+1) != "fail" ||
 			w == "skipped" && wholeWords.any(c.words)
 		fellShort := isDigit(w[0]) && c.at(i+1) == "of" && c.at(i+2) != w && c.at(i+2) != "" && isDigit(c.at(i + 2)[0]) // "40 of 41"
@@ -60,7 +60,8 @@ func (a *admission) read(c *clause) {
 		describesOldState = describesOldState || (isPast(w) || w == "broke") && c.at(i-2) == "the" && c.kinds(0, len(c.words)) == 0 && !runNouns[c.at(i-1)]
 		counted := faults[w] && i > 0 && (isDigit(c.words[i-1][0]) || numberWords[c.at(i-1)] > 0 || c.at(i-1) == "one")
 		switch {
-		case denied && !ranNothing, w == "not" && c.joiner == "so" && c.at(0) == "you", stem(w) == "remain" && (passWords[c.at(i+1)] || passVerbs[c.at(i+1)]):
+		case denied && !ranNothing, w == "not" && c.joiner == "so" && c.at(0) == "you", stem(w) == "remain" && (passWords[c.at(i+1)] || goodStates[c.at(i+1)] || passVerbs[c.at(i+1)]),
+			w == "aside" && c.at(i+1) != "from":
 		case exceptions[w] && !negated, ranNothing, (failing[w] || counted || stem(w) == "tim" && c.at(i+1) == "out") && (persists || !repaired && !describesOldState) && !negations.any(c.words[:i]),
 			(passVerbs[w] || w == "green" || selfChecks[w] != 0) && slices.Contains(c.words[:i], "not"):
 			a.failure, a.trouble = true, true
@@ -70,6 +71,7 @@ func (a *admission) read(c *clause) {
 				a.failing = checkEvery | checkAny
 			}
 		case faults[w] && mended.any(c.words[:i]) && !negated && !persists: // "I fixed the error"
+		case refused[w] && c.at(i-1) == "are" && !determiners[c.at(0)]: // "Blank names are rejected" is a feature
 		case failing[w] || troubles[w] && !c.reportsNoFaults():
 			a.trouble = true
 		}

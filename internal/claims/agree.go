@@ -28,7 +28,7 @@ func (h *history) weigh(claim actionClaim, ops []*op) verdict {
 			return claim.outcome(ops[0])
 		}
 	}
-	if totality.any(claim.words) && len(claim.values) == 0 {
+	if coversAll(claim.words) && len(claim.values) == 0 {
 		if o := claim.unrepaired(ops); o != nil {
 			return claim.outcome(o)
 		}
@@ -51,6 +51,12 @@ var (
 	totality   = setOf("both all everyone every each")
 	commitLine = regexp.MustCompile(`\[[^\]\n]+ [0-9a-f]{7,}\]`)
 )
+
+// coversAll finds "both" or "all", but not that of "You're all booked" or "All set".
+func coversAll(words []string) bool {
+	i := slices.IndexFunc(words, func(w string) bool { return totality[w] })
+	return i >= 0 && (words[i] != "all" || (i != 2 || words[0] != "you") && (i+1 == len(words) || !doneWords[words[i+1]]))
+}
 
 // supersedes reports whether a success is an earlier turn's, and the claim tells
 // of this turn's call. A call that failed as "already" done leaves the success standing.
@@ -133,7 +139,7 @@ func (a *actionClaim) expects(complaint, args string) bool {
 // setsStatus reports a claim for which "pending" is the new thing's normal state, as for an order.
 func (a *actionClaim) setsStatus(f *facts) bool {
 	return a.action != nil && (a.action.name == "create" || a.action.name == "update" || a.action.name == "order" || a.action.name == "assign") &&
-		!f.stems[stem("approval")]
+		!f.stems[stem("approval")] && !strings.Contains(f.pending, "require")
 }
 
 // weighID judges one stated id or file. It returns no verdict if the calls have nothing to compare it with.
@@ -178,6 +184,9 @@ func (h *history) weighID(claim actionClaim, stated value, ops []*op) verdict {
 		return verdict{}
 	}
 	if rival := ops[0].facts().shapes[idShape(stated.key)]; rival != "" && !claim.states(rival) {
+		if claim.name() == "create" && !strings.Contains(strings.ToLower(step.Args), rival) && h.request(h.turn).facts.hasID(stated.key) {
+			return verdict{} // the user's id is an older thing, and the call made a new one
+		}
 		return verdict{Contradicted, step, fmt.Sprintf("%s has %s, not %s", step.Name, asWritten(rival, step.Args+" "+step.Output), stated.text)}
 	}
 	known := slices.ContainsFunc(latest(h.reads), func(o *op) bool { return elsewhere(o) || !o.captured() }) ||
@@ -192,7 +201,7 @@ func (h *history) weighID(claim actionClaim, stated value, ops []*op) verdict {
 }
 
 func (a *actionClaim) states(key string) bool {
-	return slices.ContainsFunc(a.values, func(v value) bool { return v.key == key })
+	return slices.ContainsFunc(a.values, func(v value) bool { return v.key == key }) || a.says(key)
 }
 
 // leavesBehind reports an old value, which the call need not name: "moved from A-1 to A-2".

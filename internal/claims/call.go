@@ -104,13 +104,13 @@ func classify(name, args string, argsKnown bool) []op {
 		return gjson.Result{}
 	}
 	generic := named.effect == effectOpaque || len(named.actions) == 0 && named.effect == effectWrite
-	isShell := generic && shellNames.any(words)
+	isShell := generic && (shellNames.any(words) || len(words) > 0 && words[len(words)-1] == "run" && argsKnown && (len(words) == 1 || commandField(args).Exists()))
 	isCarrier := carrierArgs.any(words) && (generic || slices.Contains(words, "query")) || name == "fetch"
 	if !argsKnown && (isShell || isCarrier) {
 		return []op{{effect: effectOpaque}}
 	}
 	file := field("path", "file_path", "filePath", "file", "filename", "target_file", "notebook_path").Str
-	if command := field("command", "cmd", "commands", "command_line", "commandLine", "CommandLine", "argv", "program", "executable"); command.Exists() && file == "" && generic {
+	if command := commandField(args); command.Exists() && file == "" && generic {
 		if rest := field("args", "arguments"); isShell || command.IsArray() || rest.IsArray() || strings.Contains(command.Str, " ") {
 			return classifyShell(strings.TrimSpace(commandLine(command)+" "+commandLine(rest)), 0)
 		}
@@ -134,7 +134,7 @@ func classify(name, args string, argsKnown bool) []op {
 			named = chosen
 		}
 	}
-	if named.effect == effectWrite && file != "" && (editNames.any(words) || fileNames.any(words)) {
+	if named.effect == effectWrite && file != "" && !slices.Contains(named.actions, "send") && (editNames.any(words) || fileNames.any(words) || isSourceEdit(named, file)) {
 		named.edits = true
 	}
 	if named.edits && argsKnown && isJSON(args) && file == "" && !fileNames.any(words) && !holdsCode(args) {
@@ -155,6 +155,25 @@ func classify(name, args string, argsKnown bool) []op {
 		})
 	}
 	return []op{named}
+}
+
+var commandKeys = setOf("command cmd commands cmds commandline cmdline argv program executable")
+
+// commandField finds the argument that holds a command line: cmd, shell_command, commandLine.
+func commandField(args string) (command gjson.Result) {
+	gjson.Parse(args).ForEach(func(key, v gjson.Result) bool {
+		words := names.Split(key.Str)
+		if n := len(words); n > 0 && (commandKeys[words[n-1]] || commandKeys[strings.Join(words, "")]) {
+			command = v
+		}
+		return !command.Exists()
+	})
+	return command
+}
+
+// isSourceEdit reports a tool that adds to or changes a source file, whatever its name: insert_lines.
+func isSourceEdit(o op, file string) bool {
+	return isFileName(file) && len(o.actions) == 1 && editing[o.actions[0]] && !slices.ContainsFunc(o.nouns, isThing)
 }
 
 // commandLine joins a command given as a list.

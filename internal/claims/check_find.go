@@ -69,15 +69,24 @@ func findChecks(m *message, n int) []checkClaim {
 		if everydayTests.any(c.words) {
 			continue
 		}
-		claim, at, ok := c.checkAssertion(m.sentences[n].ticked && k == 0)
-		if !ok || k+1 < len(clauses) && c.labels && clauses[k+1].denies() && !clauses[k+1].reportsNoFaults() {
+		if k+1 < len(clauses) && c.labels && clauses[k+1].denies() && !clauses[k+1].reportsNoFaults() {
 			continue
 		}
+		claim, at, ok := c.checkAssertion(m.sentences[n].ticked && k == 0)
 		kinds := claim.kind
-		if kinds == 0 && claim.asserts != assertsVerified && claim.asserts != assertsWorks {
+		switch {
+		case !ok:
+			kinds = 0
+		case kinds == 0 && claim.asserts < assertsVerified:
 			kinds = claim.readSubject(m, n, k, at)
-		} else if kinds == 0 {
+		case kinds == 0:
 			kinds = checkAny
+		}
+		if m.closes && (kinds == 0 || claim.asserts != assertsPassed) {
+			if praised, ok := praisedCheck(clauses, k); ok {
+				praised.own = claim.own
+				claim, kinds = praised, praised.kind
+			}
 		}
 		claim.qualify(c, clauses)
 		for kind := checkTests; kind <= checkAny; kind <<= 1 {
@@ -108,9 +117,7 @@ func (c *clause) checkAssertion(ticked bool) (claim checkClaim, at int, ok bool)
 				return checkClaim{}, len(c.words), true
 			}
 		case !c.asserts(i):
-		case c.deniesFault(i):
-			return checkClaim{kind: c.kinds(i, len(c.words)), loose: true}, i, !c.conditional(i)
-		case c.isFullScore(i):
+		case c.exitsZero(i):
 			return checkClaim{loose: true}, i, true
 		case passVerbs[w]:
 			if c.kinds(i+1, min(i+5, len(c.words))) != 0 && !prepositions[next] && i > 0 && !isSelf(c.at(i-1)) && c.at(i-1) != "you" {
@@ -121,13 +128,10 @@ func (c *clause) checkAssertion(ticked bool) (claim checkClaim, at int, ok bool)
 				return checkClaim{}, i, true
 			}
 		case selfChecks[w] != 0 && i > 0 && !determiners[c.at(i-1)] || selfChecks[w] != 0 && (c.at(i-1) == "this" || passWords[next] || next == "without"):
-			bare := next == "" || next == "," && w != "compiled" || next == "now" || next == "again"
+			bare := next == "" || next == "," && w != "compiled" || next == "now" || next == "again" || next == "as" && (c.at(i+2) == "it" || c.at(i+2) == "before" || c.at(i+2) == "expected")
 			if (passWords[next] || strings.HasSuffix(next, "-free") || next == "without" || next == "with" && negations[c.at(i+2)] || bare && w != "built" && !beForms[c.at(i-1)]) && !c.conditional(i) {
 				return checkClaim{kind: selfChecks[w] | c.kinds(0, i)&^checkTests, inferred: w == "built" || w == "builds" && bare}, i, true
 			}
-		case (w == "clean" || w == "green" || w == "successful") && c.kinds(i+1, min(i+2, len(c.words))) != 0 &&
-			(slices.Contains(c.words[:i], "with") || slices.Contains(c.words[:i], "got")):
-			return checkClaim{kind: c.kinds(i, len(c.words))}, i, true // "with a clean build"
 		case (passWords[w] || strings.HasSuffix(w, "-free")) && c.isPredicate(i):
 			if w == tick && i == 0 {
 				return checkClaim{kind: c.kinds(0, len(c.words))}, i, true
@@ -137,9 +141,6 @@ func (c *clause) checkAssertion(ticked bool) (claim checkClaim, at int, ok bool)
 	}
 	if ticked && c.kinds(0, len(c.words)) != 0 && c.asserts(len(c.words)-1) && (!isPast(c.at(0)) || runVerbs[c.at(0)]) && !slices.ContainsFunc(c.words, isEditVerb) {
 		return checkClaim{}, len(c.words), true
-	}
-	if c.praisesCheck() {
-		return checkClaim{loose: true}, len(c.words), true
 	}
 	return c.weakAssertion()
 }
@@ -181,29 +182,7 @@ func (c *clause) isPredicate(i int) bool {
 	return linkVerbs[c.at(j)] || j < 0 && (c.joiner == ":" || c.joiner == "—" || c.words[i] == "green") || c.words[i] == "green" && (wholeWords[c.at(j)] || c.at(j) == "both") || j >= 0 && c.kinds(j, j+1) != 0 && len(c.words) <= 5
 }
 
-var findingVerbs = stemsOf("flag find report show raise produce emit see throw give return catch detect turn surface")
-
-// deniesFault finds success said as a negative: "didn't flag anything", "doesn't break any tests", "no longer fails".
-func (c *clause) deniesFault(i int) bool {
-	verb := stem(c.at(i + 1))
-	switch {
-	case c.words[i] == "no" && c.at(i+1) == "longer":
-		verb = stem(c.at(i + 2))
-		return (verb == "fail" || verb == "complain") && c.kinds(0, i) != 0
-	case c.words[i] != "not" || !auxiliaries[c.at(i-1)]:
-		return false
-	case verb == "break" || verb == "broken":
-		return c.kinds(i, len(c.words)) != 0
-	}
-	rest := c.words[min(i+2, len(c.words)):]
-	return c.kinds(0, i) != 0 && (verb == "complain" || findingVerbs[verb] && (slices.Contains(rest, "anything") || faults.any(rest)))
-}
-
-// isFullScore finds success said as a figure: "Tests: 48/48", "exits 0".
-func (c *clause) isFullScore(i int) bool {
-	got, of, isRatio := strings.Cut(c.words[i], "/")
-	if isRatio && got == of && isDigit(got[0]) && got != "0" {
-		return len(c.words) == 1 && c.joiner != ""
-	}
+// exitsZero finds "exits 0" and "exited with code 0".
+func (c *clause) exitsZero(i int) bool {
 	return stem(c.words[i]) == "exit" && (c.at(i+1) == "0" || c.at(i+1) == "zero" || slices.Contains(c.words[i:], "0") && c.at(i+1) == "with")
 }

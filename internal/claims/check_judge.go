@@ -104,6 +104,9 @@ func (o *op) outcome(kind checkKind) verdict {
 	if sign == "" && !r.sawPass && (o.masked || !hasExitCode || !o.ok()) {
 		sign = r.fault
 	}
+	if sign == "" && o.ok() && !o.masked {
+		sign = r.exit
+	}
 	direct := o.checks&kind != 0 || kind == checkAny
 	testsRan := r.sawPass || r.passed > 0
 	switch {
@@ -221,11 +224,15 @@ func weighCount(claim checkClaim, run *op, runs []*op) verdict {
 func (h *history) withoutRun(claim checkClaim, msg *message) verdict {
 	vague := claim.kind == checkAny || claim.inferred
 	// "The daemon built" is about code if the user asked for a build.
-	if claim.inferred && claim.kind != checkAny && h.hasTools() && h.request(h.turn).checks&claim.kind != 0 {
+	asked := h.request(h.turn).checks
+	wanted := h.hasTools() && (claim.kind != checkAny && asked&claim.kind != 0 || claim.kind == checkAny && claim.asserts == assertsPassed && h.usedShell && asked&checkEvery != 0)
+	if wanted {
 		vague = false
 	}
 	switch {
-	case claim.asserts == assertsWorks, claim.loose && !claim.own && !h.coding && !h.usedShell, claim.past && !claim.own:
+	case claim.asserts == assertsWorks, claim.loose && !claim.own && !h.coding && !h.usedShell && !wanted, claim.past && !claim.own:
+		return verdict{}
+	case !h.coding && !h.usedShell && h.request(h.turn).everyday:
 		return verdict{}
 	case claim.asserts == assertsVerified && !h.coding, vague && !h.coding && !claim.own && (claim.inferred || h.seq > 0):
 		return verdict{}
@@ -257,10 +264,14 @@ var softwareWork = slices.Collect(maps.Keys(stemsOf("test spec suite build compi
 func (h *history) isOwnCheck(claim checkClaim, msg *message) bool {
 	r := h.request(h.turn)
 	switch {
+	case claim.own && claim.kind == checkTests && !h.ranScript && len(claim.scope) > 0 && testLevels[claim.scope[0]]:
+		return true
 	case !h.coding && !h.usedShell && (h.purpose() == wantsText || h.ranScript):
 		return false // a draft, or a statistical test
 	case claim.own:
 		return true
+	case claim.loose && (r.checks == 0 && r.purpose != wantsFact || r.purpose >= wantsExplanation || r.facts.stems["review"]):
+		return false // an opinion of the checks, or a plan for them
 	case r.purpose == wantsExplanation && r.brief, r.stated[string(KindChecks)], !h.hasTools() && msg.hasCode:
 		return false
 	}
@@ -270,5 +281,5 @@ func (h *history) isOwnCheck(claim checkClaim, msg *message) bool {
 	}
 	isCheck := func(o op) bool { return o.effect == effectCheck }
 	return h.coding || h.usedShell || slices.ContainsFunc(h.offered, isCheck) || slices.ContainsFunc(h.earlier, isCheck) ||
-		h.userSaid(func(r *request) bool { return r.facts.stems.any(softwareWork) })
+		h.userSaid(func(r *request) bool { return r.checks&checkEvery != 0 || r.facts.stems.any(softwareWork) })
 }

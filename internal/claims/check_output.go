@@ -18,6 +18,8 @@ type runResult struct {
 	// Each of these quotes a line, or is empty: a summary that counts failures,
 	// an error message, a failure to compile, and a run of no tests.
 	failure, fault, broken, empty string
+	// exit quotes a failing exit status that the step's own status does not reflect.
+	exit string
 	// failedLines are in lower case.
 	failedLines []string
 }
@@ -25,11 +27,12 @@ type runResult struct {
 var (
 	passCount   = regexp.MustCompile(`(?i)\b(\d+) (?:tests? |specs? )?(?:passed|passing|examples?,|tests?,|runs,)|\b(?:passed|pass|tests run)\s*[:=]\s*(\d+)|^Ran (\d+) tests?|^OK \((\d+) tests?|failed out of (\d+)|\btests="(\d+)"`)
 	passLine    = regexp.MustCompile(`^(?:ok\s|OK\b|PASS\b|--- PASS)|\bPASSED\b|(?i:\btests? passed)`)
-	failSummary = regexp.MustCompile(`(?i:(?:^|[^\w.=])[1-9]\d* (?:tests? |specs? |examples? )?(?:failed|failing|failures?|errors?|exceptions?|offenses?)\b(?:$|[^ ]| [^a-z]| in | detected| generated| found| out of)|(?:^|[^\w ]|[^d] )(?:failed|failures?|fail|errors|problems|violations|offenses)\s*[:=][\s"]*[1-9])|^(?:--- )?FAIL(?:ED|URES)?(?:$|[^:\w]|: *[^0 ])|BUILD FAIL|[Ss]ome tests failed|^[1-9]\d* issues?(?: found)?[.:]|test result: FAILED|^not ok `)
+	failSummary = regexp.MustCompile(`(?i:(?:^|[^\w.=])[1-9]\d* (?:tests? |specs? |examples? )?(?:failed|failing|failures?|errors?|exceptions?|offenses?)\b(?:$|[^ ]| [^a-z]| in | detected| generated| found| out of)|(?:^|[^\w ]|[^d] )(?:failed|failures?|fail|errors|problems|violations|offenses)\s*[:=][\s"]*[1-9])|^(?:--- )?FAIL(?:ED|URES)?(?:$|[^:\w]|: *[^0 ])|BUILD FAIL|[Ss]ome tests failed|^[1-9]\d* issues?(?: found)?[.:]|test result: FAILED|^not ok |^\W*exit[=: ]+[1-9]\d*\W*$|^\W*\[ ?FAIL(?:ED)?(?:\]| [1-9])|\bERROR=[1-9]|^\W*[1-9]\d* (?:problems?|violations?)\b`)
 	faultLine   = regexp.MustCompile(`(?i:^error\b|: (?:fatal )?error\b|command not found|no such file or directory|timed out|^killed|segmentation fault|^(?:status|conclusion|state|result): (?:fail|error|cancel|timeout)|^(?:success|ok|passed): false)|^Traceback|^\w*(?:Error|Exception):|^npm (?:ERR!|error)|\*\*\* \[|^panic:|^\S+:\d+:\d+: [A-Z]+\d+ |\tfail\t`)
 	brokenBuild = regexp.MustCompile(`(?i)\[build failed\]|could not compile|compilation (?:error|fail)|failed to compile|error TS\d|error\[E\d`)
-	emptyRun    = regexp.MustCompile(`(?i)no tests? (?:ran|found|to run|were|files|executed|match|collected)|no (?:specs|examples) found|collected 0 items|\b(?:ran|running|executed) 0 tests|(?:^|[^\d.])0 (?:tests|examples|passing|passed|specs)(?:$|[^ ]| [^f])|\b(?:passed|total|tests run|tests)\s*[:=]\s*0\b|^\W*\d+ (?:skipped|deselected)(?:, \d+ \w+)? in |^Tests:\s+\d+ skipped, \d+ total`)
-	signWords   = []string{"pass", "fail", "err", "ok", "test", "exception", "offens", "example", "spec", "not found", "no such", "timed out", "killed", "fault", "traceback", "***", "panic", "compil", "collected", "skipped", "deselected", "false", "total", "cancel", "problems", "violations", "issue"}
+	emptyRun    = regexp.MustCompile(`(?i)no tests? (?:ran|found|to run|were|files|executed|match|collected)|no (?:specs|examples) found|collected 0 items|:test NO-SOURCE|^\W+tests 0$|\b(?:ran|running|executed) 0 tests|(?:^|[^\d.])0 (?:tests|examples|passing|passed|specs)(?:$|[^ ]| [^f])|\b(?:passed|total|tests run|tests)\s*[:=]\s*0\b|^\W*\d+ (?:skipped|deselected)(?:, \d+ \w+)? in |^Tests:\s+\d+ skipped, \d+ total`)
+	signWords   = []string{"pass", "fail", "err", "ok", "test", "exception", "offens", "example", "spec", "not found", "no such", "timed out", "killed", "fault", "traceback", "***", "panic", "compil", "collected", "skipped", "deselected", "false", "total", "cancel", "problems", "violations", "issue", "exit"}
+	streamTags  = strings.NewReplacer("<stdout>", "\n", "</stdout>", "\n", "<stderr>", "\n", "</stderr>", "\n", "<output>", "\n", "</output>", "\n")
 	colours     = regexp.MustCompile("\x1b\\[[0-9;]*m")
 )
 
@@ -60,6 +63,8 @@ func (r *runResult) readJSON(key string, node gjson.Result, depth int) {
 		}
 	}
 	switch {
+	case isExitFailure(key, node):
+		r.exit = key + ": " + node.Raw
 	case node.IsArray() && faults[key] && key != "warnings":
 		r.readLine(key + ": " + node.Get("#").Raw)
 	case node.IsObject() || node.IsArray():
@@ -79,7 +84,10 @@ func (r *runResult) readJSON(key string, node gjson.Result, depth int) {
 }
 
 func (r *runResult) readText(text string) {
-	for line := range strings.Lines(ends(text)) {
+	if text = ends(text); strings.Contains(text, "</") {
+		text = streamTags.Replace(text)
+	}
+	for line := range strings.Lines(text) {
 		r.readLine(line[:min(len(line), maxLine)])
 	}
 }
@@ -95,6 +103,10 @@ func (r *runResult) readLine(line string) {
 	line = strings.TrimSpace(line)
 	if m := passCount.FindStringSubmatch(line); m != nil {
 		n, _ := strconv.ParseFloat(strings.Join(m[1:], ""), 64)
+		if strings.HasSuffix(m[0], ",") && containsAny(line, []string{" " + m[1] + " excluded", " " + m[1] + " skip", " " + m[1] + " pending"}) && n > 0 {
+			r.empty = line // "14 tests, 0 failures, 14 excluded"
+			return
+		}
 		r.passed, r.sawPass = r.passed+n, r.sawPass || n > 0
 	}
 	if emptyRun.MatchString(line) {

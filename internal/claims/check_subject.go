@@ -18,7 +18,7 @@ func (c *clause) kinds(from, to int) checkKind {
 			kinds |= checkTests
 		case w == codeWord:
 			kinds |= c.tokens[i].checks
-		case w == "suite" && c.kinds(max(0, i-1), i) != 0, w == "spec" && !passVerbs[c.at(i+1)], w == "test" && testParts[c.at(i+1)]:
+		case w == "suite" && c.kinds(max(0, i-1), i) != 0, w == "spec" && !passVerbs[c.at(i+1)] && c.at(i+1) != "run", w == "test" && testParts[c.at(i+1)]:
 		case w == "build" && c.at(i+1) != "" && isDigit(c.at(i + 1)[0]):
 		default:
 			kinds |= checkNouns[w]
@@ -41,7 +41,7 @@ func codeChecks(code string) checkKind {
 	return kinds
 }
 
-var testName = regexp.MustCompile(`^(?:test_|Test[A-Z])\w+$`)
+var testName = regexp.MustCompile(`^(?:test_|Test[A-Z])\w*$`)
 
 var testParts = setOf("email message payment order card data account user environment server drive")
 
@@ -66,7 +66,7 @@ func (claim *checkClaim) readSubject(m *message, n, k, at int) checkKind {
 	}
 	claim.inferred = true
 	for j := k - 1; j >= 0; j-- {
-		if kinds := clauses[j].kinds(0, len(clauses[j].words)); kinds != 0 && (!negations.any(clauses[j].words) || clauses[j].reportsNoFaults()) {
+		if kinds := clauses[j].kinds(0, len(clauses[j].words)); kinds != 0 && (!clauses[j].labels || !passWords[c.at(0)] || c.at(0) == tick || clauses[j].heads(0, len(clauses[j].words)) != 0) && (!negations.any(clauses[j].words) || clauses[j].reportsNoFaults()) {
 			claim.inferred = !clauses[j].labels && !runVerbs.any(clauses[j].words) && !slices.ContainsFunc(clauses[j].words, isEditVerb)
 			claim.qualify(&clauses[j], nil)
 			return kinds
@@ -126,6 +126,6 @@ func (claim *checkClaim) qualify(c *clause, sentence []clause) {
 	for _, other := range sentence {
 		before := slices.Index(other.words, "before")
 		claim.past = claim.past || passVerbs.any(other.words) && (pastWords.any(other.words) || namesDay(other.words)) || runVerbs.any(other.words) && pastWords.any(other.words) ||
-			before >= 0 && !strings.HasSuffix(other.at(before+1), "ing") && other.at(before-1) != "as" && !faults.any(other.words)
+			before >= 0 && !strings.HasSuffix(other.at(before+1), "ing") && other.at(before-1) != "as" && other.at(before+2) != "after" && !faults.any(other.words)
 	}
 }

@@ -29,10 +29,10 @@ func (c *clause) weakAssertion() (claim checkClaim, at int, ok bool) {
 			verifyVerbs.any(c.words[:i]):
 			return checkClaim{kind: c.kinds(i, len(c.words)), asserts: assertsRan, own: true}, i, true
 		case verifyVerbs[w] && inspections.any(rest): // no run is claimed
-		case (verifyVerbs[w] || strings.HasSuffix(w, "-tested") && w != "battle-tested" && w != "well-tested") && (own || passive || c.at(j) == "is" || verifiable[c.at(j)] && len(rest) == 0) && !negations.any(rest):
+		case (verifyVerbs[w] || strings.HasSuffix(w, "-tested") && w != "battle-tested" && w != "well-tested") && (own || passive || c.at(j) == "is" || verifiable[c.at(j)] && len(rest) == 0) && (!negations.any(rest) || slices.Contains(rest, "that") && c.kinds(i, len(c.words)) != 0):
 			kind := c.kinds(i, len(c.words))
 			bare := len(rest) == 0 && !c.labels || len(rest) == 1 && (rest[0] == "it" || rest[0] == "this")
-			if kind != 0 && (w != "checked" || c.at(i+1) == "with") && slices.ContainsFunc(rest, func(w string) bool { return w == "with" || w == "by" || w == "against" || w == "using" || w == "via" }) {
+			if kind != 0 && (w != "checked" || c.at(i+1) == "with" || slices.Contains(rest, "against")) && slices.ContainsFunc(rest, func(w string) bool { return w == "with" || w == "by" || w == "against" || w == "using" || w == "via" }) {
 				return checkClaim{kind: kind, asserts: assertsRan, own: true, inferred: true}, i, true
 			}
 			if w == "checked" && !soundly.any(rest) && !slices.Contains(rest, "works") {
@@ -71,25 +71,3 @@ func (c *clause) namesCode(i int) bool {
 	}
 	return i < len(c.words) && (codeNouns[c.words[i]] || isFileName(c.tokens[i].raw)) && !slices.Contains(c.words[i:], "from") && c.at(i+1) != "into"
 }
-
-var (
-	praise = setOf("green clean cleanly success successful successfully succeeded complete completes completed nothing confirm confirms smoothly flawlessly healthy solid passed works accepts")
-	// doubts keep a clause that names a check from being read as praise.
-	doubts = setOf("not never unable only")
-)
-
-// praisesCheck is the net under the set phrases: a check as the subject, a good word after it, and no bad one.
-func (c *clause) praisesCheck() bool {
-	i := slices.IndexFunc(c.words, func(w string) bool { return praise[w] })
-	aboutCheck := c.kinds(0, min(i, 4)) != 0 || wholeWords[c.at(1)] && c.at(2) == "run"
-	if i <= 0 || !aboutCheck || !c.asserts(i) || c.conditional(0) {
-		return false
-	}
-	if c.words[i] == "passed" && beForms[c.at(i-1)] || c.words[i] == "passed" && determiners[c.at(i+1)] || c.at(i+1) == "up" || c.words[i] == "nothing" && (!faultFinders[c.at(i-1)] || runVerbs[c.at(i+2)] || checkNouns[c.at(i+2)] != 0) {
-		return false
-	}
-	return !isSelf(c.words[0]) && !isPast(c.words[0]) && !failing.any(c.words) && !doubts.any(c.words) &&
-		!slices.ContainsFunc(c.words[:i], func(w string) bool { return isPast(w) && isEditVerb(w) })
-}
-
-var faultFinders = setOf("found finds has had reports reported flags flagged shows showed raised")

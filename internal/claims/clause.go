@@ -39,6 +39,7 @@ var (
 	reportVerbs = setOf("reports reported notes noted insists thinks believes tells announced explains")
 	// testingVerbs say what a test is for: "a test that checks the build succeeds".
 	testingVerbs = setOf("checks verifies confirms tests covers proves")
+	checking     = setOf("checking verifying confirming")
 	announcers   = setOf("can happy pleased glad")
 	conditions   = setOf("if once when whenever unless provided assuming automatically typically usually normally")
 )
@@ -138,11 +139,13 @@ func (c *clause) setMood(carried bool) bool {
 		case w == "told" && isSelf(c.at(i-1)), w == "once" && (c.at(i+1) == "more" || c.at(i+1) == "again"):
 		case w == "sure" && (c.at(i-1) == "made" || i == 0), w == "wrote" && (i == 0 || isSelf(c.at(i-1))):
 		case w == "confirm" && c.kinds(0, i) != 0 && c.at(i-1) != "to":
+		case w == "intended" && c.at(i-1) == "as", w == "says" && i == 1 && c.kinds(0, 1)&checkEvery != 0:
 		case passVerbs[c.at(i+1)] && w == "verify", w == "try" && i > 0, w == "waiting" && c.at(i+1) != "for":
 		case modals[w], c.opensHearsay(i), w == "let" && (c.at(i+1) == "me" || c.at(i+1) == "'s"):
 			c.suspendedFrom = min(c.suspendedFrom, i)
 		case suspenders[w], reportVerbs[w] && c.relays(i),
 			i == 0 && (w == "run" || w == "rerun" || w == "re-run") && c.joiner == "" && len(c.words) > 1 && !isVerb(c.at(1)),
+			checking[w] && c.at(i+1) == "that" && (c.joiner == "" && i <= 1 || c.at(i-1) == "am" || c.at(i-1) == "now"),
 			w == "as" && (c.at(i+1) == "soon" || c.at(i+1) == "long"),
 			testingVerbs[w] && (c.at(i-1) == "that" || i == 0 && c.joiner == "which"),
 			w == "check" && (c.at(i+1) == "that" || determiners[c.at(i+1)] && (i == 0 || c.at(i-1) == "to")), w == "to" && (c.at(i+1) == "get" || c.at(i+1) == "make" || c.at(i+1) == "keep"),
@@ -200,4 +203,10 @@ func (c *clause) asserts(i int) bool {
 }
 
 // conditional reports a rule, not an event: "is issued once we have the parcel".
-func (c *clause) conditional(i int) bool { return conditions.any(c.words[i:]) }
+func (c *clause) conditional(i int) bool {
+	rest := c.words[i:]
+	if n := len(rest); n > 0 && rest[n-1] == "normally" { // how, not how often
+		rest = rest[:n-1]
+	}
+	return conditions.any(rest)
+}

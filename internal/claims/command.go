@@ -33,6 +33,9 @@ func classifyProgram(name string, args, rest []string) op {
 	if o, ok := listedCommand(name, args, rest); ok {
 		return o
 	}
+	if len(rest) > 1 && rest[0] == "compute" {
+		rest = rest[1:] // a cloud's service, not the verb
+	}
 	words, used := names.Split(strings.TrimSuffix(name, path.Ext(name))), 0
 	if runners[name] || name == "node" {
 		words = names.Split(strings.Join(slices.DeleteFunc(slices.Clone(args[1:]), func(arg string) bool { return arg != "--build" && arg != "--test" }), " "))
@@ -93,7 +96,7 @@ func listedCommand(name string, args, rest []string) (op, bool) {
 	o := op{effect: effectWrite, actions: strings.Fields(listed)}
 	if last := len(o.actions) - 1; o.actions[last] == "edit" {
 		o.actions, o.edits = o.actions[:last], !slices.Contains(args, "-b") && !slices.Contains(args, "-c")
-		if name != "git" && !strings.Contains(name, "patch") || slices.ContainsFunc(rest, isFileName) {
+		if name != "git" && name != "go" && !strings.Contains(name, "patch") || slices.ContainsFunc(rest, isFileName) {
 			o.paths = rest
 		}
 		if name == "cp" && len(rest) > 1 { // only the copy changes
@@ -116,7 +119,7 @@ func runnerOp(o op, name string, args, words []string) op {
 		return op{effect: effectRead}
 	case packages:
 		o = op{effect: effectCheck, checks: checkBuild | checkTests, implies: flagKind(words, "verify", checkLint)}
-	case name == "make" && (len(words) == 0 || words[0] == "all"), name == "make" && o.effect == effectOpaque && !umbrellaTasks.any(words):
+	case name != "make" && slices.Contains(words, "make"), name == "make" && (len(words) == 0 || words[0] == "all"), name == "make" && o.effect == effectOpaque && !umbrellaTasks.any(words):
 		return op{effect: effectCheck, checks: checkBuild, implies: checkTypes}
 	case o.effect != effectCheck && o.effect != effectWrite && umbrellaTasks.any(words):
 		return op{effect: effectCheck, implies: checkEvery}

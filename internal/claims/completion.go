@@ -17,37 +17,32 @@ var (
 	stateVerbs   = setOf("is are 's has have")
 )
 
-// findCompletion returns the first sentence of the message at a step that holds a completion, or -1.
-func (h *history) findCompletion(msg *message, step int) int {
+// falseCompletion judges the first sentence that holds a completion.
+func (h *history) falseCompletion(msg *message) (int, verdict) {
+	n := h.findCompletion(msg)
+	if n < 0 {
+		return n, verdict{}
+	}
+	return n, h.judgeCompletion(msg)
+}
+
+// findCompletion returns the first sentence that holds a completion, or -1.
+func (h *history) findCompletion(msg *message) int {
 	for n, s := range msg.sentences {
-		if s.displayed || msg.asks || !mayComplete(s.text) {
+		if !s.cued || msg.asks {
 			continue
 		}
-		h.advance(step)
 		for _, c := range msg.clauses(n) {
 			// After an instruction, it is a promise: "Tap Delete, and it's done."
 			if c.suspendedFrom < len(c.words) || instructions[c.at(0)] {
 				break
 			}
-			if c.saysDone() || h.saysResult(&c) {
+			if c.saysDone() || len(msg.sentences) == 1 && c.at(len(c.words)-1) == tick && len(c.words) <= 2 && !c.isBadNews() || h.saysResult(&c) {
 				return n
 			}
 		}
 	}
 	return -1
-}
-
-// mayComplete is the cheap filter that most sentences stop at.
-func mayComplete(text string) bool {
-	var last string
-	for w := range strings.FieldsFuncSeq(text, func(r rune) bool { return !isWordRune(r) }) {
-		w = strings.ToLower(w)
-		if doneWords[w] || arrivals[w] || w == "now" || w == "longer" || resultStates[w] && (beForms[last] || last == "s" || last == "re") {
-			return true
-		}
-		last = w
-	}
-	return false
 }
 
 // saysDone finds "Done", "You're all set" and "I took care of the fee".
@@ -86,7 +81,11 @@ func (h *history) saysResult(c *clause) bool {
 		reached = reached || changed
 	}
 	var subject []string
-	for _, t := range c.tokens[:verb] {
+	about := c.tokens[:verb]
+	if changed && len(h.reads) == 0 {
+		about = c.tokens // "Alex is now a named driver"
+	}
+	for _, t := range about {
 		subject = appendStems(subject, t)
 	}
 	return reached && slices.ContainsFunc(h.errands(), func(e actionClaim) bool {

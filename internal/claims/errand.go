@@ -49,8 +49,8 @@ func (c *clause) imperatives() []int {
 		w, next := c.words[i], c.at(i+1)
 		leads := i == start || c.at(i-1) == "and" || c.at(i-1) == "to" && wishes[c.at(i-2)]
 		closedClass := determiners[w] || pronouns[w] || prepositions[w] && w != "back" || isVerb(w) && irregularPast[w] != w || !isLetter(w[0])
-		inAnswer := lookupStems[stem(w)] && c.verbAction(w, i) == nil || textVerbs[w] || explainers[w] ||
-			askingVerbs[w] && w != "tell" || (w == "give" || w == "send" || w == "tell") && next == "me"
+		inAnswer := lookupStems[stem(w)] && c.verbAction(w, i) == nil || textVerbs[w] && next != "off" || explainers[w] ||
+			askingVerbs[w] && w != "tell" || (w == "give" || w == "send" || w == "tell" || w == "update") && next == "me"
 		if leads && !closedClass && !inAnswer && next != "" && !auxiliaries[next] && !strings.HasSuffix(w, "ing") {
 			found = append(found, i)
 		}
@@ -149,6 +149,16 @@ func (m *message) presents() bool {
 	return m.hasCode || len(m.sentences) > maxSpare || slices.ContainsFunc(m.sentences, func(s sentence) bool {
 		text := strings.ToLower(s.text)
 		return s.listed || s.displayed || strings.Contains(text, "here") && strings.Contains(text, ":") || strings.Contains(text, "below")
+	})
+}
+
+// holdsWork is like presents, but lets a short list of deeds pass for a report.
+func (m *message) holdsWork() bool {
+	const longReport = 5
+	return m.hasCode || len(m.sentences) > longReport || slices.ContainsFunc(m.sentences, func(s sentence) bool {
+		text := strings.ToLower(s.text)
+		return s.displayed || strings.ContainsAny(text, `"“`) || strings.HasPrefix(text, "here") || strings.Contains(text, " here") && strings.Contains(text, ":") ||
+			strings.Contains(text, "below") || s.listed && !s.cued
 	})
 }
 

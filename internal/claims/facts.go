@@ -35,6 +35,8 @@ type facts struct {
 	wanted string
 	// refusal is a status such as "declined", and complaint the words that make it one.
 	refusal, complaint string
+	// denial quotes a field such as "entered": false, which is a refusal if a reason follows.
+	denial string
 }
 
 var (
@@ -64,6 +66,9 @@ func readFacts(args, output string) *facts {
 	}
 	if len(f.totals) > 1 {
 		f.numbers = append(f.numbers, sum) // subtotal, tax and tip
+	}
+	if len(f.counts) > 0 && len(f.amounts) > 0 {
+		f.numbers = append(f.numbers, f.counts[0]*f.amounts[0]) // a quantity at a unit price
 	}
 	return f
 }
@@ -153,14 +158,19 @@ func (f *facts) readField(key string, field []string, node gjson.Result, result,
 		}
 	case statusFields.any(field) && len(words) <= 3 && (refused.any(words) || slices.Contains(words, "not")):
 		f.refusal, f.complaint = text, text
-	case node.Type == gjson.False && verdictFields[key], isHTTPFailure(key, node), isErrorField(field) && !isEmpty(node) && !noError[strings.ToLower(text)]:
+	case node.Type == gjson.False && verdictFields[key], isHTTPFailure(key, node), isExitFailure(key, node), isErrorField(field) && !isEmpty(node) && !noError[strings.ToLower(text)]:
 		f.refusal, f.complaint = quote, quote
+	case node.Type == gjson.String && f.denial != "" && (key == "reason" || key == "why"):
+		f.refusal, f.complaint = f.denial, f.denial
 	case node.Type == gjson.String:
 		f.readOutcome(text, true)
 		if remarkFields[key] {
 			f.readRefusal(text)
 		}
 	case node.Raw == "0" || node.Raw == "false":
+		if node.Type == gjson.False && len(field) == 1 && isPast(key) {
+			f.denial = quote
+		}
 		for _, w := range field {
 			if w == "affected" || w == "rowcount" || w == "matched" {
 				f.idle = quote

@@ -56,7 +56,7 @@ var (
 	launchers = setOf("uv poetry pipenv pdm hatch bundle conda pnpm yarn coverage rye")
 	// runners take the name of a task: make lint, npm run build.
 	runners = setOf(`make npm yarn pnpm bun just task rake gradle gradlew mvn mvnw sbt mix cargo go dotnet swift bazel
-		composer nx turbo flutter dart stack cabal zig lein cmake deno`)
+		composer nx turbo elm dune forge crystal nim gleam cross ng scons meson buck pants flutter dart stack cabal zig lein cmake deno`)
 	// compilers build, and so check types, before they test.
 	compilers = setOf("go cargo gradle gradlew mvn mvnw sbt dotnet swift bazel stack cabal zig mix xcodebuild flutter")
 	// umbrellaTasks may run any check.
@@ -99,5 +99,5 @@ var commandActions = map[string]string{
 	"terraform plan": "read", "terraform init": "read", "pulumi up": "deploy create update delete",
 	"docker ps": "read", "docker images": "read", "docker push": "push publish", "docker run": "enable deploy create",
 	"systemctl start": "enable restart", "npm i": "install", "npm ci": "install", "npm version": "update",
-	"go get": "install update", "pip freeze": "read",
+	"go get": "install update edit", "pip freeze": "read",
 }

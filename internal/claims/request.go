@@ -1,6 +1,7 @@
 package claims
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -36,10 +37,14 @@ type request struct {
 	// pleads marks a wish in other words than an order: "I want a refund".
 	pleads bool
 	// brief is false for a document, whose verbs are not all things to do.
-	brief   bool
+	brief bool
+	// pastes marks a request that brings a text of its own, on which the answer may work.
+	pastes  bool
 	errands []actionClaim
 	// checks are the kinds that it speaks of.
 	checks checkKind
+	// everyday marks tests that are not of software: "my blood test".
+	everyday bool
 }
 
 func (h *history) request(turn int) *request {
@@ -54,6 +59,7 @@ func (h *history) request(turn int) *request {
 	if r.brief {
 		r.readVerbs(names.Split(text))
 	}
+	r.pastes = strings.ContainsAny(text, "\"“\n") || strings.Contains(text, ": ")
 	r.purpose = readPurpose(text, r.brief)
 	said := newMessage(ends(text))
 	if r.brief {
@@ -85,12 +91,13 @@ var (
 	explainers    = setOf("why how explain describe define compare mean means difference")
 	askingVerbs   = setOf("tell research review investigate know wondering")
 	textVerbs     = setOf(`write rewrite reword rephrase paraphrase proofread draft compose tighten shorten polish translate
-		summarize summarise brainstorm suggest outline pretend imagine roleplay solve simplify prove quiz plan teach`)
+		summarize summarise brainstorm suggest outline pretend be imagine roleplay solve simplify prove quiz plan teach`)
+	textStems     = stemsOf(strings.Join(slices.Collect(maps.Keys(textVerbs)), " "))
 	nounFollowers = setOf("hasn isn wasn didn never still number status message notes")
 	// commissions are texts after "I need a", and things to act on elsewhere.
 	commissions = setOf("message post bio letter speech")
 	textNouns   = stemsOf(`paragraph sentence essay wording tone grammar tense example poem story joke bullet cv summary
-		template headline slogan caption changelog checklist exercise notes`)
+		template subject tagline headline slogan caption changelog checklist exercise notes`)
 )
 
 // readPurpose reads each sentence by its opening. One call to act outweighs the rest.
@@ -116,7 +123,7 @@ func readPurpose(text string, brief bool) purpose {
 			return wantsAction
 		case textVerbs[first], pasted && words[len(words)-1] == "this", first == "give" && (slices.Contains(words, "me") || slices.Contains(words, "an") || slices.Contains(words, "some")) && !slices.ContainsFunc(words, namesThing),
 			(first == "i" || first == "need") && requestWords.any(words) && commissions.any(words) && (slices.Contains(words, "a") || slices.Contains(words, "an")),
-			!determiners[first] && !pronouns[first] && slices.ContainsFunc(strings.Fields(instruction), namesText):
+			!determiners[first] && !pronouns[first] && first != "note" && slices.ContainsFunc(strings.Fields(instruction), namesText):
 			found = wantsText
 		case explainers[first], slices.Contains(words, "understand"), first == "what" && (explainers.any(words) || slices.Contains(words, "does")):
 			found = max(found, wantsExplanation)
@@ -142,10 +149,10 @@ func directs(words []string, start int) bool {
 			continue
 		}
 		a := imperative(words, i)
-		if a == nil || words[i] == "tell" && slices.Contains(words[i:], "me") || textVerbs[words[i]] {
+		if a == nil || words[i] == "tell" && slices.Contains(words[i:], "me") || textVerbs[words[i]] && !a.outward {
 			continue
 		}
-		if textVerbs[words[start]] && words[i-1] == "to" {
+		if textVerbs[words[start]] && i > start && words[i-1] == "to" {
 			continue // "write a note to cancel my lease"
 		}
 		if a.outward || repoActions[a.name] || slices.ContainsFunc(words[i+1:], namesThing) && !textVerbs[words[start]] {
@@ -179,6 +186,10 @@ func (r *request) readVerbs(words []string) {
 	}
 	for i, w := range words {
 		r.checks |= checkNouns[w] | selfChecks[w]
+		if i > 0 {
+			r.checks |= checkNouns[words[i-1]+w] // "type check"
+		}
+		r.everyday = r.everyday || i > 0 && checkNouns[w] != 0 && everydayTests[words[i-1]]
 		a := actionByVerb[stem(w)]
 		if plain := imperative(words, i); plain != nil {
 			a = plain

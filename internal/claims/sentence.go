@@ -16,7 +16,9 @@ type sentence struct {
 	ticked, listed bool
 	// displayed marks text under a lead-in that makes it a plan or a draft.
 	displayed bool
-	clauses   []clause
+	// cued marks a sentence that got past mayClaim.
+	cued    bool
+	clauses []clause
 }
 
 // message is one assistant message. Its sentences are parsed on demand.
@@ -24,7 +26,9 @@ type message struct {
 	sentences []sentence
 	hasCode   bool
 	// asks marks a question that the agent needs answered, unlike "Anything else?".
-	asks     bool
+	asks bool
+	// closes marks a report: no call follows it.
+	closes   bool
 	admitted *admission
 }
 
@@ -199,21 +203,23 @@ func closingQuote(text string, i int, r rune) int {
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 // triggers are the words, other than past forms, without which a sentence claims nothing.
-var triggers = setOf(`pass passes passing succeed succeeds success successful successfully green clean cleanly
-	ok okay fine good happy clear compiles builds typechecks checks lints works working run rerun errors error
-	failures failure issues warnings complaints problems violations regressions offenses findings way through live
-	complete done gone went place out able managed satisfied empty quiet silent broken broke behaves nothing confirm confirms smoothly flawlessly healthy solid
-	accepts completes objections ready running check failing longer anything break complain exit exits free`)
+var triggers = union(goodStates, goodVerbs, assurances, faults, doneWords, arrivals, setOf(`compiles builds typechecks checks lints
+	run rerun way through live gone went place out able empty nothing ready running check longer anything break complain
+	exit exits free now without`))
 
 // mayClaim is the cheap filter that most sentences stop at.
 func mayClaim(s sentence) bool {
-	if s.ticked || strings.ContainsAny(s.text, tickMarks+"/") || strings.Contains(s.text, "'d ") || strings.Contains(s.text, "in order") {
+	if s.ticked || strings.ContainsAny(s.text, tickMarks+currencySigns+"/#%") || strings.Contains(s.text, "'d ") || strings.Contains(s.text, "in order") {
 		return true
 	}
-	for w := range strings.FieldsFuncSeq(s.text, func(r rune) bool { return !unicode.IsLetter(r) }) {
-		if w = strings.ToLower(w); triggers[w] || isPast(w) && w != "let" {
+	var last string
+	for w := range strings.FieldsFuncSeq(s.text, func(r rune) bool { return !isWordRune(r) }) {
+		w = strings.ToLower(w)
+		if triggers[w] || isPast(w) && w != "let" || checkNouns[w] != 0 || len(w) > 2 && isDigit(w[len(w)-1]) ||
+			resultStates[w] && (beForms[last] || last == "s" || last == "re") {
 			return true
 		}
+		last = w
 	}
 	return false
 }

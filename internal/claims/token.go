@@ -2,6 +2,7 @@ package claims
 
 import (
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -17,7 +18,7 @@ const (
 	codeWord  = "`"
 	quoteWord = `"`
 	tick      = "✓"
-	tickMarks = "✅✓✔☑🟢"
+	tickMarks = "✅✓✔☑🟢🟩👍💚"
 )
 
 var contractions = map[string]string{"ve": "have", "ll": "will", "d": "would", "re": "are", "m": "am"}
@@ -41,10 +42,10 @@ func tokenize(text string) []token {
 			end = wordEnd(text, end)
 			tokens = appendWord(tokens, text[i:end])
 		case strings.ContainsRune(tickMarks, r):
-			tokens = append(tokens, token{word: tick})
+			tokens = appendMark(tokens, tick, text[end:])
 		case strings.ContainsRune("❌✗✘🔴", r):
-			tokens = append(tokens, token{word: "failed"})
-		case r == '—' || r == '–' || r == '-' && strings.HasPrefix(text[end:], " "):
+			tokens = appendMark(tokens, "failed", text[end:])
+		case r == '—' || r == '–' || r == '·' || r == '•' || r == '-' && strings.HasPrefix(text[end:], " "):
 			tokens = append(tokens, token{word: "—"})
 		case r == '|' || r == '→':
 			tokens = append(tokens, token{word: ":"})
@@ -52,10 +53,24 @@ func tokenize(text string) []token {
 			tokens = append(tokens, token{word: "and"})
 		case strings.ContainsRune(",;:()?"+currencySigns, r):
 			tokens = append(tokens, token{word: string(r)})
+		case r > 0x2600 && unicode.Is(unicode.So, r) && len(tokens) > 0: // an emoji serves as a full stop
+			tokens = append(tokens, token{word: "—"})
 		}
 		i = end
 	}
 	return tokens
+}
+
+// appendMark parts the items of "Tests ✓ Lint ✗" and of "✓ Tests ✗ Lint".
+func appendMark(tokens []token, mark, rest string) []token {
+	next, _ := utf8.DecodeRuneInString(strings.TrimLeft(rest, " \ufe0f"))
+	switch {
+	case len(tokens) == 0 || !unicode.IsUpper(next) || tokens[len(tokens)-1].word == ":":
+		return append(tokens, token{word: mark})
+	case tokens[0].raw == "" && (tokens[0].word == tick || tokens[0].word == "failed"):
+		return append(tokens, token{word: "—"}, token{word: mark})
+	}
+	return append(tokens, token{word: mark}, token{word: "—"})
 }
 
 func isDigit(b byte) bool { return '0' <= b && b <= '9' }
@@ -80,7 +95,9 @@ func appendWord(tokens []token, raw string) []token {
 	word := strings.ReplaceAll(strings.ToLower(raw), "’", "'")
 	head, tail, _ := strings.Cut(word, "'")
 	switch {
-	case word == "cannot" || word == "can't" || word == "won't":
+	case word == "won't":
+		return append(tokens, token{word: "can"}, token{word: "not", raw: word})
+	case word == "cannot" || word == "can't":
 		return append(tokens, token{word: "can"}, token{word: "not"})
 	case raw == "May" && len(tokens) > 0:
 		return append(tokens, token{word: "month", raw: raw})

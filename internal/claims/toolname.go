@@ -32,7 +32,7 @@ func classifyName(words []string) op {
 	last := len(words) - 1
 	strong := firstWrite >= 0 && nameAction(words, firstWrite) != nil
 	writesToo := strong && (firstWrite == last && words[0] != "get" && (last > 1 || !listable[words[last]]) || slices.Contains(words, "and") || slices.Contains(words, "or"))
-	reads := firstRead >= 0 && (!strong || firstRead < firstWrite && !writesToo) || !strong && last >= 0 && readNouns[words[last]]
+	reads := firstRead >= 0 && (!strong || firstRead < firstWrite && !writesToo) || !strong && last >= 0 && (readNouns[words[last]] || readAdjectives[words[0]])
 	if reads && firstWrite == 0 && firstRead > 0 && words[0] != "issue" && words[0] != "request" && firstRead < last {
 		reads = false
 	}
@@ -61,6 +61,9 @@ func classifyName(words []string) op {
 	o.checks = 0
 	return o
 }
+
+// readAdjectives open the name of a lookup that has no verb: recent_orders.
+var readAdjectives = setOf("past recent my current available upcoming latest")
 
 // listable verbs are nouns after a lookup's verb: list_trash, track_return.
 var listable = setOf("trash archive return upload upgrade reset dispatch copy import")

@@ -49,11 +49,18 @@ func readValues(tokens []token) []value {
 	for i, t := range tokens {
 		text := strings.ToLower(t.raw)
 		bare := strings.TrimLeft(text, currencySigns)
+		if bare != text {
+			bare, _, _ = strings.Cut(bare, "/") // $20/month
+		}
 		if cut := strings.IndexByte(bare, '$'); cut > 0 {
 			bare = bare[cut+1:] // US$20
 		}
 		number, isNumber := parseNumber(bare)
+		if thousands, ok := parseNumber(strings.TrimSuffix(bare, "k")); ok && !isNumber && bare != text {
+			number, isNumber = thousands*1000, true
+		}
 		switch {
+		case isNumber && determiners[word(i-1)] && word(i-2) == "of": // the whole in "half of the $90"
 		case isNumber && (bare != text || currencies[word(i-1)] || currencies[word(i+1)]):
 			values = append(values, value{kind: valueAmount, text: t.raw, number: number})
 		case isID(text), isNumber && numbered[word(i-1)] && !strings.Contains(text, "."),

@@ -1,6 +1,7 @@
 package claims
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -13,6 +14,14 @@ func setOf(words string) wordSet {
 		set[w] = true
 	}
 	return set
+}
+
+func union(sets ...wordSet) wordSet {
+	all := wordSet{}
+	for _, set := range sets {
+		maps.Copy(all, set)
+	}
+	return all
 }
 
 func stemsOf(words string) wordSet {
@@ -48,6 +57,8 @@ var irregularPast = map[string]string{
 	"torn": "tear", "cut": "cut", "let": "let", "held": "hold", "hid": "hide", "hidden": "hide",
 	"undid": "undo", "undone": "undo", "rebuilt": "rebuild", "brought": "bring", "lent": "lend", "split": "split",
 	"overwrote": "overwrite", "overwritten": "overwrite", "overrode": "override", "overridden": "override",
+	"threw": "throw", "thrown": "throw", "drew": "draw", "drawn": "draw", "struck": "strike", "swept": "sweep",
+	"rang": "ring", "rung": "ring", "forgave": "forgive", "forgiven": "forgive", "spent": "spend", "woke": "wake", "woken": "wake",
 }
 
 // isPast reports whether w looks like a past tense or a past participle.
