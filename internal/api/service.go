@@ -92,7 +92,7 @@ func read[T any](ctx context.Context, s *Service, q *query, answer func(context.
 	if ctx.Err() != nil && limit == timeout {
 		return nil, refuse(http.StatusGatewayTimeout, "ClickHouse gave no answer within %v. A narrower filter may help", timeout)
 	}
-	return nil, refuse(http.StatusServiceUnavailable, "the store cannot be reached: %s", s.store.Describe(err))
+	return nil, refuse(http.StatusServiceUnavailable, "the store cannot be used: %s", s.store.Describe(err))
 }
 
 // query reads parameters, and keeps the first mistake in them.

@@ -98,7 +98,7 @@ func TaskParameters(key trajectory.Key) url.Values {
 
 func (q *query) taskKey() trajectory.Key {
 	if q.Get("id") == "" {
-		q.reject("id must name a task")
+		q.reject("the parameter id must name a task")
 	}
 	return trajectory.Key{Namespace: q.Get("namespace"), ID: q.Get("id")}
 }

@@ -39,6 +39,9 @@ func TestPlaces(t *testing.T) {
 			}
 		}
 	}
+	if periods[2].Start = start.Add(day); strings.Count(string(Trend(periods)), "<polyline") != 2 {
+		t.Error("a line crosses a day without tasks")
+	}
 	if got := Trend(periods[1:2]) + PassHatK(groups[1:]) + CostAgainstSuccess(groups[1:]) + Difference(report.RateChange{}); got != "" {
 		t.Errorf("with no figures, got %s", got)
 	}

@@ -56,7 +56,7 @@ func CostAgainstSuccess(groups []report.Group) template.HTML {
 	}
 	for _, g := range groups {
 		at := ratePoint(*g.CostUSD.Mean/(4*step), g.Success, g.Name+" at "+render.Dollars(*g.CostUSD.Mean))
-		p.Series = append(p.Series, series{g.Name, []point{at}})
+		p.Series = append(p.Series, series{Name: g.Name, Points: []point{at}})
 		if g.Pareto != nil && g.Pareto.OnFrontier {
 			p.Frontier.Points = append(p.Frontier.Points, at)
 		}

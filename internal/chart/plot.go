@@ -19,7 +19,7 @@ type plot struct {
 	Title  string
 	Ticks  []tick
 	Series []series
-	// Joined draws a line and a band through each series. Otherwise a point has its interval as a whisker.
+	// Joined draws a line and a band through each series. A lone point has its interval as a whisker.
 	Joined bool
 	// Frontier is a dashed line.
 	Frontier series
@@ -33,11 +33,24 @@ type tick struct {
 type series struct {
 	Name   string
 	Points []point
+	// MaxGap is the furthest that a line reaches, or 0 for no limit.
+	MaxGap float64
 }
 
 type point struct {
 	X, Y, Low, High float64
 	Hint            string
+}
+
+// Runs splits the series where points are missing, so that no line claims to know what lay between.
+func (s series) Runs() (runs []series) {
+	for i, p := range s.Points {
+		if i == 0 || s.MaxGap > 0 && p.X-s.Points[i-1].X > s.MaxGap {
+			runs = append(runs, series{})
+		}
+		runs[len(runs)-1].Points = append(runs[len(runs)-1].Points, p)
+	}
+	return runs
 }
 
 // Line is the series as a polyline's points.

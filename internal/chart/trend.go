@@ -25,14 +25,15 @@ func Period(span time.Duration, tasks int) time.Duration {
 	return wanted.Truncate(7*day) + 7*day
 }
 
-// PeriodOf reads the tasks to choose their [Period].
+// PeriodOf reads the tasks to choose a [Period] that suits the usual groups.
 func PeriodOf(ctx context.Context, source report.Source, filter report.Filter) (time.Duration, error) {
 	var first, last time.Time
-	tasks := 0
+	tasks, groups := 0, map[[3]string]bool{}
 	err := source(ctx, filter, nil, func(s *report.Summary) {
 		if s.Start.IsZero() {
 			return
 		}
+		groups[[3]string{s.Agent, s.Version, string(s.CaseSet)}] = true
 		if tasks++; tasks == 1 || s.Start.Before(first) {
 			first = s.Start
 		}
@@ -40,7 +41,7 @@ func PeriodOf(ctx context.Context, source report.Source, filter report.Filter) (
 			last = s.Start
 		}
 	})
-	return Period(last.Sub(first), tasks), err
+	return Period(last.Sub(first), tasks/max(len(groups), 1)), err
 }
 
 // Trend draws the success and clean rates over time, with their intervals as bands.
@@ -63,7 +64,15 @@ func Trend(periods []report.Period) template.HTML {
 	case span < 300*day:
 		layout = "Jan 2"
 	}
-	p := plot{Title: "Rates over time (UTC), with 95% intervals", Joined: true, Series: []series{{Name: "success"}, {Name: "clean"}}}
+	step := span
+	for i := 1; i < len(periods); i++ {
+		step = min(step, periods[i].Start.Sub(periods[i-1].Start))
+	}
+	gap := 4.5 * float64(step) / float64(max(span, 1))
+	p := plot{
+		Title: "Rates over time (UTC), with 95% intervals", Joined: true,
+		Series: []series{{Name: "success", MaxGap: gap}, {Name: "clean", MaxGap: gap}},
+	}
 	for _, period := range periods {
 		x := 0.5
 		if span > 0 {

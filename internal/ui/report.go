@@ -25,9 +25,14 @@ func WriteReport(out io.Writer, r *report.Report, options render.Options) error 
 		}
 		rivals[i] = append(rivals[i], g)
 	}
+	// The charts go between the table of all groups, if there is one, and the first group's own.
+	blocks, details := render.ReportBlocks(r, options), 0
+	if len(r.Groups) > 1 {
+		details = 1 + slices.IndexFunc(blocks[1:], func(b render.Block) bool { return b.Table == nil })
+	}
 	hash := sha256.Sum256(styles)
 	return templates.ExecuteTemplate(out, "report.html", map[string]any{
-		"Report": r, "Rivals": rivals, "Blocks": render.ReportBlocks(r, options),
+		"Report": r, "Rivals": rivals, "Summary": blocks[:details], "Details": blocks[details:],
 		"Styles": template.CSS(styles), "StylesHash": base64.StdEncoding.EncodeToString(hash[:]),
 	})
 }
