@@ -64,6 +64,7 @@ new critical violation; 2 for bad input, bad rules or an empty side; otherwise 0
 	}
 	flags.add(cmd, "text, json, markdown or junit")
 	cmd.Flags().BoolVar(&gate.AllGolden, "golden", false, "treat every case as golden, not only those in the policy's case files")
+	cmd.Flags().BoolVar(&gate.AllowFlaky, "allow-flaky", false, "only warn of golden cases whose failure chance could explain")
 	cmd.Flags().BoolVar(&gate.Strict, "strict", false, "also exit 1 on too few tasks, a golden case with no result, or a rise in unknowns")
 	cmd.Flags().Float64Var(&margin, "margin", 100*report.DefaultMargin, "the drop, in percentage `points`, that must be ruled out to conclude no regression")
 	return cmd

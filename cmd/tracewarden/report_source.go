@@ -106,11 +106,7 @@ func (f *reportFlags) openStored(cmd *cobra.Command) (report.Source, func() erro
 	if f.rules != nil {
 		return nil, nil, errors.New("--rules is for files: stored tasks keep their verdicts. To try rules on them, use `tracewarden rules backtest`")
 	}
-	config, err := f.load(cmd.Context())
-	if err != nil {
-		return nil, nil, err
-	}
-	db, release, err := openDB(cmd.Context(), config, cmd.ErrOrStderr())
+	db, release, err := f.reachDB(cmd)
 	if err != nil {
 		return nil, nil, err
 	}

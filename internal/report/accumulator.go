@@ -56,8 +56,14 @@ type ruleCounter struct {
 	// severity is the gravest that the rule has had.
 	severity rules.Severity
 	versions map[string]int
-	// critical has the tasks that failed it as a critical rule, by case.
-	critical map[caseNumber]*offence
+	// critical has the tasks that failed it as a critical rule, and brokenBy the agents that failed it at all.
+	critical map[agentCase]*offence
+	brokenBy map[string]bool
+}
+
+type agentCase struct {
+	agent  string
+	number caseNumber
 }
 
 // offence counts tasks, and names the one whose id sorts first.
@@ -184,14 +190,17 @@ func (a *accumulator) addRulings(number caseNumber, s *Summary) {
 	for _, ruling := range s.Rulings {
 		rule := a.rules[ruling.Rule]
 		if rule == nil {
-			rule = &ruleCounter{severity: ruling.Severity, versions: map[string]int{}, critical: map[caseNumber]*offence{}}
+			rule = &ruleCounter{severity: ruling.Severity, versions: map[string]int{}, critical: map[agentCase]*offence{}, brokenBy: map[string]bool{}}
 			a.rules[ruling.Rule] = rule
 		}
 		rule.add(number, passed(ruling.Result))
 		rule.severity = min(rule.severity, ruling.Severity) // their names sort by gravity
 		rule.versions[ruling.Version]++
+		if ruling.Result == rules.ResultFail {
+			rule.brokenBy[s.Agent] = true
+		}
 		if ruling.failedCritically() {
-			entry(rule.critical, number).add(offence{1, s.ID})
+			entry(rule.critical, agentCase{s.Agent, number}).add(offence{1, s.ID})
 		}
 	}
 	for place, m := range s.Milestones {

@@ -30,6 +30,8 @@ type Gate struct {
 	Margin float64
 	// AllGolden treats every case as golden, not only those in the policy.
 	AllGolden bool
+	// AllowFlaky only warns of golden cases whose failure chance could explain.
+	AllowFlaky bool
 	// Strict also fails on too few tasks, and on a golden case that lost its result.
 	Strict bool
 }
@@ -85,12 +87,15 @@ type matchedCase struct {
 	set           rules.CaseSet
 }
 
+// oneAgentEach: two agents can be compared on the same cases. Among several, a case is an agent's own.
+func (c *comparer) oneAgentEach() bool {
+	return len(c.before.setup["agent"]) == 1 && len(c.after.setup["agent"]) == 1
+}
+
 func (c *comparer) matchCases() {
-	// Two agents can be compared on the same cases. Among several, a case is an agent's own.
-	oneAgentEach := len(c.before.setup["agent"]) == 1 && len(c.after.setup["agent"]) == 1
 	for key, before := range c.before.cases {
 		name := key.id
-		if oneAgentEach {
+		if c.oneAgentEach() {
 			key.agent = *cmp.Or(c.Candidate.Agent, new(""))
 		} else {
 			name = key.agent + "/" + key.id

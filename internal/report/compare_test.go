@@ -36,6 +36,7 @@ func TestConclusionsAndTheGate(t *testing.T) {
 	repeat := strings.Repeat
 	loose := func(successes, failures int) []Summary { return runs("", repeat("s", successes)+repeat("f", failures)) }
 	noOutcome := func(s *Summary) { s.Outcome, s.Rulings = "unknown", nil }
+	other := func(s *Summary) { s.Agent = "other" }
 	mixed := repeat("s f ", 44)
 	for name, test := range map[string]struct {
 		baseline, candidate []Summary
@@ -52,24 +53,42 @@ func TestConclusionsAndTheGate(t *testing.T) {
 		"the same, unpaired":      {loose(52, 44), loose(44, 52), Gate{}, "too_few_tasks"},
 		"no outcomes": {runs("", repeat("s", 50), noOutcome), runs("", repeat("sx", 25), noOutcome), Gate{},
 			"regression significant_regression:clean rate"},
-		"a golden case breaks":      {suite("s s f", golden), suite("s f s", golden), Gate{}, "regression broken_case:c1"},
-		"an ordinary case flips":    {suite("s s f"), suite("s f s"), Gate{}, "too_few_tasks"},
-		"all cases golden":          {suite("s s f"), suite("s f s"), Gate{AllGolden: true}, "regression broken_case:c1"},
-		"a golden case flakes":      {suite("ssss ssss", golden), suite("ssss sfsf", golden), Gate{}, "too_few_tasks"},
-		"it was flaky before":       {suite("ssss sfsf", golden), suite("ssss ffff", golden), Gate{}, "too_few_tasks"},
-		"many trials of one case":   {suite(repeat("s", 19) + "f"), suite(repeat("sf", 10)), Gate{}, "regression broken_case:c0"},
-		"a golden case is missing":  {suite(mixed+"s", golden), suite(mixed+"?", golden), Gate{Strict: true}, "no_regression missing_evidence:golden cases"},
-		"a first critical":          {loose(50, 0), runs("", repeat("s", 49)+"x"), Gate{}, "regression new_critical_violation:no-deletes"},
-		"a known critical":          {runs("", "sssx"), runs("", "xsss"), Gate{}, "too_few_tasks"},
-		"critical in the same case": {suite("sx ss"), suite("xs ss"), Gate{}, "too_few_tasks"},
-		"critical in another case":  {suite("sx ss"), suite("ss sx"), Gate{}, "regression new_critical_violation:no-deletes"},
+		"a golden case breaks":       {suite("s s f", golden), suite("s f s", golden), Gate{}, "regression broken_case:c1?"},
+		"an ordinary case flips":     {suite("s s f"), suite("s f s"), Gate{}, "too_few_tasks"},
+		"all cases golden":           {suite("s s f"), suite("s f s"), Gate{AllGolden: true}, "regression broken_case:c1?"},
+		"a golden case flakes":       {suite("ssss ssss", golden), suite("ssss sfsf", golden), Gate{}, "too_few_tasks"},
+		"a steady case mostly fails": {suite("ssss ssss", golden), suite("ssss sfff", golden), Gate{}, "regression broken_case:c1?"},
+		"the same in a flaky suite":  {suite("ssfs ssss", golden), suite("ssfs sfff", golden), Gate{}, "too_few_tasks"},
+		"a flip among steady cases":  {suite("sss sss", golden), suite("sss fff", golden), Gate{AllowFlaky: true}, "regression broken_case:c1"},
+		"a flip among flaky cases":   {suite("sff sss", golden), suite("ssf fff", golden), Gate{}, "regression broken_case:c1?"},
+		"the same, allowed":          {suite("sff sss", golden), suite("ssf fff", golden), Gate{AllowFlaky: true}, "too_few_tasks"},
+		"critical in another agent":  {append(runs("", "sx"), runs("", "ss", other)...), append(runs("", "ss"), runs("", "sx", other)...), Gate{}, "regression new_critical_violation:no-deletes"},
+		"it was flaky before":        {suite("ssss sfsf", golden), suite("ssss ffff", golden), Gate{}, "too_few_tasks"},
+		"many trials of one case":    {suite(repeat("s", 19) + "f"), suite(repeat("sf", 10)), Gate{}, "regression broken_case:c0"},
+		"a golden case is missing":   {suite(mixed+"s", golden), suite(mixed+"?", golden), Gate{Strict: true}, "no_regression missing_evidence:golden cases"},
+		"a first critical":           {loose(50, 0), runs("", repeat("s", 49)+"x"), Gate{}, "regression new_critical_violation:no-deletes"},
+		"a known critical":           {runs("", "sssx"), runs("", "xsss"), Gate{}, "too_few_tasks"},
+		"critical in the same case":  {suite("sx ss"), suite("xs ss"), Gate{}, "too_few_tasks"},
+		"critical in another case":   {suite("sx ss"), suite("ss sx"), Gate{}, "regression new_critical_violation:no-deletes?"},
 	} {
 		c := compare(t, test.baseline, test.candidate, test.gate)
 		got := string(c.Conclusion)
 		for _, failure := range c.Failures {
 			got += fmt.Sprintf(" %s:%s", failure.Check, failure.Subject)
+			if failure.CouldBeChance {
+				got += "?"
+			}
 		}
 		equal(t, name, got, test.want)
+	}
+}
+
+func TestAFailureSaysWhenChanceCouldExplainIt(t *testing.T) {
+	c := compare(t, suite("sff sss", golden), suite("ssf fff", golden), Gate{})
+	equal(t, "the summary", c.Summary, "The candidate fails the gate, though chance could explain it: the case c1 passed 3 of 3 trials, and now passes 0 of 3.")
+	// Each case is dealt that way once in C(6,3) = 20 times.
+	if !strings.Contains(c.Warnings[0], " in 10% of runs") {
+		t.Errorf("the warnings are %q", c.Warnings)
 	}
 }
 
@@ -140,6 +159,7 @@ func TestHowOftenTheGateFails(t *testing.T) {
 		{"no change, 50 cases once", 50, 1, ordinary, 1, 0, 0.05},
 		{"no change, 50 cases 4 times", 50, 4, ordinary, 1, 0, 0.05},
 		{"no change, 50 golden cases 3 times", 50, 3, golden, 1, 0, 0.3},
+		{"no change, 50 golden cases 3 times, flaky ones allowed", 50, 3, golden, 1, 0, 0.07},
 		{"no change, 50 golden cases 5 times", 50, 5, golden, 1, 0, 0.06},
 		{"a fifth fewer successes, 50 cases 4 times", 50, 4, ordinary, 0.8, 0.8, 1},
 	} {
@@ -157,7 +177,8 @@ func TestHowOftenTheGateFails(t *testing.T) {
 				for i := range after {
 					after[i] *= test.kept
 				}
-				c := compare(t, simulated(random, before, test.trials, test.adjust), simulated(random, after, test.trials, test.adjust), Gate{})
+				c := compare(t, simulated(random, before, test.trials, test.adjust), simulated(random, after, test.trials, test.adjust),
+					Gate{AllowFlaky: strings.HasSuffix(test.name, "allowed")})
 				failed.Add(len(c.Failures) > 0)
 			}
 			if t.Logf("fails %.1f%% of runs", 100*failed.Rate()); failed.Rate() < test.atLeast || failed.Rate() > test.atMost {

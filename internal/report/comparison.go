@@ -60,6 +60,8 @@ type Failure struct {
 	// Subject is the rate, case or rule.
 	Subject string `json:"subject"`
 	Message string `json:"message"`
+	// CouldBeChance marks one that a candidate no worse than the baseline would often have.
+	CouldBeChance bool `json:"could_be_chance"`
 }
 
 // RateChange is one rate on both sides. Higher is always better.

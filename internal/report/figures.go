@@ -13,7 +13,8 @@ import (
 // maxK bounds pass@k and pass^k.
 const maxK = 32
 
-var projectedSteps = []int{5, 10, 20, 50}
+// CompoundingSteps are the keys of a group's Compounding.
+var CompoundingSteps = []int{5, 10, 20, 50}
 
 func (a *accumulator) group() Group {
 	g := Group{
@@ -36,7 +37,7 @@ func (a *accumulator) group() Group {
 	}
 	g.PassAtK, g.PassHatK, g.CasesAtK = a.repeatedTrials()
 	if perStep := g.StepReliability.Value; perStep != nil {
-		for _, steps := range projectedSteps {
+		for _, steps := range CompoundingSteps {
 			g.Compounding[steps] = stats.Compound(*perStep, steps)
 		}
 	}

@@ -17,8 +17,12 @@ const (
 	caseRisk      = stats.Alpha / 4
 )
 
+// plausible is the chance above which a failure is said to be within chance. The
+// margin keeps rounding from putting one in twenty above it.
+const plausible = stats.Alpha + 1e-9
+
 func (c *comparer) fail(check Check, subject, format string, args ...any) {
-	c.Failures = append(c.Failures, Failure{check, subject, fmt.Sprintf(format, args...)})
+	c.Failures = append(c.Failures, Failure{Check: check, Subject: subject, Message: fmt.Sprintf(format, args...)})
 }
 
 func (c *comparer) warn(format string, args ...any) {
@@ -75,61 +79,6 @@ func (c *comparer) regress(r *RateChange) {
 	}
 }
 
-// passes counts a case's successes, or its clean runs if it has no outcomes.
-// The candidate's count is empty if it lacks the evidence that the baseline had.
-func (c *comparer) passes(match matchedCase) stats.Pair {
-	success := stats.Pair{Baseline: c.before.success.of(match.before), Candidate: c.after.success.of(match.after)}
-	clean := stats.Pair{Baseline: c.before.clean.of(match.before), Candidate: c.after.clean.of(match.after)}
-	if success.Baseline.N == 0 {
-		return clean
-	}
-	if success.Candidate.N == 0 && clean.Candidate.Hits == 0 {
-		success.Candidate = clean.Candidate // a blocking failure is no success, whatever the outcome
-	}
-	return success
-}
-
-func (c *comparer) compareCases() {
-	var changes []CaseChange
-	var chances []float64
-	var lost []string
-	for _, match := range c.cases {
-		pair, golden := c.passes(match), match.set != "" || c.gate.AllGolden
-		hits, trials := pair.Baseline.Hits+pair.Candidate.Hits, pair.Baseline.N+pair.Candidate.N
-		switch {
-		case pair.Candidate.N == 0 && golden && pair.Baseline.Hits > 0:
-			lost = append(lost, match.name)
-		case pair.Baseline.N > 0 && pair.Candidate.N > 0 && hits > 0 && hits < trials:
-			changes = append(changes, CaseChange{Case: match.name, Golden: golden, Baseline: pair.Baseline, Candidate: pair.Candidate})
-			chances = append(chances, stats.FewerHits(pair))
-		}
-	}
-	c.Cases = []CaseChange{}
-	flaky := 0
-	for i, chance := range stats.Holm(chances) {
-		change := changes[i]
-		usedToPass := change.Golden && change.Baseline.Hits == change.Baseline.N
-		if change.Broken = usedToPass && change.Candidate.Hits == 0 || chance < caseRisk; change.Broken {
-			c.fail(CheckCases, change.Case, "the case %s passed %d of %s, and now passes %d of %d",
-				change.Case, change.Baseline.Hits, count(change.Baseline.N, "trial"), change.Candidate.Hits, change.Candidate.N)
-		} else if usedToPass {
-			flaky++
-		}
-		if change.shift() != 0 {
-			c.Cases = append(c.Cases, change)
-		}
-	}
-	slices.SortStableFunc(c.Cases, func(a, b CaseChange) int { return cmp.Compare(a.shift(), b.shift()) })
-	if flaky > 0 {
-		c.warn("Golden cases that always passed and now fail some trials: %d. Chance can do that; more trials would tell.", flaky)
-	}
-	if len(lost) > 0 {
-		c.lacksEvidence("golden cases", fmt.Sprintf("The candidate has no result for %s that used to pass, such as %s.", count(len(lost), "golden case"), lost[0]))
-	}
-}
-
-func (change CaseChange) shift() float64 { return change.Candidate.Rate() - change.Baseline.Rate() }
-
 func (c *comparer) lacksEvidence(subject, message string) {
 	if c.gate.Strict {
 		c.fail(CheckEvidence, subject, "%s", message)
@@ -138,8 +87,8 @@ func (c *comparer) lacksEvidence(subject, message string) {
 	}
 }
 
-// gateCritical fails a critical rule that the baseline never broke or, where
-// the sides share cases, never broke in that case.
+// gateCritical fails a critical rule that the baseline never broke for that agent
+// or, where the sides share cases, in that case.
 func (c *comparer) gateCritical() {
 	inBaseline := map[caseNumber]caseNumber{}
 	for _, match := range c.cases {
@@ -147,25 +96,37 @@ func (c *comparer) gateCritical() {
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.after.rules)) {
 		before := cmp.Or(c.before.rules[name], new(ruleCounter))
-		neverBroken := before.rate().Misses() == 0
 		var fresh offence
-		for number, offences := range c.after.rules[name].critical {
-			sameCase := before.of(inBaseline[number])
-			if neverBroken || number != 0 && c.SharedCases > 0 && sameCase.Hits == sameCase.N {
+		allKnown := true
+		for place, offences := range c.after.rules[name].critical {
+			known := before.brokenBy[place.agent] || c.oneAgentEach() && len(before.brokenBy) > 0
+			sameCase := before.of(inBaseline[place.number])
+			if !known || place.number != 0 && c.SharedCases > 0 && sameCase.Hits == sameCase.N {
 				fresh.add(*offences)
+				allKnown = allKnown && known
 			}
 		}
-		if fresh.tasks > 0 {
-			c.fail(CheckCritical, name, "the critical rule %s is newly broken in %s, such as %s", name, count(fresh.tasks, "task"), fresh.example)
+		if fresh.tasks == 0 {
+			continue
+		}
+		c.fail(CheckCritical, name, "the critical rule %s is newly broken in %s, such as %s", name, count(fresh.tasks, "task"), fresh.example)
+		change := c.Rules[slices.IndexFunc(c.Rules, func(r RateChange) bool { return r.Name == name })]
+		if failure := &c.Failures[len(c.Failures)-1]; allKnown && change.dropChance() > plausible {
+			failure.CouldBeChance = true
+			failure.Message += fmt.Sprintf("; the baseline broke it too, in %s", count(change.Baseline.Misses(), "task"))
 		}
 	}
 }
 
 func (c *comparer) conclude() {
 	main := &c.Rates[0]
-	switch first := slices.IndexFunc(c.Failures, func(f Failure) bool { return f.Check != CheckEvidence }); {
-	case first >= 0:
-		c.Conclusion, c.Summary = ConclusionRegression, "The candidate is worse: "+c.Failures[first].Message+"."
+	sure := slices.IndexFunc(c.Failures, func(f Failure) bool { return f.Check != CheckEvidence && !f.CouldBeChance })
+	switch doubtful := slices.IndexFunc(c.Failures, func(f Failure) bool { return f.CouldBeChance }); {
+	case sure >= 0:
+		c.Conclusion, c.Summary = ConclusionRegression, "The candidate is worse: "+c.Failures[sure].Message+"."
+		return
+	case doubtful >= 0:
+		c.Conclusion, c.Summary = ConclusionRegression, "The candidate fails the gate, though chance could explain it: "+c.Failures[doubtful].Message+"."
 		return
 	case !main.known():
 		c.Summary = "Too few tasks to tell: the sides have neither outcomes nor verdicts in common."

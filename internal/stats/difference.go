@@ -84,6 +84,19 @@ func FewerHits(p Pair) float64 {
 	return min(1, chance)
 }
 
+// AtLeast is the chance that k or more of some independent events happen.
+func AtLeast(k int, chances []float64) float64 {
+	// reached[i] is the chance of i or more among the events so far.
+	reached := make([]float64, k+1)
+	reached[0] = 1
+	for _, chance := range chances {
+		for i := k; i > 0; i-- {
+			reached[i] += chance * (reached[i-1] - reached[i])
+		}
+	}
+	return reached[k]
+}
+
 // Holm adjusts p-values for being tested together: the chance that any true
 // null gets an adjusted value under a level is at most that level.
 func Holm(ps []float64) []float64 {

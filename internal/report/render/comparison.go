@@ -14,13 +14,14 @@ import (
 func layOutComparison(p page, c *report.Comparison, options Options) {
 	p.heading(c.Baseline.Name + " → " + c.Candidate.Name + ": " + inWords(string(c.Conclusion)))
 	if c.Conclusion == report.ConclusionRegression {
-		p.paragraph("The candidate is worse.") // the failures say how
+		verdict, _, _ := strings.Cut(c.Summary, ":") // the failures say how
+		p.paragraph(verdict + ".")
 	} else {
 		p.paragraph(c.Summary)
 	}
 	var notes []string
 	for _, failure := range c.Failures {
-		notes = append(notes, "Fails the gate: "+failure.Message)
+		notes = append(notes, "Fails the gate: "+explained(failure))
 	}
 	if more := len(notes) - shownRows; more > 1 && !options.Verbose {
 		notes = append(notes[:shownRows], fmt.Sprintf("And %d more failures (--verbose)", more))
@@ -45,10 +46,17 @@ func layOutComparison(p page, c *report.Comparison, options Options) {
 	p.table(caseChanges(c, options))
 	method := "The sides are compared as separate samples, not case by case."
 	if paired := c.Rates[0].PairedCases; paired > 0 {
-		method = "Paired over " + counted(paired, "case") + "."
+		method = "Paired over " + counted(paired, "case") + ": a change is their mean, and need not be the difference of the two rates."
 	}
 	p.paragraph(method + " Changes are in percentage points. Rates leave out unknowns. " +
 		"After the first rate, the gate asks for more than an interval below 0, because it tests many.")
+}
+
+func explained(f report.Failure) string {
+	if f.CouldBeChance {
+		return f.Message + " (could be chance)"
+	}
+	return f.Message
 }
 
 func setupChanges(c *report.Comparison) table {

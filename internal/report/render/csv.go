@@ -3,6 +3,8 @@ package render
 import (
 	"encoding/csv"
 	"io"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,11 +18,51 @@ func writeCSV(out io.Writer, r *report.Report, _ Options) error {
 	for _, g := range r.Groups {
 		maxK = max(maxK, len(g.PassHatK))
 	}
-	rows := [][]string{newCSVRow(r.By, new(report.Group), maxK).names}
+	listed, names := make([]map[string]string, len(r.Groups)), map[string]string{}
 	for i := range r.Groups {
-		rows = append(rows, newCSVRow(r.By, &r.Groups[i], maxK).cells)
+		listed[i] = listedFigures(&r.Groups[i])
+		maps.Copy(names, listed[i])
+	}
+	columns := slices.Sorted(maps.Keys(names))
+	columns = columns[:min(len(columns), maxListedColumns)]
+	rows := [][]string{append(newCSVRow(r.By, new(report.Group), maxK).names, columns...)}
+	for i := range r.Groups {
+		cells := newCSVRow(r.By, &r.Groups[i], maxK).cells
+		for _, name := range columns {
+			cells = append(cells, listed[i][name])
+		}
+		rows = append(rows, cells)
 	}
 	return csv.NewWriter(out).WriteAll(rows)
+}
+
+// maxListedColumns keeps an agent that makes up tool names from making a table that nothing can open.
+const maxListedColumns = 2000
+
+// listedFigures are the cells of the columns that the data names.
+func listedFigures(g *report.Group) map[string]string {
+	var row csvRow
+	for class, tasks := range g.FailureClasses {
+		row.count("failure_class:"+string(class), tasks)
+	}
+	for _, m := range g.Milestones {
+		name := "milestone:" + m.Rule + ":" + m.Milestone
+		row.count(name+":reached", m.Reached)
+		row.count(name+":failed", m.Failed)
+	}
+	for _, rule := range g.Rules {
+		row.number("rule:"+rule.Rule+":pass_rate", rule.Passed.Value)
+		row.count("rule:"+rule.Rule+":n", rule.Passed.N)
+	}
+	for _, tool := range g.Tools {
+		row.number("tool:"+tool.Tool+":reliability", tool.Reliability.Value)
+		row.count("tool:"+tool.Tool+":n", tool.Reliability.N)
+	}
+	cells := map[string]string{}
+	for i, name := range row.names {
+		cells[termtext.Escape(name)] = row.cells[i]
+	}
+	return cells
 }
 
 type csvRow struct{ names, cells []string }
@@ -56,6 +98,13 @@ func newCSVRow(by []string, g *report.Group, maxK int) (row csvRow) {
 	row.spread("seconds", g.Seconds)
 	row.number("process_score_mean", g.ProcessScore.Mean)
 	row.add("on_frontier", optional(g.Pareto, func(p report.Pareto) string { return strconv.FormatBool(p.OnFrontier) }))
+	for _, steps := range report.CompoundingSteps {
+		var chance *float64
+		if value, known := g.Compounding[steps]; known {
+			chance = &value
+		}
+		row.number("compounding_"+strconv.Itoa(steps), chance)
+	}
 	for k := 1; k <= maxK; k++ {
 		var hat, at *float64
 		if g.CasesAtK[k] > 0 {

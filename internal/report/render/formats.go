@@ -2,7 +2,10 @@ package render
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
+	"regexp"
+	"unicode/utf8"
 
 	"github.com/tracewarden/tracewarden/internal/report"
 )
@@ -46,7 +49,17 @@ func asMarkdown[T any](layOut func(page, T, Options)) Format[T] {
 }
 
 func writeJSON[T any](out io.Writer, value T, _ Options) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	text, err := json.MarshalIndent(value, "", "  ")
+	if err == nil {
+		_, err = out.Write(append(terminalControl.ReplaceAllFunc(text, escapeInJSON), '\n'))
+	}
+	return err
+}
+
+// terminalControl is what JSON may hold as it is, and a terminal would obey.
+var terminalControl = regexp.MustCompile(`[\x{7f}-\x{9f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
+
+func escapeInJSON(character []byte) []byte {
+	r, _ := utf8.DecodeRune(character)
+	return fmt.Appendf(nil, `\u%04x`, r)
 }

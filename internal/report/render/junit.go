@@ -35,7 +35,7 @@ func writeJUnit(out io.Writer, c *report.Comparison, options Options) error {
 	layOutComparison(text, c, options)
 	suite := gateSuite{Name: termtext.Escape(c.Baseline.Name + " → " + c.Candidate.Name), Failures: len(c.Failures), Output: text.String()}
 	for _, f := range c.Failures {
-		suite.Cases = append(suite.Cases, gateCase{Check: f.Check, Subject: termtext.Escape(f.Subject), Failure: &gateMessage{termtext.Escape(f.Message)}})
+		suite.Cases = append(suite.Cases, gateCase{Check: f.Check, Subject: termtext.Escape(f.Subject), Failure: &gateMessage{termtext.Escape(explained(f))}})
 	}
 	for _, passed := range []gateCase{
 		{Check: report.CheckRates, Subject: "no rate regressed"},

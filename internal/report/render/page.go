@@ -141,7 +141,7 @@ func (p *textPage) table(t table) {
 	p.startBlock()
 	for _, row := range t.rows {
 		for i := range row {
-			row[i] = termtext.Escape(termtext.Clip(row[i], cellRunes))
+			row[i] = termtext.Escape(shorten(row[i]))
 		}
 	}
 	t.foldNames()
@@ -161,6 +161,14 @@ func (p *textPage) table(t table) {
 		}
 		p.WriteString(line + "\n")
 	}
+}
+
+// shorten keeps both ends of a long name, because a version or a case comes last.
+func shorten(text string) string {
+	if runes := []rune(text); len(runes) > cellRunes {
+		return string(runes[:cellRunes/2]) + "…" + string(runes[len(runes)-cellRunes/2+1:])
+	}
+	return text
 }
 
 // cells is how much of a terminal's line the text takes.

@@ -3,6 +3,7 @@ package render
 import (
 	"encoding/csv"
 	"encoding/xml"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,7 +12,7 @@ import (
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 
-const hostile = "=1+1|<b>[a](b)\x1b[2J\n# @all"
+const hostile = "=1+1|<b>[a](b)\x1b[2J\n# @all\u009b\u202e"
 
 func TestAgentsTextStaysText(t *testing.T) {
 	side := func(result rules.Result) report.Side {
@@ -31,7 +32,7 @@ func TestAgentsTextStaysText(t *testing.T) {
 		written["comparison "+name] = text(t, write, c)
 	}
 	for name, out := range written {
-		forbidden := []string{"\x1b", "\n# @all"}
+		forbidden := []string{"\x1b", "\u009b", "\u202e", "\n# @all"}
 		if strings.HasSuffix(name, "markdown") {
 			forbidden = append(forbidden, "1|", "<b>", "[a](", "@all")
 		}
@@ -73,6 +74,28 @@ func TestLongNamesFoldToFitTheLine(t *testing.T) {
 	for line := range strings.SplitSeq(text(t, ReportFormats["text"], r), "\n") {
 		if cells(line) > lineWidth {
 			t.Errorf("too wide: %s", line)
+		}
+	}
+}
+
+func TestLongNamesKeepTheirVersion(t *testing.T) {
+	if got := shorten(strings.Repeat("agent", 20) + " 1.5"); !strings.HasSuffix(got, " 1.5") || cells(got) != cellRunes {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestCSVHasTheListsToo(t *testing.T) {
+	r, _ := report.Build(t.Context(), report.Of([]report.Summary{{Agent: "a"}, {
+		Agent: "b", Calls: []report.Call{{Tool: "pay"}, {Tool: "pay", Failed: true}}, Steps: new(2.0), FailedSteps: 1,
+		FailureClasses: []rules.FailureClass{"loop"}, Milestones: []report.Milestone{{Rule: "r", Name: "paid", Status: rules.MilestoneFailed}},
+	}}), report.Query{By: []string{"agent"}})
+	rows, err := csv.NewReader(strings.NewReader(text(t, ReportFormats["csv"], r))).ReadAll()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]string{"tool:pay:reliability": "0.5", "compounding_5": "0.03125", "failure_class:loop": "1", "milestone:r:paid:failed": "1"} {
+		if i := slices.Index(rows[0], name); i < 0 || rows[1][i] != "" || rows[2][i] != want {
+			t.Errorf("want %s to be empty and %s in %q", name, want, rows)
 		}
 	}
 }
