@@ -70,6 +70,12 @@ func TestSecretsAreMaskedBeforeTheyAreScoredOrStored(t *testing.T) {
 	c.send(b)
 	c.awaitRest()
 	c.awaitRows("SELECT count() FROM records FINAL", records)
+
+	c.send(deletion("bob@example.com"))
+	c.awaitRest()
+	purge := append([]string{"purge", "--task", "bob@example.com", "--dry-run"}, c.store...)
+	wantRefused(t, "If ids are masked", purge...)
+	wantContains(t, succeed(t, append(purge, settings[2:]...)...), "Found 1 task", "[REDACTED:email:")
 }
 
 func securityRule(t *testing.T) string {

@@ -12,10 +12,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tracewarden/tracewarden/internal/collectorconfig"
+	"github.com/tracewarden/tracewarden/internal/redact"
 	"github.com/tracewarden/tracewarden/internal/report"
 	"github.com/tracewarden/tracewarden/internal/store"
 	"github.com/tracewarden/tracewarden/internal/taskprint"
 	"github.com/tracewarden/tracewarden/internal/termtext"
+	"github.com/tracewarden/tracewarden/processor/redactprocessor"
 )
 
 func init() { commands = append(commands, newPurgeCommand) }
@@ -50,7 +53,14 @@ its offset (2026-03-01T12:00:00+01:00), or an age (12h, 30d).`,
 			if cmd.Flags().Changed("namespace") {
 				selection.Namespace = &p.namespace
 			}
-			db, release, err := s.reachDB(cmd)
+			config, err := s.load(cmd.Context())
+			if err != nil {
+				return err
+			}
+			if selection.TaskIDs, err = withMaskedForms(config, selection.TaskIDs); err != nil {
+				return err
+			}
+			db, release, err := openDB(cmd.Context(), config, cmd.ErrOrStderr())
 			if err != nil {
 				return err
 			}
@@ -87,6 +97,28 @@ func (p *purgeFlags) selection(now time.Time) (s store.Selection, err error) {
 	return s, err
 }
 
+// withMaskedForms adds what ids are stored as if they were masked, as an email address may be.
+func withMaskedForms(config *collectorconfig.Config, ids []string) ([]string, error) {
+	all := slices.Clone(ids)
+	for _, processor := range config.Components("processors", "redact") {
+		options := redactprocessor.Config{Credentials: true}
+		if err := config.Decode("processors::"+processor, &options); err != nil {
+			return nil, err
+		}
+		// serve's --redact may have turned on any of the three.
+		for kinds := range 1 << len(personalData) {
+			options.Emails, options.Cards, options.Phones = kinds&1 != 0, kinds&2 != 0, kinds&4 != 0
+			if masker, err := redact.New(redact.Options(options)); err == nil { // with no secret, none was on
+				for _, id := range ids {
+					all = append(all, masker.Text(id))
+				}
+			}
+		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all), nil
+}
+
 func isPlausible(t time.Time) bool { return t.Year() >= 1900 && t.Year() < 2262 }
 
 // fileRemovalPatience covers a few of ClickHouse's rounds of cleaning.
@@ -114,7 +146,7 @@ func (p *purgeFlags) purge(cmd *cobra.Command, db *store.DB, selection store.Sel
 func (p *purgeFlags) confirmAndDelete(cmd *cobra.Command, d *store.Deletion) (deleted bool, err error) {
 	out := cmd.OutOrStdout()
 	if d.Tasks+d.Records == 0 && p.tasks != nil {
-		return false, fmt.Errorf("the store has no task %q", strings.Join(p.tasks, ", "))
+		return false, fmt.Errorf("the store has no task %q. If ids are masked, purge needs the --config and %s that serve had", strings.Join(p.tasks, ", "), envRedactSecret)
 	}
 	printDeletion(out, d)
 	switch {

@@ -67,6 +67,9 @@ func New(o Options) (*Masker, error) {
 	return m, err
 }
 
+// Credentials masks the credentials in a text that passes through no processor, such as a reviewer's note.
+func Credentials(text string) string { return (&Masker{credentials: true}).Text(text) }
+
 // match is a part of a text to mask.
 type match struct {
 	start, end int

@@ -135,6 +135,9 @@ func nest(text string) string {
 func TestCredentialsAreMasked(t *testing.T) {
 	checkMarked(t, usual(t), credentials)
 	checkMarked(t, thorough(t), credentials)
+	if note := "it sent sk-" + made; redact.Credentials(note) != usual(t).Text(note) {
+		t.Errorf("a note became %s", redact.Credentials(note))
+	}
 }
 
 func TestPersonalDataIsMaskedOnRequest(t *testing.T) {
