@@ -45,7 +45,11 @@ func Resolve(key Key, traces []*Trace, arriving func(*Trace) bool) *Task {
 	if !slices.ContainsFunc(traces, (*Trace).Acts) {
 		return nil
 	}
-	w := newWorkspace()
+	size := 0
+	for _, trace := range traces {
+		size += trace.Len()
+	}
+	w := newWorkspace(size)
 	defer w.release()
 	tree := growTree(w, traces, arriving)
 	joinContent(tree)

@@ -29,9 +29,9 @@ func (r Record) Bare() Record {
 	if r.IsBare() {
 		return r
 	}
-	w := newWorkspace()
+	w := newWorkspace(1)
 	defer w.release()
-	full := &w.newNodes(1)[0].Facts
+	full := &w.nodes[0].Facts
 	_ = decode(&w.codec, r.data, full) // a Record is only made from data that decodes
 	f := bareFacts(full)
 	return recordOf(encode(&w.codec, f, binary.BigEndian.AppendUint64([]byte{bareFormat}, r.digest)...), f)

@@ -101,7 +101,7 @@ func NewReader(config ReaderConfig) (*Reader, error) {
 func (r *Reader) ReadTraces(traces ptrace.Traces) []Record {
 	reader := dialect.NewReader(&r.settings)
 	defer reader.Close()
-	w := newWorkspace()
+	w := newWorkspace(0)
 	defer w.release()
 	records := make([]Record, 0, traces.SpanCount())
 	for _, resource := range traces.ResourceSpans().All() {
@@ -122,7 +122,7 @@ func (r *Reader) ReadTraces(traces ptrace.Traces) []Record {
 func (r *Reader) ReadLogs(logs plog.Logs) []Record {
 	reader := dialect.NewReader(&r.settings)
 	defer reader.Close()
-	w := newWorkspace()
+	w := newWorkspace(0)
 	defer w.release()
 	var records []Record
 	for _, resource := range logs.ResourceLogs().All() {

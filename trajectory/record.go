@@ -104,9 +104,9 @@ func isAgentActivity(f *facts.Facts) bool {
 
 // ParseRecord reads what [Record.Bytes] returned, and keeps data, which must not change.
 func ParseRecord(data []byte) (Record, error) {
-	w := newWorkspace()
+	w := newWorkspace(1)
 	defer w.release()
-	f := &w.newNodes(1)[0].Facts
+	f := &w.nodes[0].Facts
 	if err := decode(&w.codec, data, f); err != nil {
 		return Record{}, err
 	}

@@ -88,12 +88,9 @@ func (n *node) overlaps(other *node) bool {
 	return n.Start == other.Start || n.Start+clockRounding < other.End && other.Start+clockRounding < n.End
 }
 
+// growTree decodes the records into the workspace, which has a node for each.
 func growTree(w *workspace, traces []*Trace, arriving func(*Trace) bool) *tree {
-	size := 0
-	for _, trace := range traces {
-		size += trace.Len()
-	}
-	t, unused := &tree{nodes: make([]*node, 0, size)}, w.newNodes(size)
+	t, unused := &tree{nodes: make([]*node, 0, len(w.nodes))}, w.nodes
 	for _, trace := range traces {
 		r := &run{id: trace.ID().String(), trace: trace, finished: trace.Finished(), acts: trace.Acts(), arriving: arriving != nil && arriving(trace)}
 		first := len(t.nodes)

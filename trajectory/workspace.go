@@ -7,31 +7,34 @@ import (
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
 
-// mostReusedNodes keeps one long task from leaving a large workspace behind.
-const mostReusedNodes = 1024
-
 // workspace is memory that reading and resolving reuse. No result may point into it.
 type workspace struct {
 	codec facts.Codec
 	nodes []node
+	pool  *sync.Pool
 }
 
-var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+// Large workspaces are kept apart, or the many short tasks would keep them alive.
+var smallWorkspaces, largeWorkspaces sync.Pool
 
-func newWorkspace() *workspace { return workspaces.Get().(*workspace) }
+const mostSmallNodes = 256
 
-// newNodes returns zero nodes. It is called once for a workspace.
-func (w *workspace) newNodes(count int) []node {
-	w.nodes = slices.Grow(w.nodes, count)[:count]
-	return w.nodes
+// newWorkspace returns one with so many zero nodes.
+func newWorkspace(nodes int) *workspace {
+	pool := &smallWorkspaces
+	if nodes > mostSmallNodes {
+		pool = &largeWorkspaces
+	}
+	w, ok := pool.Get().(*workspace)
+	if !ok {
+		w = &workspace{pool: pool}
+	}
+	w.nodes = slices.Grow(w.nodes[:0], nodes)[:nodes]
+	return w
 }
 
 func (w *workspace) release() {
-	if len(w.nodes) > mostReusedNodes {
-		return
-	}
 	clear(w.nodes)
-	w.nodes = w.nodes[:0]
 	w.codec.Reset()
-	workspaces.Put(w)
+	w.pool.Put(w)
 }

@@ -48,7 +48,7 @@ func (l List) Prompt() (facts.Prompt, []facts.Decision) {
 }
 
 // split finds the assistant's last messages and those after them, and the one
-// before them. last is room for the first two.
+// before them. It builds the two lists in last.
 func (l List) split(end int, last []Message) (asked, fresh []Message, before Message) {
 	answers := 0
 	for i := end - 1; i >= 0; i-- {

@@ -162,10 +162,9 @@ func (c *codec) pairs(number uint64, field *Pairs) {
 		}
 		return
 	}
-	const block = 512
 	size := c.length(majorMap)
 	if cap(c.spare)-len(c.spare) < size {
-		c.spare = make(Pairs, 0, max(size, min(2*cap(c.spare), block)))
+		c.spare = make(Pairs, 0, max(size, 2*cap(c.spare)))
 	}
 	start := len(c.spare)
 	for range size {
