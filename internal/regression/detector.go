@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"time"
 )
 
 const (
@@ -30,6 +31,7 @@ type state struct {
 	Fed     int
 	Block   []Task
 	Lineup  lineup
+	Cases   recentCases
 	Watches []*watch
 }
 
@@ -80,11 +82,15 @@ func (d *Detector) playBlock() {
 		}
 	}
 	r.noteTraffic(counts, r.now)
+	d.acceptPeers(r.now)
 	d.forget()
 	for i, task := range s.Block {
+		if variants[i] == nil || s.Cases.isRepeat(&task, variants[i]) {
+			continue
+		}
 		for _, o := range task.Observations {
-			if w := d.watchOf(o.Series); w != nil && variants[i] != nil {
-				w.samples = append(w.samples, sample{variants[i], o.Value, o.Definition})
+			if w := d.watchOf(o.Series); w != nil {
+				w.samples = append(w.samples, sample{variants[i], o.Value, o.Definition, o.Unsure})
 			}
 		}
 	}
@@ -92,6 +98,7 @@ func (d *Detector) playBlock() {
 	for _, w := range s.Watches {
 		if len(w.samples) > 0 {
 			w.settleDefinition(s.Fed)
+			w.settleSight(s.Fed)
 			w.play(r, perWeight*w.weight())
 			w.samples = w.samples[:0]
 		}
@@ -102,6 +109,27 @@ func (d *Detector) alarmed(v *variant) bool {
 	return slices.ContainsFunc(d.state.Watches, func(w *watch) bool {
 		return w.Arms[v.ID] != nil && w.Arms[v.ID].Worse.firing() && w.Present.current(d.state.Fed)
 	})
+}
+
+// acceptPeers stops comparing what has stayed worse beside the baseline for AcceptAfter. It is there to stay.
+func (d *Detector) acceptPeers(now time.Time) {
+	l := &d.state.Lineup
+	for _, v := range l.Variants {
+		if l.Pinned || !l.isCandidate(v) || v.alone() {
+			continue
+		}
+		if slices.ContainsFunc(d.state.Watches, func(w *watch) bool {
+			a := w.Arms[v.ID]
+			return a != nil && a.Worse.firing() && w.Present.current(d.state.Fed) && now.Sub(a.Worse.Since) >= d.config.AcceptAfter
+		}) && v.Present.current(l.Tasks) {
+			v.Peer, v.Superseded = true, true
+			for _, w := range d.state.Watches {
+				if a := w.Arms[v.ID]; a != nil {
+					a.Worse = evidence{}
+				}
+			}
+		}
+	}
 }
 
 // watchOf returns nil where there is no room for another.
@@ -127,15 +155,39 @@ func newWatch(series Series, fed int) *watch {
 	return &watch{Series: series, Present: presence{Last: fed - blockSize}, Arms: map[int]*arm{}}
 }
 
-// settleDefinition starts afresh once the old definition has gone, unless that
-// would silence an alarm. It leaves out samples by any other definition.
+// restart forgets the past, unless that would silence an alarm.
+func (w *watch) restart(fed int) {
+	if !w.firing() {
+		fresh := newWatch(w.Series, fed)
+		fresh.Definition, fresh.samples = w.Definition, w.samples
+		*w = *fresh
+	}
+}
+
+// settleSight starts afresh when far fewer tasks are unsure than before, as when
+// content capture comes back on. Failures that were hidden until then are not new.
+func (w *watch) settleSight(fed int) {
+	if !w.Kind.isOverall() {
+		return
+	}
+	for _, s := range w.samples {
+		var unsure float64
+		if s.unsure {
+			unsure = 1
+		}
+		w.UnsurePast.add(w.Kind, unsure, pastMemory)
+		w.UnsureNow.add(w.Kind, unsure, 3*blockSize)
+	}
+	if w.UnsurePast.mean()-w.UnsureNow.mean() > sightGain {
+		w.restart(fed)
+	}
+}
+
+// settleDefinition starts afresh once the old definition has gone. It leaves out samples by any other.
 func (w *watch) settleDefinition(fed int) {
 	if !slices.ContainsFunc(w.samples, func(s sample) bool { return s.definition == w.Definition }) {
-		samples := w.samples
-		if !w.firing() {
-			*w = *newWatch(w.Series, fed)
-		}
-		w.samples, w.Definition = samples, samples[len(samples)-1].definition
+		w.restart(fed)
+		w.Definition = w.samples[len(w.samples)-1].definition
 	}
 	w.samples = slices.DeleteFunc(w.samples, func(s sample) bool { return s.definition != w.Definition })
 }

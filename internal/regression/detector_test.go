@@ -19,11 +19,13 @@ type story struct {
 	t          *testing.T
 	random     *rand.Rand
 	now        time.Time
+	series     Series
 	definition string
+	unsure     bool
 }
 
 func newStory(t *testing.T, config Config) *story {
-	return &story{Detector: New(config), t: t, random: rand.New(rand.NewPCG(1, 2)), now: epoch}
+	return &story{Detector: New(config), t: t, random: rand.New(rand.NewPCG(1, 2)), now: epoch, series: Series{KindRule, "rule"}}
 }
 
 type traffic struct {
@@ -38,7 +40,7 @@ func (s *story) run(tasks int, mix ...traffic) {
 	for i := range tasks {
 		s.now = s.now.Add(time.Second)
 		t := mix[i%len(mix)]
-		s.Feed(Task{Setup: t.Setup, At: s.now, Observations: []Observation{{Series{KindRule, "rule"}, chance(t.failure, s.random), s.definition}}})
+		s.Feed(Task{Setup: t.Setup, At: s.now, Observations: []Observation{{s.series, chance(t.failure, s.random), s.definition, s.unsure}}})
 	}
 }
 
@@ -195,7 +197,7 @@ func TestSmallOrImpossibleCostsRaiseNothing(t *testing.T) {
 func TestRestoredDetectorGoesOnAlike(t *testing.T) {
 	steady, restarted, random := New(DefaultConfig()), New(DefaultConfig()), rand.New(rand.NewPCG(1, 2))
 	for i := range 2000 {
-		c := canary(0.3, conditions{"2", 0.3, 2, 2})(i-500, random)
+		c := canary(0.3, conditions{"2", 0.3, 2, 2, 0})(i-500, random)
 		task := Task{Setup: Setup{Version: c.version}, At: epoch, Observations: twentySeries(c, random)}
 		steady.Feed(task)
 		if restarted.Feed(task); i%37 == 0 {
@@ -221,7 +223,7 @@ func TestStateIsBounded(t *testing.T) {
 			{Series: Series{KindTool, name}}, {Series: Series{Kind: KindClean}},
 		}})
 	}
-	if saved, err := d.Save(); err != nil || len(saved) > 100_000 {
+	if saved, err := d.Save(); err != nil || len(saved) > 200_000 {
 		t.Errorf("the state has %d bytes, and %v", len(saved), err)
 	}
 }

@@ -85,6 +85,14 @@ func (l *level) add(kind Kind, value, memory float64) {
 	l.Sum += value
 }
 
+// residual is how far a value is from the mean, on the scale that bets use.
+func (l level) residual(kind Kind, value float64) float64 {
+	if kind.isAmount() && l.Sum > 0 {
+		return min(value/l.mean(), amountCeiling) - 1
+	}
+	return value - l.mean()
+}
+
 // betAgainstPast multiplies in the payouts of a value, at the odds that the past gives.
 func (p *perBet) betAgainstPast(kind Kind, value float64, past level) {
 	if past.N < leastPast || kind.isAmount() && past.Sum == 0 {

@@ -32,13 +32,17 @@ func (d *Detector) Findings() (findings []Finding) {
 			if a.Past.N > 0 {
 				past, weight = past+v.Share*a.Past.mean(), weight+v.Share
 			}
-			if b := w.Arms[baseline.ID]; l.isCandidate(v) && a.Comparison != "" && b != nil {
+			reference := l.referenceOf(v)
+			if b := w.Arms[reference.ID]; l.isCandidate(v) && a.Comparison != "" && b != nil {
 				expected := b.Recent
 				if v.alone() {
 					expected = b.Past
 				}
 				f := w.finding(a.Comparison, &a.Worse, alpha*(1-driftShare), expected.mean(), a.Recent.mean())
-				f.Baseline, f.Candidate = baseline.Setup, v.Setup
+				f.Baseline, f.Candidate = reference.Setup, v.Setup
+				if v.Peer && !l.Pinned && reference.Present.current(l.Tasks) {
+					f.Comparison = ComparisonPeer
+				}
 				findings = append(findings, f)
 			}
 		}

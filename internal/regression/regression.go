@@ -60,12 +60,16 @@ type Observation struct {
 	// Definition identifies how the value is measured, such as a rule's version.
 	// A series starts afresh when it changes.
 	Definition string `json:",omitempty"`
+	// Unsure marks a 0 that more evidence might have made a 1.
+	Unsure bool `json:",omitempty"`
 }
 
 // Task is what is known of one task. It has at most one observation of a series.
 type Task struct {
 	Setup
 	At time.Time
+	// Case identifies the case that it is a trial of, or is 0.
+	Case uint64 `json:",omitempty"`
 	// Late marks more news of a task that was fed before, such as its outcome.
 	Late         bool `json:",omitempty"`
 	Observations []Observation
@@ -80,6 +84,8 @@ const (
 	ComparisonCanary Comparison = "canary"
 	// ComparisonCutover is with the baseline's tasks from before it stopped.
 	ComparisonCutover Comparison = "cutover"
+	// ComparisonPeer is a canary's, for a set-up that has always run beside the baseline and may have other work.
+	ComparisonPeer Comparison = "peer"
 	// ComparisonDrift is of each version with its own past.
 	ComparisonDrift Comparison = "drift"
 )

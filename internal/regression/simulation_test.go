@@ -2,6 +2,7 @@ package regression
 
 import (
 	"flag"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -18,9 +19,10 @@ var epoch = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 type conditions struct {
 	version                 string
 	failure, errors, dearer float64
+	caseKey                 uint64
 }
 
-func usual(version string) conditions { return conditions{version, 0.05, 1, 1} }
+func usual(version string) conditions { return conditions{version, 0.05, 1, 1, 0} }
 
 // agent makes the observations of one task.
 type agent func(c conditions, random *rand.Rand) []Observation
@@ -76,7 +78,7 @@ func canary(share float64, candidate conditions) scenario {
 // sharedDrift takes both versions from 2% to 15% failures, and the canary from 5% to 80% of the tasks.
 func sharedDrift(task int, random *rand.Rand) conditions {
 	progress := float64(task) / horizon
-	c := conditions{"1", 0.02 + 0.13*progress, 1 + 2*progress, 1 + progress}
+	c := conditions{"1", 0.02 + 0.13*progress, 1 + 2*progress, 1 + progress, 0}
 	if random.Float64() < 0.05+0.75*progress {
 		c.version = "2"
 	}
@@ -88,7 +90,7 @@ func firstAlarm(a agent, s scenario, from, to int, seed uint64, wanted func(Find
 	d, random := New(DefaultConfig()), rand.New(rand.NewPCG(seed, 6))
 	for i := from; i < to; i++ {
 		c := s(i, random)
-		d.Feed(Task{Setup: Setup{Version: c.version}, At: epoch.Add(time.Duration(i) * time.Second), Observations: a(c, random)})
+		d.Feed(Task{Setup: Setup{Version: c.version}, Case: c.caseKey, At: epoch.Add(time.Duration(i) * time.Second), Observations: a(c, random)})
 		// Findings is the slow part, and has no alarm unless a series is firing.
 		if (i+1)%blockSize == 0 && slices.ContainsFunc(d.state.Watches, (*watch).firing) &&
 			slices.ContainsFunc(d.Findings(), func(f Finding) bool { return f.Active() && wanted(f) }) {
@@ -105,8 +107,9 @@ var agents = []struct {
 	agent
 }{{"one rate", oneRate}, {"20 series", twentySeries}}
 
+func anyAlarm(Finding) bool { return true }
+
 func TestSimulatedFalseAlarms(t *testing.T) {
-	anyAlarm := func(Finding) bool { return true }
 	for _, test := range []struct {
 		name     string
 		scenario scenario
@@ -137,7 +140,7 @@ func TestSimulatedFalseAlarms(t *testing.T) {
 }
 
 func TestSimulatedDelays(t *testing.T) {
-	worse, sameVersion := conditions{"2", 0.10, 1, 1}, conditions{"1", 0.10, 1, 1}
+	worse, sameVersion := conditions{"2", 0.10, 1, 1, 0}, conditions{"1", 0.10, 1, 1, 0}
 	for _, test := range []struct {
 		name     string
 		scenario scenario
@@ -150,9 +153,9 @@ func TestSimulatedDelays(t *testing.T) {
 		{"cut-over", canary(1, worse), 5000, KindSuccess, [2]int{400, 600}},
 		{"cut-over after 500 tasks", canary(1, worse), 500, KindSuccess, [2]int{1000, never}},
 		{"no version change", canary(1, sameVersion), 5000, KindSuccess, [2]int{1000, 1200}},
-		{"canary at 30%", canary(0.2, conditions{"2", 0.3, 1, 1}), 0, KindSuccess, [2]int{300, 400}},
-		{"canary that costs 50% more", canary(0.2, conditions{"2", 0.05, 1, 1.5}), 0, KindCost, [2]int{0, 4000}},
-		{"cut-over that costs 50% more", canary(1, conditions{"2", 0.05, 1, 1.5}), 5000, KindCost, [2]int{0, 1000}},
+		{"canary at 30%", canary(0.2, conditions{"2", 0.3, 1, 1, 0}), 0, KindSuccess, [2]int{300, 400}},
+		{"canary that costs 50% more", canary(0.2, conditions{"2", 0.05, 1, 1.5, 0}), 0, KindCost, [2]int{0, 4000}},
+		{"cut-over that costs 50% more", canary(1, conditions{"2", 0.05, 1, 1.5, 0}), 5000, KindCost, [2]int{0, 1000}},
 	} {
 		for i, a := range agents {
 			if test.most[i] == 0 {
@@ -188,5 +191,56 @@ func report(t *testing.T, met bool, format string, args ...any) {
 	t.Helper()
 	if t.Logf(format, args...); !met {
 		t.Fail()
+	}
+}
+
+func TestSimulatedBursts(t *testing.T) {
+	for _, test := range []struct {
+		length int
+		named  bool
+		// mostLate is the share of runs that may have a false alarm once the pattern is learnt.
+		mostLate float64
+	}{{8, true, 0.1}, {100, true, 0.1}, {8, false, 0.1}, {30, false, 0.3}, {100, false, 0.6}} {
+		t.Run(fmt.Sprintf("of %d, with case ids %t", test.length, test.named), func(t *testing.T) {
+			n, early, late, delays := min(*runs, 200), 0, 0, []int{}
+			for seed := range uint64(n) {
+				var now int
+				clocked := func(after conditions) scenario {
+					return inBursts(test.length, test.named, func(task int, random *rand.Rand) conditions {
+						now = task
+						return canary(1, after)(task, random)
+					})
+				}
+				afterChange := func(Finding) bool { return now >= 0 }
+				if firstAlarm(oneRate, clocked(usual("2")), -5000, 0, seed, anyAlarm) != never {
+					early++
+				}
+				if firstAlarm(oneRate, clocked(usual("2")), -5000, horizon-5000, seed, afterChange) != never {
+					late++
+				}
+				delays = append(delays, firstAlarm(oneRate, clocked(conditions{"2", 0.2, 1, 1, 0}), -5000, horizon-5000, seed, afterChange))
+			}
+			slices.Sort(delays)
+			report(t, float64(late) <= test.mostLate*float64(n) && delays[n/2] != never,
+				"of %d runs, %d alarmed falsely in the first 5000 tasks and %d later; four times the failures took a median of %s", n, early, late, inTasks(delays[n/2]))
+		})
+	}
+}
+
+// inBursts gives each run of so many tasks one kind of work. Kinds fail 5% of the time on
+// average, most of them far less and some far more. Named ones are cases.
+func inBursts(length int, named bool, s scenario) scenario {
+	var kind uint64
+	var difficulty float64
+	left := 0
+	return func(task int, random *rand.Rand) conditions {
+		if left--; left < 0 {
+			left, kind, difficulty = length-1, random.Uint64(), 0.2+2.4*chance(1.0/3, random)*random.ExpFloat64()
+		}
+		c := s(task, random)
+		if c.failure *= difficulty; named {
+			c.caseKey = kind
+		}
+		return c
 	}
 }

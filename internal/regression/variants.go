@@ -20,6 +20,8 @@ const (
 	// A release that has run alone and raised no alarm becomes the baseline
 	// after probation tasks, or after leastProbation if the next one arrives.
 	probation, leastProbation = 5000, 200
+	// A set-up that is among an agent's first outset tasks is no change.
+	outset = 3 * blockSize
 )
 
 // presence tells whether something still occurs. Its clock is a count of tasks.
@@ -46,8 +48,10 @@ type variant struct {
 	Share float64
 	// Stake is its part of the allowance for false alarms. It is 0 until it counts as a release.
 	Stake float64
-	// Superseded marks one that came before the baseline, and so is no candidate.
+	// Superseded marks one that came before the baseline or was accepted, and so is no candidate.
 	Superseded bool
+	// Peer marks one that belongs beside the baseline, such as a second model for other work.
+	Peer bool `json:",omitempty"`
 	// AloneSince is set while too few of the baseline's tasks run beside it to compare with.
 	AloneSince time.Time `json:",omitzero"`
 	AloneTasks int
@@ -97,6 +101,26 @@ func (l *lineup) baseline() *variant {
 
 func (l *lineup) isCandidate(v *variant) bool {
 	return v.ID != l.Baseline && v.Stake > 0 && (l.Pinned || !v.Superseded)
+}
+
+// referenceOf is what a variant is compared with: the baseline, or the peer that is more like it.
+func (l *lineup) referenceOf(v *variant) *variant {
+	best := l.baseline()
+	for _, other := range l.Variants {
+		if other.Peer && !v.Peer && v.differences(other) < v.differences(best) {
+			best = other
+		}
+	}
+	return best
+}
+
+func (v *variant) differences(other *variant) (n int) {
+	for i, value := range v.parts() {
+		if *value != *other.parts()[i] {
+			n++
+		}
+	}
+	return n
 }
 
 func (l *lineup) noteParts(block []Task) {
@@ -188,8 +212,20 @@ func (l *lineup) chooseBaseline(config Config, counts map[*variant]int, alarmed 
 func isNewRelease(v *variant) bool { return v.Stake == 0 && v.Present.Count >= leastTasks }
 
 func (l *lineup) setBaseline(baseline *variant) {
+	// What does other work than the new baseline, in its version, is a peer of it.
+	work := func(v *variant) *variant {
+		if v.Peer {
+			return v
+		}
+		return l.referenceOf(v)
+	}
+	peers := map[*variant]bool{}
 	for _, v := range l.Variants {
-		v.Superseded = l.Baseline != 0 && (v.ID < baseline.ID || v.ID == l.Baseline)
+		peers[v] = l.Baseline != 0 && v.Version == baseline.Version && work(v) != work(baseline)
+	}
+	for _, v := range l.Variants {
+		v.Peer = peers[v]
+		v.Superseded = l.Baseline != 0 && (v.ID < baseline.ID || v.ID == l.Baseline || v.Peer)
 		v.AloneSince, v.AloneTasks = time.Time{}, 0
 	}
 	l.Baseline = baseline.ID
@@ -209,12 +245,14 @@ func (l *lineup) noteTraffic(counts map[*variant]int, now time.Time) {
 				l.Releases++
 			}
 			v.Stake = math.Pow(max(l.Releases, 1), -1.5)
+			v.Peer = v.Peer || v != baseline && v.Version == baseline.Version && v.Present.First < outset
 		}
 		if v == baseline || counts[v] == 0 {
 			continue
 		}
-		outnumbered := counts[v] > 9*counts[baseline] && counts[v] >= blockSize/2
-		if !outnumbered && l.Tasks-baseline.Present.Last < 10*blockSize {
+		reference := l.referenceOf(v)
+		outnumbered := counts[v] > 9*counts[reference] && counts[v] >= blockSize/2
+		if !outnumbered && l.Tasks-reference.Present.Last < 10*blockSize {
 			v.AloneSince = time.Time{}
 			continue
 		}

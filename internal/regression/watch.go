@@ -10,6 +10,8 @@ const (
 	// openingShare is the part of a release's stake that is bet on its being
 	// worse from the start. The rest trickles in, for one that turns worse later.
 	openingShare = 0.85
+	// sightGain is a fall in the share of unsure tasks that chance does not explain.
+	sightGain = 0.25
 )
 
 // watch is the state of one series.
@@ -19,6 +21,9 @@ type watch struct {
 	Present    presence
 	Recent     level
 	Drift      evidence
+	Bursts     burstiness
+	// UnsurePast and UnsureNow are the share of samples that are unsure.
+	UnsurePast, UnsureNow level `json:",omitzero"`
 	// Arms are by the variant's ID.
 	Arms map[int]*arm
 
@@ -39,6 +44,7 @@ type sample struct {
 	variant    *variant
 	value      float64
 	definition string
+	unsure     bool
 }
 
 // round is what all series share in one block.
@@ -84,12 +90,16 @@ func (w *watch) play(r round, alpha float64) {
 			a.Past = level{}
 		}
 	}
+	tasksPerTask := w.Bursts.tasksPerTask()
 	for _, v := range r.Variants {
 		if r.isCandidate(v) {
-			w.compare(r, v, trickle, 1/(alpha*(1-driftShare)))
+			w.compare(r, v, trickle, 1/(alpha*(1-driftShare)), tasksPerTask)
 		}
 	}
-	w.Drift.settle(trickle, w.betOnDrift(r.Baseline), 1/(alpha*driftShare), r.now)
+	w.Drift.settle(trickle, w.betOnDrift(r.Baseline).tempered(tasksPerTask), 1/(alpha*driftShare), r.now)
+	if w.Drift.firing() {
+		w.Bursts.interrupt()
+	}
 	for _, s := range w.samples {
 		a := w.arm(s.variant.ID)
 		w.Recent.add(w.Kind, s.value, recentMemory)
@@ -97,12 +107,13 @@ func (w *watch) play(r round, alpha float64) {
 		// A regression must not become the past that it is measured by.
 		if !w.Drift.firing() {
 			a.Past.add(w.Kind, s.value, pastMemory)
+			w.Bursts.add(a.Past.residual(w.Kind, s.value))
 		}
 	}
 }
 
 // compare bets that a candidate is worse than the baseline.
-func (w *watch) compare(r round, candidate *variant, trickle, threshold float64) {
+func (w *watch) compare(r round, candidate *variant, trickle, threshold, tasksPerTask float64) {
 	values := w.values(candidate.ID)
 	if len(values) == 0 {
 		return
@@ -112,11 +123,11 @@ func (w *watch) compare(r round, candidate *variant, trickle, threshold float64)
 		stake += openingShare
 	}
 	// A standing alarm keeps its name, so that nobody is paged for it twice.
-	comparison := ComparisonCanary
-	past := w.arm(r.Baseline).Past
+	comparison, reference := ComparisonCanary, r.referenceOf(candidate).ID
+	past := w.arm(reference).Past
 	switch {
 	case !candidate.alone():
-		payout = betSideBySide(w.Kind, w.values(r.Baseline), values)
+		payout = betSideBySide(w.Kind, w.values(reference), values)
 	case a.Worse.firing():
 		for _, value := range values {
 			payout.betAgainstPast(w.Kind, value, past)
@@ -132,7 +143,7 @@ func (w *watch) compare(r round, candidate *variant, trickle, threshold float64)
 	if !a.Worse.firing() {
 		a.Comparison = comparison
 	}
-	a.Worse.settle(stake*candidate.Stake, payout, threshold, r.now)
+	a.Worse.settle(stake*candidate.Stake, payout.tempered(tasksPerTask), threshold, r.now)
 }
 
 // betOnDrift bets that tasks are worse than their own variant's past, so that

@@ -27,6 +27,7 @@ type arrival struct {
 	AgentKey
 	setup                        regression.Setup
 	at                           time.Time
+	caseKey                      uint64
 	firstClose, firstOutcome     bool
 	verdict, outcome             string
 	steps                        uint32
@@ -65,7 +66,7 @@ func (db *DB) nextStretch(ctx context.Context, settle time.Duration) (s stretch,
 func (db *DB) arrivals(ctx context.Context, s stretch) (all []arrival, err error) {
 	var a arrival
 	err = db.each(ctx, "new arrivals", fmt.Sprintf(`
-		SELECT namespace, agent, version, model, prompt_hash, tool_set_hash, arrived_at,
+		SELECT namespace, agent, version, model, prompt_hash, tool_set_hash, arrived_at, case_key,
 			toBool(arrived_at = first_closed_at), toBool(arrived_at = first_outcome_at),
 			verdict, outcome, step_count, cost_usd, policy, rules, rule_versions, results, calls, calls_failed
 		FROM {db}.arrivals
@@ -78,7 +79,7 @@ func (db *DB) arrivals(ctx context.Context, s stretch) (all []arrival, err error
 		LIMIT 1 BY arrived_at, task_key
 		SETTINGS join_use_nulls = 0`, "is_task AND arrived_at > "+sqlTime(s.after)+" AND arrived_at <= "+sqlTime(s.until)),
 		[]any{
-			&a.Namespace, &a.Agent, &a.setup.Version, &a.setup.Model, &a.setup.Prompt, &a.setup.Tools, &a.at, &a.firstClose, &a.firstOutcome,
+			&a.Namespace, &a.Agent, &a.setup.Version, &a.setup.Model, &a.setup.Prompt, &a.setup.Tools, &a.at, &a.caseKey, &a.firstClose, &a.firstOutcome,
 			&a.verdict, &a.outcome, &a.steps, &a.cost, &a.policy, &a.rules, &a.ruleVersions, &a.results, &a.calls, &a.callsFailed,
 		},
 		func() error {
@@ -91,11 +92,12 @@ func (db *DB) arrivals(ctx context.Context, s stretch) (all []arrival, err error
 // news is what a detector has not been told of the task yet: its success once
 // that is known, and all else at its first close.
 func (a *arrival) news() regression.Task {
-	task := regression.Task{Setup: a.setup, At: a.at, Late: !a.firstClose}
+	task := regression.Task{Setup: a.setup, At: a.at, Case: a.caseKey, Late: !a.firstClose}
 	task.Version, task.Model = termtext.Clip(task.Version, maxNameLength), termtext.Clip(task.Model, maxNameLength)
 	observe := func(kind regression.Kind, name string, value float64, definition string) {
 		series := regression.Series{Kind: kind, Name: name}
-		task.Observations = append(task.Observations, regression.Observation{Series: series, Value: value, Definition: definition})
+		unsure := (kind == regression.KindClean || kind == regression.KindSuccess) && value == 0 && a.verdict == string(rules.ResultUnknown)
+		task.Observations = append(task.Observations, regression.Observation{Series: series, Value: value, Definition: definition, Unsure: unsure})
 	}
 	policy, failed := strconv.FormatUint(a.policy, 16), a.verdict == string(rules.ResultFail)
 	if a.firstOutcome {
@@ -104,9 +106,8 @@ func (a *arrival) news() regression.Task {
 	if !a.firstClose {
 		return task
 	}
-	if failed || a.verdict == string(rules.ResultPass) {
-		observe(regression.KindClean, "", oneIf(failed), policy)
-	}
+	// Missing evidence makes passes unknown and leaves failures, so to leave those out would look like a regression.
+	observe(regression.KindClean, "", oneIf(failed), policy)
 	for i, result := range a.results {
 		if broken := result == string(rules.ResultFail); broken || result == string(rules.ResultPass) {
 			observe(regression.KindRule, a.rules[i], oneIf(broken), a.ruleVersions[i])

@@ -165,3 +165,19 @@ func TestWindowFollowsRevisions(t *testing.T) {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
+
+func TestLosingContentIsNoRegression(t *testing.T) {
+	s := startServer(t)
+	var tasks []Revision
+	for id := range 2000 {
+		task := closedTranscript(id, "1", id%10 == 0, trajectory.OutcomeUnknown)
+		if id >= 500 && id%10 != 0 {
+			task.Judgement.Result = rules.ResultUnknown
+		}
+		tasks = append(tasks, task)
+	}
+	db := s.open()
+	s.check(db.Insert(t.Context(), spantest.Epoch, tasks, nil))
+	s.check(db.FeedDetectors(t.Context(), 0, usualDetector))
+	s.want("SELECT active, round(observed, 1) FROM tracewarden.regression_evidence WHERE series = 'clean'", "false\t0.9")
+}
