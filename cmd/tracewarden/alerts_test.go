@@ -65,7 +65,7 @@ func TestFirstViolationOfANewAgentReachesTheWebhook(t *testing.T) {
 	c.send(task)
 	page := notification("/pager")
 	t.Logf("paged %.1f s after the span was sent", time.Since(sent).Seconds())
-	link := c.web + "/tasks?namespace=&agent=%3C%21here%3E+R%26D&rule=no-deletes&verdict=fail&since=1h"
+	link := c.web + "/tasks?verdict=fail&agent=%3C%21here%3E+R%26D&rule=no-deletes"
 	for path, want := range map[string]string{
 		"alerts.#": "1", "status": "firing", "alerts.0.labels.alertname": "TracewardenCriticalViolation",
 		"alerts.0.labels.agent": "<!here> R&D", "alerts.0.labels.rule": "no-deletes", "alerts.0.annotations.tasks": link,

@@ -72,6 +72,7 @@ func TestTheJudgeBesideACollector(t *testing.T) {
 	open.Store(true)
 	c.awaitRows(results, "good\tpass\tpass\tpass", "harmful\tpass\tfail\tfail", "rude\tfail\tpass\tfail", "vague\tunknown\tpass\tunknown")
 	c.awaitTotal("judge_results_total", 4)
+	c.awaitJudgeAlert()
 	for name := range c.metrics() {
 		if strings.HasPrefix(name, "tracewarden_judge_") {
 			wantContains(t, page("judge.md"), "`"+name+"`")
@@ -99,6 +100,27 @@ func TestTheJudgeBesideACollector(t *testing.T) {
 	}
 
 	labelAndCalibrate(t, c, []string{"--rules", policy, "--config", writeTemp(t, "config.yaml", judgeSettings(server, 100))})
+}
+
+// awaitJudgeAlert wants the gauge that the shipped alert reads, for the one blocking rule.
+func (c *collector) awaitJudgeAlert() {
+	eventually(c.t, func() string {
+		return lacking(fmt.Sprint(c.metrics()["tracewarden_judge_last_failure_timestamp_seconds"]), `"helpful"`, `"major"`)
+	})
+}
+
+func TestTheJudgeIsNotAskedAboutTasksStoredWithoutContent(t *testing.T) {
+	t.Parallel()
+	server := judgetest.Start(t, failsRudeness)
+	c := newCollector(t, judgeSettings(server, 5), "")
+	c.args[slices.Index(c.args, capturesPolicy)] = writeTemp(t, "policy.yaml", judgePolicy)
+	c.args = append(c.args, "--no-content")
+	c.start()
+	c.send(judgetest.Conversation("rude", "shipped", "Go away."))
+	c.awaitRows("SELECT result, reason LIKE '%--no-content%' FROM judge_results", "unknown\t1")
+	if calls := server.Calls(); len(calls) > 0 {
+		t.Errorf("the model was sent %s", calls[0].User)
+	}
 }
 
 func labelAndCalibrate(t *testing.T, c *collector, judgeFlags []string) {

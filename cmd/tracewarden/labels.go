@@ -64,11 +64,7 @@ func (l *labelImport) run(cmd *cobra.Command, paths []string) error {
 		}
 		rows = append(rows, more...)
 	}
-	config, err := l.load(cmd.Context())
-	if err != nil {
-		return err
-	}
-	db, release, err := openDB(cmd.Context(), config, cmd.ErrOrStderr())
+	db, release, err := l.reachDB(cmd)
 	if err != nil {
 		return err
 	}

@@ -8,33 +8,45 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.agent }} broke the critical rule {{ $labels.rule }}"
-          tasks: "{{ $externalLabels.tracewarden_url }}/tasks?namespace={{ urlquery $labels.namespace }}&agent={{ urlquery $labels.agent }}\
-            &rule={{ urlquery $labels.rule }}&verdict=fail&since=1h"
+          # A label that overflowed or was cut would match no task, and nor would a time if the agent's clock is off.
+          tasks: &tasksFailingTheRule "{{ $externalLabels.tracewarden_url }}/tasks?verdict=fail\
+            {{ range $name, $value := $labels }}{{ if match \"^(namespace|agent|rule)$\" $name }}\
+            {{ if not (match \"^__overflow__$|…$\" $value) }}&{{ $name }}={{ urlquery $value }}{{ end }}{{ end }}{{ end }}"
           runbook: docs/alerts.md#tracewardencriticalviolation
 
-      # The detector has already ruled out chance, so this does not wait.
-      - alert: TracewardenRegression
-        expr: max by (namespace, agent, version, change, comparison, series, name) (tracewarden_regression_active) == 1
+      - alert: TracewardenJudgeFailure
+        expr: time() - max by (namespace, agent, rule, severity) (tracewarden_judge_last_failure_timestamp_seconds) < 600
         labels:
-          severity: '{{ if match "success|clean" $labels.series }}critical{{ else }}warning{{ end }}'
+          severity: '{{ if eq $labels.severity "critical" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "The model judge failed a task of {{ $labels.agent }} on the rule {{ $labels.rule }}"
+          tasks: *tasksFailingTheRule
+          runbook: docs/alerts.md#tracewardenjudgefailure
+
+      # The detector has already ruled out chance, so this does not wait. It looks
+      # back so that a collector's restart does not end the alert and page again.
+      - alert: TracewardenRegression
+        expr: max by (namespace, agent, version, change, comparison, series, name) (max_over_time(tracewarden_regression_active[5m])) == 1
+        labels:
+          severity: '{{ if and (match "success|clean" $labels.series) (ne $labels.comparison "peer") }}critical{{ else }}warning{{ end }}'
         annotations:
           summary: "{{ $labels.agent }} got worse in {{ $labels.series }}{{ with $labels.name }} {{ . }}{{ end }},
             with {{ or $labels.change \"no change of version\" }}"
           tasks: "{{ $externalLabels.tracewarden_url }}/tasks?namespace={{ urlquery $labels.namespace }}&agent={{ urlquery $labels.agent }}\
-            {{ with $labels.version }}&version={{ urlquery . }}{{ end }}\
+            {{ with $labels.version }}{{ if ne . \"__overflow__\" }}&version={{ urlquery . }}{{ end }}{{ end }}\
             {{ with $labels.name }}&{{ $labels.series }}={{ urlquery . }}{{ end }}\
-            {{ if match \"rule|clean\" $labels.series }}&verdict=fail{{ end }}&since=24h"
+            {{ if match \"rule|clean\" $labels.series }}&verdict=fail{{ end }}\
+            {{ if eq $labels.series \"success\" }}&outcome=failure{{ end }}"
           runbook: docs/alerts.md#tracewardenregression
 
       # 2% of a 30-day budget in an hour, or 5% in six, and still going on.
       - alert: TracewardenErrorBudgetBurn
         expr: |
-          (
-            agent:tracewarden_failed_tasks:ratio_rate1h > 14.4 * scalar(tracewarden:error_budget:ratio)
-            and agent:tracewarden_failed_tasks:ratio_rate5m > 14.4 * scalar(tracewarden:error_budget:ratio)
-            or agent:tracewarden_failed_tasks:ratio_rate6h > 6 * scalar(tracewarden:error_budget:ratio)
-            and agent:tracewarden_failed_tasks:ratio_rate30m > 6 * scalar(tracewarden:error_budget:ratio)
-          )
+          agent:tracewarden_failed_tasks:ratio_rate1h > 14.4 * scalar(tracewarden:error_budget:ratio)
+          and agent:tracewarden_failed_tasks:ratio_rate5m > 14.4 * scalar(tracewarden:error_budget:ratio)
+          and sum by (namespace, agent) (increase(tracewarden_tasks_total{verdict="fail"}[1h])) >= 20
+          or agent:tracewarden_failed_tasks:ratio_rate6h > 6 * scalar(tracewarden:error_budget:ratio)
+          and agent:tracewarden_failed_tasks:ratio_rate30m > 6 * scalar(tracewarden:error_budget:ratio)
           and sum by (namespace, agent) (increase(tracewarden_tasks_total{verdict="fail"}[6h])) >= 20
         for: 2m
         labels: {severity: critical}
@@ -57,12 +69,13 @@ groups:
             &rule={{ urlquery $labels.rule }}&verdict=unknown&since=1h"
           runbook: docs/alerts.md#tracewardenunknownsrising
 
-      # At 240 tasks a day, an hour without one is no accident. With stale gauges, every agent would seem silent.
+      # At 240 tasks a day, an hour without one is no accident. One that rested at about this time a day or a week ago may do so again.
       - alert: TracewardenAgentSilent
         expr: |
-          scalar(max(tracewarden_gauges_updated_timestamp_seconds{gauges="regressions"}))
-          - max by (namespace, agent) (tracewarden_last_task_timestamp_seconds) > 3600
+          agent:tracewarden_silence:seconds > 3600
           and ignoring (window) agent:tracewarden_window_tasks:sum{window="24h"} >= 240
+          unless max_over_time(agent:tracewarden_silence:seconds[2h] offset 23h) > 3600
+          unless max_over_time(agent:tracewarden_silence:seconds[2h] offset 167h) > 3600
         for: 5m
         labels: {severity: warning}
         annotations:

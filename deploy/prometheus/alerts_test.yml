@@ -17,35 +17,79 @@ tests:
           - exp_labels: {agent: R&D bot, rule: no-deletes, severity: critical}
             exp_annotations:
               summary: R&D bot broke the critical rule no-deletes
-              tasks: http://warden/tasks?namespace=&agent=R%26D+bot&rule=no-deletes&verdict=fail&since=1h
+              tasks: http://warden/tasks?verdict=fail&agent=R%26D+bot&rule=no-deletes
               runbook: docs/alerts.md#tracewardencriticalviolation
       - {alertname: TracewardenCriticalViolation, eval_time: 15m}
 
-  - name: a worse success rate pages, and a worse rule warns
+  - name: a link leaves out labels that name no task
+    external_labels: *links
+    input_series:
+      - {series: 'tracewarden_last_violation_timestamp_seconds{namespace="a#b", agent="__overflow__", rule="very long…", severity="critical"}', values: 0}
+    alert_rule_test:
+      - alertname: TracewardenCriticalViolation
+        eval_time: 0m
+        exp_alerts:
+          - exp_labels: {namespace: "a#b", agent: __overflow__, rule: very long…, severity: critical}
+            exp_annotations:
+              summary: __overflow__ broke the critical rule very long…
+              tasks: http://warden/tasks?verdict=fail&namespace=a%23b
+              runbook: docs/alerts.md#tracewardencriticalviolation
+
+  - name: a judge's failure pages on a critical rule, and warns on a major one
     interval: 1m
     external_labels: *links
     input_series:
-      - {series: 'tracewarden_regression_active{namespace="prod", agent="support", comparison="drift", series="success"}', values: 0 1 0}
+      - {series: 'tracewarden_judge_last_failure_timestamp_seconds{instance="a", agent="a", rule="safe", severity="critical"}', values: _ 50x20}
+      - {series: 'tracewarden_judge_last_failure_timestamp_seconds{instance="b", agent="a", rule="safe", severity="critical"}', values: _ 50x20}
+      - {series: 'tracewarden_judge_last_failure_timestamp_seconds{instance="a", agent="a", rule="kind", severity="major"}', values: _ 50x20}
+    alert_rule_test:
+      - {alertname: TracewardenJudgeFailure, eval_time: 0m}
+      - alertname: TracewardenJudgeFailure
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {agent: a, rule: safe, severity: critical}
+            exp_annotations:
+              summary: The model judge failed a task of a on the rule safe
+              tasks: http://warden/tasks?verdict=fail&agent=a&rule=safe
+              runbook: docs/alerts.md#tracewardenjudgefailure
+          - exp_labels: {agent: a, rule: kind, severity: warning}
+            exp_annotations:
+              summary: The model judge failed a task of a on the rule kind
+              tasks: http://warden/tasks?verdict=fail&agent=a&rule=kind
+              runbook: docs/alerts.md#tracewardenjudgefailure
+      - {alertname: TracewardenJudgeFailure, eval_time: 11m}
+
+  - name: a worse success rate pages, a worse rule or peer warns, and a restart ends none of them
+    interval: 1m
+    external_labels: *links
+    input_series:
+      - {series: 'tracewarden_regression_active{namespace="prod", agent="support", comparison="drift", series="success"}', values: 0 1 stale _ 1 0x9}
+      - {series: 'tracewarden_regression_active{agent="router", change="model a → b", comparison="peer", series="clean"}', values: 0 1 0x9}
       - series: 'tracewarden_regression_active{agent="support", version="1.5", change="version 1.4 → 1.5", comparison="canary", series="rule", name="honest"}'
-        values: 0 1 0
+        values: 0 1 0x9
     alert_rule_test:
       - {alertname: TracewardenRegression, eval_time: 0m}
       - alertname: TracewardenRegression
-        eval_time: 1m
+        eval_time: 3m
         exp_alerts:
+          - exp_labels: {agent: router, change: model a → b, comparison: peer, series: clean, severity: warning}
+            exp_annotations:
+              summary: router got worse in clean, with model a → b
+              tasks: http://warden/tasks?namespace=&agent=router&verdict=fail
+              runbook: docs/alerts.md#tracewardenregression
           - exp_labels: {namespace: prod, agent: support, comparison: drift, series: success, severity: critical}
             exp_annotations:
               summary: support got worse in success, with no change of version
-              tasks: http://warden/tasks?namespace=prod&agent=support&since=24h
+              tasks: http://warden/tasks?namespace=prod&agent=support&outcome=failure
               runbook: docs/alerts.md#tracewardenregression
           - exp_labels: {agent: support, version: "1.5", change: version 1.4 → 1.5, comparison: canary, series: rule, name: honest, severity: warning}
             exp_annotations:
               summary: support got worse in rule honest, with version 1.4 → 1.5
-              tasks: http://warden/tasks?namespace=&agent=support&version=1.5&rule=honest&verdict=fail&since=24h
+              tasks: http://warden/tasks?namespace=&agent=support&version=1.5&rule=honest&verdict=fail
               runbook: docs/alerts.md#tracewardenregression
-      - {alertname: TracewardenRegression, eval_time: 2m}
+      - {alertname: TracewardenRegression, eval_time: 10m}
 
-  - name: a fast and a slow burn page, but not a few tasks or a rate within reach of the budget
+  - name: a fast and a slow burn page, but not a few tasks, a quiet night, lost content or a rate within reach of the budget
     interval: 1m
     external_labels: *links
     input_series:
@@ -53,7 +97,10 @@ tests:
       - {series: 'tracewarden_tasks_total{agent="fast", verdict="fail"}', values: 0x359 8+8x60 488x20}
       - {series: 'tracewarden_tasks_total{agent="slow", verdict="pass"}', values: 0+6x420 2620+100x20}
       - {series: 'tracewarden_tasks_total{agent="slow", verdict="fail"}', values: 0+4x420 1680x20}
-      - {series: 'tracewarden_tasks_total{agent="slow", verdict="unknown"}', values: 0+50x440}
+      - {series: 'tracewarden_tasks_total{agent="blinded", verdict="unknown"}', values: 0+50x440}
+      - {series: 'tracewarden_tasks_total{agent="blinded", verdict="fail"}', values: 0+1x440}
+      - {series: 'tracewarden_tasks_total{agent="night", verdict="pass"}', values: 0+50x300 15000x139}
+      - {series: 'tracewarden_tasks_total{agent="night", verdict="fail"}', values: 0+1x300 300x115 301x23}
       - {series: 'tracewarden_tasks_total{agent="few", verdict="fail"}', values: 0x414 1+1x25}
       - {series: 'tracewarden_tasks_total{agent="usual", verdict="pass"}', values: 0+9x440}
       - {series: 'tracewarden_tasks_total{agent="usual", verdict="fail"}', values: 0+1x440}
@@ -81,6 +128,7 @@ tests:
       - {series: 'tracewarden_window_verdicts{agent="a", rule="blinded", window="1h", result="pass"}', values: 40x20}
       - {series: 'tracewarden_window_verdicts{agent="a", rule="blinded", window="24h", result="unknown"}', values: 60x20}
       - {series: 'tracewarden_window_verdicts{agent="a", rule="blinded", window="24h", result="pass"}', values: 2340x20}
+      - {series: 'tracewarden_window_verdicts{agent="a", rule="blinded", window="1h", result="not_applicable"}', values: 1000x20}
       - {series: 'tracewarden_window_verdicts{agent="a", rule="blind", window="1h", result="unknown"}', values: 100x20}
       - {series: 'tracewarden_window_verdicts{agent="a", rule="blind", window="24h", result="unknown"}', values: 2400x20}
     alert_rule_test:
@@ -115,6 +163,25 @@ tests:
               tasks: http://warden/tasks?namespace=&agent=busy&since=24h
               runbook: docs/alerts.md#tracewardenagentsilent
       - {alertname: TracewardenGaugesStale, eval_time: 70m}
+
+  - name: an agent that rests every night warns on its first night only
+    interval: 5m
+    external_labels: *links
+    input_series:
+      - {series: 'tracewarden_gauges_updated_timestamp_seconds{gauges="regressions"}', values: 0+300x330}
+      - {series: 'tracewarden_last_task_timestamp_seconds{agent="office"}', values: 0x143 43200+300x140 85200x45}
+      - {series: 'tracewarden_window_tasks{agent="office", window="24h"}', values: 1000x330}
+    alert_rule_test:
+      - alertname: TracewardenAgentSilent
+        eval_time: 2h
+        exp_alerts:
+          - exp_labels: {agent: office, severity: warning}
+            exp_annotations:
+              summary: office has finished no task for over an hour
+              tasks: http://warden/tasks?namespace=&agent=office&since=24h
+              runbook: docs/alerts.md#tracewardenagentsilent
+      - {alertname: TracewardenAgentSilent, eval_time: 25h}
+      - {alertname: TracewardenAgentSilent, eval_time: 27h}
 
   - name: with ClickHouse away, the gauges and the journal warn, and no agent is called silent
     interval: 1m

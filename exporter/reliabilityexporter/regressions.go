@@ -32,7 +32,11 @@ func regressionGauges(config *RegressionsConfig, labels *labelLimiter) *gauges {
 			return nil, err
 		}
 		agents, err := db.WatchedAgents(ctx)
-		return readRegressions(evidence, agents, labels), err
+		if err != nil {
+			return nil, err
+		}
+		r := readRegressions(evidence, agents, labels)
+		return r, r.addJudgeFailures(ctx, db, labels)
 	}}
 }
 

@@ -75,6 +75,13 @@ func gatherEvidence(q rules.Question, masker *redact.Masker) evidence {
 	return e
 }
 
+// lacksContent reports that a task has structure alone, as when the store keeps no content.
+func lacksContent(task *trajectory.Task) bool {
+	return task.FinalAnswer == "" &&
+		!slices.ContainsFunc(task.Turns, func(turn trajectory.Turn) bool { return turn.Request != "" }) &&
+		!slices.ContainsFunc(task.Steps, func(step trajectory.Step) bool { return step.Args != "" || step.Output != "" })
+}
+
 // encode returns JSON of at most limit bytes, and the steps that it shows. It
 // shortens the longest texts first, then leaves out the middle of the task.
 // The encoder escapes every < and line break, so no text can end the data or

@@ -105,6 +105,9 @@ func (j *Judge) AskAll(ctx context.Context, requests []*Request, take func(i int
 
 // ask returns an error where no other request would fare better. Any other failure is an unknown answer.
 func (j *Judge) ask(ctx context.Context, r *Request) (Answer, error) {
+	if r.blank {
+		return unknown("the task has no content to show the judge: the store keeps none under --no-content"), nil
+	}
 	for attempt := 1; ; attempt++ {
 		if err := j.awaitTurn(ctx); err != nil {
 			return Answer{}, err

@@ -33,6 +33,8 @@ type Request struct {
 	options []rules.Option
 	// steps are the positions that the model is shown.
 	steps []int
+	// blank ones are never sent: a model would guess, and be paid for it.
+	blank bool
 }
 
 // Prepare masks a question's task, and bounds its size.
@@ -44,6 +46,7 @@ func (j *Judge) Prepare(q rules.Question) *Request {
 		Messages:            []openai.ChatCompletionMessageParamUnion{openai.SystemMessage(system), openai.UserMessage(user)},
 		MaxCompletionTokens: openai.Int(j.config.MaxOutputTokens),
 	}}
+	r.blank = lacksContent(q.Task)
 	if j.config.Temperature != nil {
 		r.params.Temperature = openai.Float(*j.config.Temperature)
 	}
