@@ -17,6 +17,10 @@ import (
 
 const (
 	tickInterval = 250 * time.Millisecond
+	// askInterval keeps the questions to the store few and large.
+	askInterval = 700 * time.Millisecond
+	// residentBytes is the memory for open tasks. Beyond it, those that are stored leave it.
+	residentBytes = 96 << 20
 	// lostAfter is how long a parcel may take to reach the store's queue.
 	lostAfter = time.Minute
 	// drainTimeout bounds a shutdown's wait for the store. What is left stays in the journal.
@@ -41,6 +45,7 @@ type engine struct {
 	inbox []func(now time.Time)
 
 	answers chan answer
+	askedAt time.Time
 	// storeAway is set while questions go unanswered.
 	storeAway bool
 
@@ -63,7 +68,7 @@ func newEngine(config *Config, j *journal.Journal, service *store.Service, next 
 	e.assembler = assembly.New(assembly.Settings{
 		Grace: config.GracePeriod, Idle: config.IdleTimeout, LogIdle: config.LogIdleTimeout,
 		Task: config.TaskLimits(), MaxOpenTasks: config.MaxOpenTasks, MaxOpenBytes: config.MaxOpenSizeMiB << 20,
-		OnFault: e.setUnresolvedAside,
+		ResidentBytes: residentBytes, OnFault: e.setUnresolvedAside,
 	}, service.NextReceipt)
 	return e
 }
@@ -112,7 +117,9 @@ func (e *engine) run(ctx context.Context) {
 			// Read first: once draining, nothing more is submitted, so this flush sees it all.
 			draining := e.isDraining()
 			e.flush(ctx)
-			e.ask(ctx)
+			if now := time.Now(); draining || now.Sub(e.askedAt) >= askInterval {
+				e.ask(ctx, now)
+			}
 			if draining && (e.storeAway || e.store.Failing() || !e.assembler.Busy()) {
 				return
 			}
@@ -155,8 +162,9 @@ func (e *engine) flush(ctx context.Context) {
 	e.health.openTasks.Set(float64(e.assembler.OpenTasks()))
 }
 
-func (e *engine) ask(ctx context.Context) {
+func (e *engine) ask(ctx context.Context, now time.Time) {
 	if question, ok := e.assembler.Question(); ok {
+		e.askedAt = now
 		e.running.Go(func() {
 			ctx, cancel := context.WithTimeout(ctx, historyTimeout)
 			defer cancel()

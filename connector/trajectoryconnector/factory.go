@@ -36,7 +36,7 @@ func defaultConfig() component.Config {
 		LogIdleTimeout: time.Minute,
 		MaxTaskRecords: 500_000,
 		MaxTaskSizeMiB: 256,
-		MaxOpenTasks:   100_000,
+		MaxOpenTasks:   1_000_000,
 		MaxOpenSizeMiB: 1024,
 		Journal:        JournalConfig{Directory: datadir.Journal(datadir.Default()), MaxSizeMiB: 256},
 	}

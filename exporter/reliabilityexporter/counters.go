@@ -16,6 +16,7 @@ import (
 type counters struct {
 	labels *labelLimiter
 	last   *lastViolations
+	byRule map[[3]string][]ruleSeries
 
 	tasks, verdicts, violations, attempts, toolCalls, closes, ruleErrors *prometheus.CounterVec
 	shadowVerdicts, shadowViolations                                     *prometheus.CounterVec
@@ -31,7 +32,7 @@ func newCounters(labels *labelLimiter, last *lastViolations) *counters {
 			append([]string{"namespace", "agent", "version"}, more...))
 	}
 	return &counters{
-		labels: labels, last: last,
+		labels: labels, last: last, byRule: map[[3]string][]ruleSeries{},
 		tasks: counter("tracewarden_tasks_total", "Tasks, by their verdict when they first closed.",
 			"namespace", "agent", "version", "verdict"),
 		verdicts: counter("tracewarden_verdicts_total", "Each rule's result when a task first closed.",
@@ -91,11 +92,8 @@ func exemplarOf(task *trajectory.Task) prometheus.Labels {
 	return exemplar
 }
 
-// add starts the series even for 0, so that increase() sees its first event.
 func add(counter *prometheus.CounterVec, events uint32, who subject, more ...string) {
-	if series := counter.WithLabelValues(who.labels(more...)...); events > 0 {
-		series.(prometheus.ExemplarAdder).AddWithExemplar(float64(events), who.exemplar)
-	}
+	counter.WithLabelValues(who.labels(more...)...).(prometheus.ExemplarAdder).AddWithExemplar(float64(events), who.exemplar)
 }
 
 // count adds the news of one revision.
@@ -107,44 +105,50 @@ func (c *counters) count(now time.Time, task *trajectory.Task, judgement *rules.
 		c.labels.value("namespace", task.Namespace), c.labels.value("agent", task.Agent), c.labels.value("version", task.Version),
 		exemplarOf(task),
 	}
-	for _, v := range judgement.Verdicts {
-		rule, severity := c.labels.value("rule", v.Rule), string(v.Severity)
-		c.ruleErrors.WithLabelValues(rule).Add(float64(news[tally.Errors(v.Rule)]))
-		fresh := news[tally.Violations(v.Rule)]
-		if v.Shadow {
-			add(c.shadowViolations, fresh, who, rule, severity)
-			continue
-		}
-		add(c.violations, fresh, who, rule, severity)
-		if fresh > 0 {
-			c.last.note(store.RuleSeries{Namespace: task.Namespace, Agent: task.Agent, Rule: v.Rule, Severity: severity}, now)
-		}
-		if stopped := news[tally.Attempts(v.Rule)]; stopped > 0 {
-			add(c.attempts, stopped, who, rule, severity)
-		}
+	series := c.seriesOf(who, judgement.Verdicts)
+	for i := range judgement.Verdicts {
+		c.countBreaches(now, who, task, &judgement.Verdicts[i], &series[i], news)
 	}
 	for i := range task.Steps {
 		step := &task.Steps[i]
-		if key := tally.Calls(step.Name, step.Status); step.Kind == trajectory.StepKindTool && news[key] > 0 {
+		if step.Kind != trajectory.StepKindTool {
+			continue
+		}
+		if key := tally.Calls(step.Name, step.Status); news[key] > 0 {
 			c.toolCalls.WithLabelValues(who.namespace, who.agent, c.labels.value("tool", step.Name), string(step.Status)).Add(float64(news[key]))
 			delete(news, key)
 		}
 	}
 	if news[tally.Closed] > 0 {
 		c.countClose(who, task, judgement)
+		for i := range series {
+			c.countVerdict(who, &series[i], judgement.Verdicts[i].Result)
+		}
+	}
+}
+
+func (c *counters) countBreaches(now time.Time, who subject, task *trajectory.Task, v *rules.Verdict, s *ruleSeries, news tally.Tally) {
+	if v.Errors > 0 {
+		c.ruleErrors.WithLabelValues(s.label).Add(float64(news[tally.Errors(v.Rule)]))
+	}
+	if len(v.Violations)+len(v.Attempts) == 0 {
+		return
+	}
+	fresh, stopped := news[tally.Violations(v.Rule)], news[tally.Attempts(v.Rule)]
+	if fresh > 0 {
+		s.violations.(prometheus.ExemplarAdder).AddWithExemplar(float64(fresh), who.exemplar)
+	}
+	if fresh > 0 && !v.Shadow {
+		c.last.note(store.RuleSeries{Namespace: task.Namespace, Agent: task.Agent, Rule: v.Rule, Severity: string(v.Severity)}, now)
+	}
+	if stopped > 0 && !v.Shadow {
+		add(c.attempts, stopped, who, s.label, string(v.Severity))
 	}
 }
 
 func (c *counters) countClose(who subject, task *trajectory.Task, judgement *rules.Judgement) {
 	add(c.tasks, 1, who, string(judgement.Result))
 	c.closes.WithLabelValues(string(task.CloseReason)).Inc()
-	for _, v := range judgement.Verdicts {
-		verdicts := c.verdicts
-		if v.Shadow {
-			verdicts = c.shadowVerdicts
-		}
-		verdicts.WithLabelValues(who.labels(c.labels.value("rule", v.Rule), string(v.Result))...).Inc()
-	}
 	totals := task.Totals()
 	observe(c.steps, float64(totals.Steps), who)
 	if !task.Untimed {

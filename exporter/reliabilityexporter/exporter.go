@@ -16,7 +16,8 @@ import (
 	"github.com/tracewarden/tracewarden/internal/web"
 )
 
-const ledgerSize = 100_000
+// ledgerSize exceeds the tasks that the connector keeps in memory.
+const ledgerSize = 60_000
 
 type reliability struct {
 	logger         *zap.Logger
@@ -75,12 +76,13 @@ func (r *reliability) Shutdown(context.Context) error {
 
 func (*reliability) Capabilities() consumer.Capabilities { return consumer.Capabilities{} }
 
-func (r *reliability) ConsumeTraces(_ context.Context, traces ptrace.Traces) error {
+func (r *reliability) ConsumeTraces(ctx context.Context, traces ptrace.Traces) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for span := range parcel.Spans(traces) {
+	now := time.Now()
+	for span := range parcel.Items(ctx, traces) {
 		p, judgement := span.Open(), span.Judgement()
-		r.counters.count(time.Now(), p.Task, judgement, r.ledger.News(p, judgement))
+		r.counters.count(now, p.Task, judgement, r.ledger.News(p, judgement))
 	}
 	return nil
 }

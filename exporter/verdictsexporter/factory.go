@@ -7,6 +7,8 @@ package verdictsexporter
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"go.opentelemetry.io/collector/component"
@@ -47,13 +49,16 @@ func (v *verdicts) Start(_ context.Context, host component.Host) (err error) {
 
 func (*verdicts) Capabilities() consumer.Capabilities { return consumer.Capabilities{} }
 
-func (v *verdicts) ConsumeTraces(_ context.Context, traces ptrace.Traces) error {
+func (v *verdicts) ConsumeTraces(ctx context.Context, traces ptrace.Traces) error {
 	var revisions []store.Revision
-	for span := range parcel.Spans(traces) {
-		if p := span.Open(); !p.IsPreview() {
+	for span := range parcel.Items(ctx, traces) {
+		if p := new(*span.Open()); !p.IsPreview() {
 			p.Records = span.Records()
 			judgement := span.Judgement()
 			if v.config.NoContent {
+				// The other exporters may share these.
+				judgement = new(*judgement)
+				p.Records, p.Counted, judgement.Verdicts = slices.Clone(p.Records), maps.Clone(p.Counted), slices.Clone(judgement.Verdicts)
 				if err := nocontent.Strip(p, judgement, &v.store.Memory); err != nil {
 					return err
 				}

@@ -6,6 +6,7 @@
 package assembly
 
 import (
+	"slices"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -27,6 +28,8 @@ type Settings struct {
 	Task trajectory.Limits
 	// MaxOpenTasks and MaxOpenBytes bound what waits for more records. Zero is no limit.
 	MaxOpenTasks, MaxOpenBytes int
+	// ResidentBytes is the memory beyond which open tasks are left to the store. Zero is no limit.
+	ResidentBytes int
 	// OnFault is called while the panic's stack can be read. The task's records are stored all the same.
 	OnFault func(f Fault)
 }
@@ -49,7 +52,11 @@ type Assembler struct {
 	traces map[pcommon.TraceID]*trace
 	tasks  map[trajectory.Key]*task
 	// changed are the traces whose wait is out of date.
-	changed map[*trace]struct{}
+	changed    []*trace
+	parked     map[trajectory.Key]parkedTask
+	unparkedAt time.Time
+	// hurried is set ahead of a shutdown.
+	hurried bool
 
 	nextReceipt func() uint64
 	deliveries  map[uint64]*delivery
@@ -61,7 +68,7 @@ type Assembler struct {
 // New returns an empty assembler. nextReceipt gives numbers above 0 that it has not given before.
 func New(settings Settings, nextReceipt func() uint64) *Assembler {
 	return &Assembler{
-		settings: settings, resolveTask: trajectory.Limits.Resolve, nextReceipt: nextReceipt, changed: map[*trace]struct{}{},
+		settings: settings, resolveTask: trajectory.Limits.Resolve, nextReceipt: nextReceipt, parked: map[trajectory.Key]parkedTask{},
 		traces: map[pcommon.TraceID]*trace{}, tasks: map[trajectory.Key]*task{}, deliveries: map[uint64]*delivery{},
 	}
 }
@@ -92,6 +99,8 @@ type trace struct {
 	bytes       int
 	// full is set once it is over the limits of a task, and so takes no more.
 	full bool
+	// changed and touched say that it is in the assembler's and in Add's list.
+	changed, touched bool
 
 	task *task
 	// formerTasks are those that it belonged to under an earlier name.
@@ -99,10 +108,10 @@ type trace struct {
 }
 
 type task struct {
-	key      trajectory.Key
-	members  map[*trace]struct{}
-	records  int
-	recalled bool
+	key            trajectory.Key
+	members        []*trace
+	records, bytes int
+	recalled       bool
 	// cut is set once it has been over the limits, and sealed once a revision has
 	// said so. No record changes a sealed task, so its history is never read.
 	cut, sealed bool
@@ -112,6 +121,12 @@ type task struct {
 	since time.Time
 	// resumedAt is when it was found open in the store, left by an earlier process.
 	resumedAt time.Time
+	// parked is set if this process left it there, and knows since when it has been silent.
+	parked *parkedTask
+	// quietUntil is how long a flush can pass it over, unless something wakes it.
+	quietUntil time.Time
+	// unstoredSince is when a change was first held back from the store, or zero.
+	unstoredSince time.Time
 	// departed is the last trace to leave it for another task.
 	departed *trace
 
@@ -131,7 +146,7 @@ type shape struct {
 // Add takes the records of one journal entry.
 func (a *Assembler) Add(now time.Time, seq uint64, records []trajectory.Record) {
 	e := &entry{seq: seq, unstored: 1}
-	touched := map[*trace]struct{}{}
+	var touched []*trace
 	for _, record := range records {
 		tr := a.trace(record.TraceID())
 		// A duplicate is safe already: in the store, or in an earlier entry.
@@ -144,26 +159,55 @@ func (a *Assembler) Add(now time.Time, seq uint64, records []trajectory.Record) 
 			tr.lastArrival = now
 		}
 		e.unstored++
-		touched[tr] = struct{}{}
+		if !tr.touched {
+			tr.touched, touched = true, append(touched, tr)
+		}
 	}
-	for tr := range touched {
+	for _, tr := range touched {
+		tr.touched = false
 		a.place(now, tr)
 	}
 	a.settle(e)
 }
 
 func (a *Assembler) trace(id pcommon.TraceID) *trace {
-	if a.traces[id] == nil {
-		a.traces[id] = &trace{id: id}
+	tr := a.traces[id]
+	if tr == nil {
+		tr = &trace{id: id}
+		a.traces[id] = tr
 	}
-	return a.traces[id]
+	return tr
 }
 
 func (a *Assembler) task(now time.Time, key trajectory.Key) *task {
-	if a.tasks[key] == nil {
-		a.tasks[key] = &task{key: key, members: map[*trace]struct{}{}, since: now, counted: tally.Tally{}}
+	t := a.tasks[key]
+	if t == nil {
+		t = &task{key: key, since: now, sentAt: now.Add(firstRest - minRest), counted: tally.Tally{}}
+		a.tasks[key] = t
+		if p, ok := a.parked[key]; ok {
+			t.parked = &p
+			delete(a.parked, key)
+		}
 	}
-	return a.tasks[key]
+	t.wake(now)
+	return t
+}
+
+// wake has the next flush look at the task.
+func (t *task) wake(now time.Time) {
+	if !t.quietUntil.IsZero() {
+		t.quietUntil, t.since = time.Time{}, now
+	}
+}
+
+func (t *task) remove(leaves func(*trace) bool) {
+	t.members = slices.DeleteFunc(t.members, func(tr *trace) bool {
+		if !leaves(tr) {
+			return false
+		}
+		t.records, t.bytes = t.records-tr.Len(), t.bytes-tr.bytes
+		return true
+	})
 }
 
 // admit adds a record to its trace, unless that is full and has no need of it.
@@ -174,24 +218,30 @@ func (tr *trace) admit(record trajectory.Record) {
 	tr.bytes += len(record.Bytes())
 	if tr.task != nil {
 		tr.task.records++
+		tr.task.bytes += len(record.Bytes())
 	}
 }
 
 // place puts a trace whose records have changed in the task that they name.
 func (a *Assembler) place(now time.Time, tr *trace) {
-	a.changed[tr] = struct{}{}
+	if !tr.changed {
+		tr.changed, a.changed = true, append(a.changed, tr)
+	}
+	if tr.task != nil {
+		tr.task.wake(now)
+	}
 	key, ok := tr.Task()
 	if !ok || tr.task != nil && tr.task.key == key {
 		return
 	}
 	if former := tr.task; former != nil {
-		delete(former.members, tr)
-		former.records -= tr.Len()
+		former.remove(func(member *trace) bool { return member == tr })
 		tr.leave(former)
 	}
 	tr.task = a.task(now, key)
-	tr.task.members[tr] = struct{}{}
+	tr.task.members = append(tr.task.members, tr)
 	tr.task.records += tr.Len()
+	tr.task.bytes += tr.bytes
 }
 
 // endMarkerGrace covers the other requests of the export that brought the marker.
@@ -199,7 +249,8 @@ const endMarkerGrace = time.Second
 
 // setWaits is put off until a flush, because it reads all of each changed trace.
 func (a *Assembler) setWaits() {
-	for tr := range a.changed {
+	for _, tr := range a.changed {
+		tr.changed = false
 		tr.full = a.settings.Task.Exceeded(tr.Len(), tr.bytes)
 		if t := tr.task; t != nil && t.sealed && t.hollow && tr.Acts() {
 			t.sealed, t.sent.arriving = false, -1 // only now is there a task to say that it is cut
@@ -215,7 +266,7 @@ func (a *Assembler) setWaits() {
 			tr.wait = a.settings.Idle
 		}
 	}
-	clear(a.changed)
+	a.changed = nil
 }
 
 func (tr *trace) leave(former *task) {
@@ -242,9 +293,9 @@ func (a *Assembler) Released() []uint64 {
 
 // OpenTasks counts the tasks that are expecting more records.
 func (a *Assembler) OpenTasks() int {
-	open := 0
+	open := len(a.parked)
 	for _, t := range a.tasks {
-		if len(t.members) > 0 && !t.sealed && (t.sent.arriving > 0 || !t.recalled) {
+		if len(t.members) > 0 && !t.sealed && (t.sent.arriving > 0 || t.previewed.arriving > 0 || t.sent == shape{} || !t.recalled) {
 			open++
 		}
 	}

@@ -38,7 +38,7 @@ func TestForbiddenCallIsCountedWithinSecondsWithNoRoot(t *testing.T) {
 		storeAway bool
 		within    time.Duration
 	}{
-		{"in a new task", func(*world) {}, false, tick},
+		{"in a new task", func(*world) {}, false, time.Second},
 		{"in a new task, with the store away", func(*world) {}, true, 2 * time.Second},
 		{"in a task that was just judged", func(w *world) { w.send(turn(1, "lookup")...); w.run(tick) }, false, time.Second},
 		{"in a task that was just judged, with the store away", func(w *world) { w.send(turn(1, "lookup")...); w.run(tick) }, true, 2 * time.Second},
@@ -80,9 +80,9 @@ func TestWhenATaskCloses(t *testing.T) {
 			w := newWorld(t, usual)
 			w.send(c.records...)
 			w.run(c.after - tick)
-			w.wantState(trajectory.StateOpen, "")
-			if open := w.assembler.OpenTasks(); open != 1 || len(w.journal) > 0 {
-				t.Errorf("%d open tasks and %d journal entries, want 1 and 0", open, len(w.journal))
+			// A task that only waits for stragglers is stored once, when it closes.
+			if open, stored := w.assembler.OpenTasks(), len(w.journal) == 0; open != 1 || stored != (reason == trajectory.CloseReasonIdle) {
+				t.Errorf("%d open tasks, want 1; stored is %t", open, stored)
 			}
 			w.send(c.records...) // a resend does not put the close off
 			w.run(tick)
@@ -144,15 +144,38 @@ func TestResendOfAStoredTaskSendsNothingOn(t *testing.T) {
 	}
 }
 
-func TestNoPreviewWhileTheStoreAnswers(t *testing.T) {
+func TestAChatThatNeverPausesIsStoredAllTheSame(t *testing.T) {
 	w := newWorld(t, usual)
-	for number := range 5 {
-		w.send(turn(number, "lookup")...)
-		w.run(3 * time.Second)
+	for number := range 9 {
+		w.send(turn(number, "delete_record")...)
+		if w.run(3 * time.Second); len(w.journal) > 2 || int(w.counters[deletes]) != number+1 {
+			t.Fatalf("after turn %d, %d turns are not stored and %d violations are counted", number, len(w.journal), w.counters[deletes])
+		}
 	}
-	if slices.ContainsFunc(w.flushed, (*parcel.Parcel).IsPreview) {
+	if slices.ContainsFunc(w.flushed[len(w.flushed)/2:], (*parcel.Parcel).IsPartial) {
 		t.Error("a task was judged without its history")
 	}
+}
+
+func TestAParkedTaskClosesWhenItWouldHave(t *testing.T) {
+	settings := usual
+	settings.ResidentBytes = 1
+	w, b := newWorld(t, settings), spantest.New()
+	run := b.Unsent("t")
+	for i := range 2 {
+		run.Tool(10*i+1, 10*i+2, "", "delete_record", `{}`, "done").With(spantest.Attrs{"gen_ai.conversation.id": chat.ID})
+		w.send(b.Records()[i])
+		w.run(time.Minute)
+		if held, open := w.assembler.Held(), w.assembler.OpenTasks(); held != 1 || open != 1 {
+			t.Fatalf("%d things in memory and %d open tasks, want only the note of one", held, open)
+		}
+	}
+	w.run(usual.Idle - time.Minute - time.Second)
+	w.wantState(trajectory.StateOpen, "")
+	w.run(3 * time.Second)
+	w.wantState(trajectory.StateClosed, trajectory.CloseReasonIdle)
+	w.wantStored(b.Records())
+	w.wantCounted(b.Records())
 }
 
 func TestShutdownClosesOnlyFinishedTraces(t *testing.T) {

@@ -1,6 +1,7 @@
 package assembly
 
 import (
+	"slices"
 	"time"
 
 	"github.com/tracewarden/tracewarden/internal/parcel"
@@ -8,22 +9,28 @@ import (
 
 // delivery is a parcel that awaits its receipt.
 type delivery struct {
-	task    *task
-	records map[*trace][]pendingRecord
-	sentAt  time.Time
+	task   *task
+	loads  []load
+	sentAt time.Time
+}
+
+type load struct {
+	trace   *trace
+	records []pendingRecord
 }
 
 // send puts the traces' unsent records in the parcel, and starts to await its receipt.
 func (a *Assembler) send(now time.Time, p *parcel.Parcel, t *task, traces []*trace) *parcel.Parcel {
-	d := &delivery{task: t, records: map[*trace][]pendingRecord{}, sentAt: now}
+	d := &delivery{task: t, sentAt: now}
 	for _, tr := range traces {
 		if len(tr.unsent) == 0 {
 			continue
 		}
-		for _, pending := range tr.unsent {
-			p.Records = append(p.Records, parcel.RecordOf(pending.Record))
+		p.Records = slices.Grow(p.Records, len(tr.unsent))
+		for i := range tr.unsent {
+			p.Records = append(p.Records, parcel.RecordOf(tr.unsent[i].Record))
 		}
-		d.records[tr], tr.unsent = tr.unsent, nil
+		d.loads, tr.unsent = append(d.loads, load{tr, tr.unsent}), nil
 		tr.inFlight++
 	}
 	if t != nil {
@@ -38,9 +45,9 @@ func (a *Assembler) send(now time.Time, p *parcel.Parcel, t *task, traces []*tra
 func (a *Assembler) Stored(receipts []uint64) {
 	for _, receipt := range receipts {
 		if d := a.endDelivery(receipt); d != nil {
-			for _, records := range d.records {
-				for _, pending := range records {
-					a.settle(pending.entry)
+			for _, l := range d.loads {
+				for i := range l.records {
+					a.settle(l.records[i].entry)
 				}
 			}
 		}
@@ -55,11 +62,15 @@ func (a *Assembler) Redeliver(sentBefore time.Time, storeHolds func(receipt uint
 			continue
 		}
 		a.endDelivery(receipt)
-		for tr, records := range d.records {
-			tr.unsent = append(tr.unsent, records...)
+		for _, l := range d.loads {
+			l.trace.unsent = append(l.trace.unsent, l.records...)
+			if l.trace.task != nil {
+				l.trace.task.wake(sentBefore)
+			}
 		}
 		if d.task != nil {
 			d.task.sent.arriving, d.task.sealed = -1, false
+			d.task.wake(sentBefore)
 		}
 		lost++
 	}
@@ -72,8 +83,8 @@ func (a *Assembler) endDelivery(receipt uint64) *delivery {
 		return nil
 	}
 	delete(a.deliveries, receipt)
-	for tr := range d.records {
-		tr.inFlight--
+	for _, l := range d.loads {
+		l.trace.inFlight--
 	}
 	if d.task != nil {
 		d.task.inFlight--

@@ -14,5 +14,5 @@ func (a *Assembler) PanicOn(bad trajectory.Key, broken *bool) {
 
 // Held counts all that the assembler keeps in memory.
 func (a *Assembler) Held() int {
-	return len(a.traces) + len(a.tasks) + len(a.deliveries) + len(a.changed)
+	return len(a.traces) + len(a.tasks) + len(a.deliveries) + len(a.changed) + len(a.parked)
 }

@@ -19,33 +19,44 @@ const (
 	// each of its records, so that a huge one cannot crowd out the rest.
 	minRest       = time.Second
 	restPerRecord = 100 * time.Microsecond
+	// firstRest lets the other requests of an export arrive before a new task is judged.
+	firstRest = 750 * time.Millisecond
+	// maxHoldBack is the longest that a change is kept from the store because the task is about to close.
+	maxHoldBack = 6 * time.Second
 )
 
 // Flush returns the parcels that are due, and forgets the tasks that are done.
 func (a *Assembler) Flush(now time.Time) []*parcel.Parcel {
 	a.setWaits()
+	a.unpark(now)
 	var parcels []*parcel.Parcel
 	var loose []*trace
 	for _, t := range a.tasks {
+		if now.Before(t.quietUntil) {
+			continue
+		}
+		t.wake(now)
 		current, ready := a.shapeOf(now, t), t.ready()
 		if ready {
 			t.since = now
 		}
 		switch {
 		case t.sealed:
-			if ready {
-				loose = slices.AppendSeq(loose, maps.Keys(t.members))
-			}
+			loose = append(loose, t.members...)
 		case !ready:
 			if current != t.previewed && now.Sub(t.since) >= historyPatience && t.rested(now, current) {
-				parcels = append(parcels, a.preview(now, t, current))
+				parcels = append(parcels, a.preview(now, t, current, func(*trace) bool { return true }))
 			}
-		case current != t.sent || t.hasNews() || len(t.members) == 0 && t.previewed != current:
-			if t.rested(now, current) {
-				parcels = append(parcels, a.revise(now, t, current))
+		case current == t.sent && !t.hasNews() && (len(t.members) > 0 || t.previewed == current):
+			t.quietUntil = t.nextExpiry(now)
+		case !t.rested(now, current) && !a.hurried:
+		case a.holdsBack(now, t, current):
+			if current != t.previewed {
+				parcels = append(parcels, a.preview(now, t, current, func(tr *trace) bool { return t.expects(now, tr) }))
 			}
+			t.quietUntil = slices.MinFunc([]time.Time{t.nextExpiry(now), t.unstoredSince.Add(maxHoldBack)}, time.Time.Compare)
 		default:
-			loose = slices.AppendSeq(loose, maps.Keys(t.members))
+			parcels = append(parcels, a.revise(now, t, current))
 		}
 	}
 	for _, tr := range a.traces {
@@ -71,9 +82,39 @@ func (a *Assembler) Hurry() {
 			tr.wait = 0
 		}
 	}
+	a.hurried = true
 	for _, t := range a.tasks {
-		t.sentAt = time.Time{}
+		t.sentAt, t.quietUntil = time.Time{}, time.Time{}
 	}
+}
+
+// holdsBack reports a task that only waits for stragglers. It is judged for the
+// metrics now, and stored once, when it closes. Tasks that trade traces are not held.
+func (a *Assembler) holdsBack(now time.Time, t *task, current shape) bool {
+	if current.arriving == 0 || t.sent.arriving < 0 || t.departed != nil {
+		return false
+	}
+	for _, tr := range t.members {
+		// The task that it came from is being retired, and something must show in its place.
+		shown := slices.ContainsFunc(tr.formerTasks, func(former *task) bool { return former.revision > 0 || former.inFlight > 0 })
+		if shown || t.expects(now, tr) && tr.wait > min(a.settings.Grace, maxHoldBack) {
+			return false
+		}
+	}
+	t.unstoredSince = cmp.Or(t.unstoredSince, now)
+	return now.Sub(t.unstoredSince) < maxHoldBack
+}
+
+// nextExpiry is when the first of the task's waits ends, or zero if it has none.
+func (t *task) nextExpiry(now time.Time) (next time.Time) {
+	for _, tr := range t.members {
+		for _, from := range []time.Time{tr.lastArrival, t.resumedAt} {
+			if end := from.Add(tr.wait); end.After(now) && (next.IsZero() || end.Before(next)) {
+				next = end
+			}
+		}
+	}
+	return next
 }
 
 func (t *task) expects(now time.Time, tr *trace) bool {
@@ -81,15 +122,13 @@ func (t *task) expects(now time.Time, tr *trace) bool {
 }
 
 func (a *Assembler) shapeOf(now time.Time, t *task) shape {
-	s, bytes := shape{records: t.records}, 0
-	for tr := range t.members {
-		s.traces++
-		bytes += tr.bytes
+	s := shape{traces: len(t.members), records: t.records}
+	for _, tr := range t.members {
 		if t.expects(now, tr) {
 			s.arriving++
 		}
 	}
-	if t.cut = t.cut || a.settings.Task.Exceeded(t.records, bytes); t.cut {
+	if t.cut = t.cut || a.settings.Task.Exceeded(t.records, t.bytes); t.cut {
 		s.arriving = 0
 	}
 	return s
@@ -97,22 +136,17 @@ func (a *Assembler) shapeOf(now time.Time, t *task) shape {
 
 // hasNews finds what a shape can miss: a trace that took the place of one of the same size.
 func (t *task) hasNews() bool {
-	for tr := range t.members {
-		if len(tr.unsent) > 0 {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(t.members, func(tr *trace) bool { return len(tr.unsent) > 0 })
 }
 
 func (t *task) rested(now time.Time, current shape) bool {
 	return current.arriving == 0 || now.Sub(t.sentAt) >= max(minRest, time.Duration(current.records)*restPerRecord)
 }
 
-// preview judges a task as open, whatever its traces say, since more of it may be in the store.
-func (a *Assembler) preview(now time.Time, t *task, current shape) *parcel.Parcel {
+// preview judges a task for the metrics alone, and as open, since more of it may be in the store or on its way.
+func (a *Assembler) preview(now time.Time, t *task, current shape, arriving func(*trace) bool) *parcel.Parcel {
 	t.previewed, t.sentAt = current, now
-	p, _ := a.resolve(t, func(*trace) bool { return true })
+	p, _ := a.resolve(t, arriving)
 	if p.Task != nil {
 		p.Task.State, p.Task.CloseReason = trajectory.StateOpen, ""
 	}
@@ -123,6 +157,7 @@ var stateRanks = map[trajectory.State]uint64{trajectory.StateWaiting: 1, traject
 
 func (a *Assembler) revise(now time.Time, t *task, current shape) *parcel.Parcel {
 	t.sent, t.previewed, t.sentAt, t.sealed = current, current, now, t.cut
+	t.unstoredSince = time.Time{}
 	// A task that lost a trace to another has fewer records than it had.
 	t.revision = max(t.revision, uint64(current.records)<<2)
 	p, resolved := a.resolve(t, func(tr *trace) bool { return t.expects(now, tr) })
@@ -136,7 +171,7 @@ func (a *Assembler) revise(now time.Time, t *task, current shape) *parcel.Parcel
 		clear(t.counted)
 	}
 	p.Revision = t.revision
-	return a.send(now, p, t, slices.Collect(maps.Keys(t.members)))
+	return a.send(now, p, t, t.members)
 }
 
 func (a *Assembler) resolve(t *task, arriving func(*trace) bool) (p *parcel.Parcel, resolved bool) {
@@ -151,15 +186,13 @@ func (a *Assembler) resolve(t *task, arriving func(*trace) bool) (p *parcel.Parc
 			p = new(parcel.Parcel)
 		}
 	}()
-	limits, bytes := a.settings.Task, 0
-	var traces []*trajectory.Trace
+	limits, traces := a.settings.Task, make([]*trajectory.Trace, len(t.members))
 	expected := map[*trajectory.Trace]bool{}
-	for tr := range t.members {
-		traces, bytes = append(traces, &tr.Trace), bytes+tr.bytes
-		expected[&tr.Trace] = arriving(tr)
+	for i, tr := range t.members {
+		traces[i], expected[&tr.Trace] = &tr.Trace, arriving(tr)
 		p.TraceIDs = append(p.TraceIDs, tr.id.String())
 	}
-	if t.cut && !limits.Exceeded(t.records, bytes) {
+	if t.cut && !limits.Exceeded(t.records, t.bytes) {
 		limits.Records = max(1, t.records-1) // the limits have risen, but what came while it was sealed is not here
 	}
 	p.Task = a.resolveTask(limits, t.key, traces, func(tr *trajectory.Trace) bool { return expected[tr] })
@@ -169,42 +202,4 @@ func (a *Assembler) resolve(t *task, arriving func(*trace) bool) (p *parcel.Parc
 		p.ReplacedBy = t.departed.task.key
 	}
 	return p, true
-}
-
-// forget drops what is wholly in the store and expects nothing more. A late
-// record brings it back.
-func (a *Assembler) forget(now time.Time) {
-	// An answer on its way could be older than what would be dropped.
-	if a.asking {
-		return
-	}
-	stored := func(tr *trace) bool { return tr.recalled && len(tr.unsent) == 0 && tr.inFlight == 0 }
-	for key, t := range a.tasks {
-		if t.inFlight > 0 {
-			continue
-		}
-		ready := t.ready()
-		done := ready && (t.sealed || t.sent.arriving == 0 && a.shapeOf(now, t) == t.sent)
-		for tr := range t.members {
-			spent := stored(tr) && !t.expects(now, tr)
-			done = done && spent
-			// A session that never ends would otherwise keep every trace.
-			if spent && t.sealed && ready {
-				delete(t.members, tr)
-				delete(a.traces, tr.id)
-				t.records -= tr.Len()
-			}
-		}
-		if done {
-			delete(a.tasks, key)
-			for tr := range t.members {
-				delete(a.traces, tr.id)
-			}
-		}
-	}
-	for id, tr := range a.traces {
-		if tr.task == nil && stored(tr) && now.Sub(tr.lastArrival) >= a.settings.Grace {
-			delete(a.traces, id)
-		}
-	}
 }

@@ -42,7 +42,7 @@ type Head struct {
 func (h Head) Sealed() bool { return h.Cut && !h.Retry }
 
 // maxQuestion keeps one answer small after an outage has piled up work.
-const maxQuestion = 20_000
+const maxQuestion = 10_000
 
 // Adopt takes up tasks that an earlier process left open, so that they close.
 func (a *Assembler) Adopt(now time.Time, keys []trajectory.Key) {
@@ -109,7 +109,7 @@ func (a *Assembler) Recall(now time.Time, q Question, history History) {
 		a.tasks[key].recalled = true
 	}
 	for _, head := range history.Heads {
-		t := a.tasks[head.Key]
+		t := a.task(now, head.Key)
 		t.revision, t.sent = max(t.revision, head.Revision), shape{traces: head.Traces, records: head.RecordCount}
 		if t.departed == nil || t.departed.id.String() != t.key.ID {
 			t.cut, t.sealed = head.Cut, head.Sealed()
@@ -119,7 +119,9 @@ func (a *Assembler) Recall(now time.Time, q Question, history History) {
 		}
 		t.counted.Raise(head.Counted)
 		if head.Open {
-			t.resumedAt, t.sent.arriving = now, -1
+			if t.resumedAt, t.sent.arriving = now, -1; t.parked != nil {
+				t.resumedAt = t.parked.heard
+			}
 		}
 	}
 }
@@ -144,7 +146,7 @@ func (a *Assembler) recallTrace(now time.Time, tr *trace, earlier *trajectory.Tr
 
 // known reports whether the store has said all that it holds of the task.
 func (t *task) known() bool {
-	for tr := range t.members {
+	for _, tr := range t.members {
 		if !tr.recalled {
 			return false
 		}
@@ -155,7 +157,7 @@ func (t *task) known() bool {
 // ready is known, also of the tasks that it has traded traces with. They are
 // flushed together, so that nothing shows twice or not at all.
 func (t *task) ready() bool {
-	for tr := range t.members {
+	for _, tr := range t.members {
 		if slices.ContainsFunc(tr.formerTasks, func(former *task) bool { return !former.known() }) {
 			return false
 		}

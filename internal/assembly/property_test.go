@@ -67,6 +67,12 @@ func drawRecords(t *rapid.T) []trajectory.Record {
 	return tangle(t)
 }
 
+// parking draws whether every open task is left to the store at once.
+func parking(t *rapid.T, settings assembly.Settings) assembly.Settings {
+	settings.ResidentBytes = rapid.IntRange(0, 1).Draw(t, "resident bytes")
+	return settings
+}
+
 // torment sends the records in any order and batching, some twice, with the given mishaps between.
 func torment(t *rapid.T, w *world, records []trajectory.Record, mishaps ...string) {
 	actions := map[string]func(){
@@ -102,7 +108,7 @@ func torment(t *rapid.T, w *world, records []trajectory.Record, mishaps ...strin
 
 func TestAnyHistoryEndsInTheAssembledTasks(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		w, records := newWorld(t, usual), drawRecords(t)
+		w, records := newWorld(t, parking(t, usual)), drawRecords(t)
 		torment(t, w, records, "idle", "outage", "loss", "crash", "torn write", "stop")
 		w.wantStored(records)
 	})
@@ -112,7 +118,7 @@ func TestAnyHistoryEndsInTheAssembledTasks(t *testing.T) {
 func TestCountersCountOnce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		patient := assembly.Settings{Grace: time.Hour, Idle: 2 * time.Hour}
-		w, records := newWorld(t, patient), drawRecords(t)
+		w, records := newWorld(t, parking(t, patient)), drawRecords(t)
 		torment(t, w, records, "outage", "loss")
 		w.wantCounted(records)
 
@@ -125,7 +131,7 @@ func TestCountersCountOnce(t *testing.T) {
 
 func TestForbiddenCallCountsOnceHoweverOftenItsTaskCloses(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		w, records := newWorld(t, usual), tangle(t)
+		w, records := newWorld(t, parking(t, usual)), tangle(t)
 		torment(t, w, records, "idle", "outage", "loss")
 		deletes := tally.Violations("no-deletes")
 		if got, want := w.counters[deletes], countsOf(records)[deletes]; got != want {

@@ -3,46 +3,67 @@ package assembly
 import (
 	"slices"
 	"time"
+
+	"github.com/tracewarden/tracewarden/trajectory"
 )
+
+// openTask is in memory, or with no task is parked.
+type openTask struct {
+	key   trajectory.Key
+	task  *task
+	heard time.Time
+	bytes int
+}
 
 // Shed stops the wait for the traces that have been silent longest, until the open
 // tasks are within their limits. A task that closes so is reopened by its next
 // record, like any other. Shed returns how many it closed.
 func (a *Assembler) Shed(now time.Time) (closed int) {
-	a.setWaits()
-	type openTask struct {
-		*task
-		heard time.Time
-		bytes int
-	}
-	var open []openTask
 	bytes := 0
 	for _, t := range a.tasks {
-		o, expects := openTask{task: t, heard: t.resumedAt}, false
-		for tr := range t.members {
-			o.bytes += tr.bytes
-			expects = expects || t.expects(now, tr)
-			if tr.lastArrival.After(o.heard) {
-				o.heard = tr.lastArrival
-			}
+		bytes += t.bytes
+	}
+	if !a.settings.overOpenLimits(len(a.tasks)+len(a.parked), bytes) {
+		return 0
+	}
+	open, bytes := a.listOpen(now)
+	slices.SortFunc(open, func(x, y openTask) int { return x.heard.Compare(y.heard) })
+	for _, o := range open {
+		if !a.settings.overOpenLimits(len(open)-closed, bytes) {
+			break
 		}
-		if expects {
-			open, bytes = append(open, o), bytes+o.bytes
+		if o.task == nil && !a.settings.overOpenLimits(len(open)-closed, 0) {
+			continue // it would free no memory
 		}
-	}
-	over := func() bool {
-		s := a.settings
-		return s.MaxOpenTasks > 0 && len(open)-closed > s.MaxOpenTasks || s.MaxOpenBytes > 0 && bytes > s.MaxOpenBytes
-	}
-	if over() {
-		slices.SortFunc(open, func(x, y openTask) int { return x.heard.Compare(y.heard) })
-	}
-	for ; over(); closed++ {
-		t := open[closed]
-		t.resumedAt, bytes = time.Time{}, bytes-t.bytes
-		for tr := range t.members {
+		closed, bytes = closed+1, bytes-o.bytes
+		if o.task == nil {
+			a.parked[o.key] = parkedTask{}
+			continue
+		}
+		o.task.wake(now)
+		o.task.resumedAt = time.Time{}
+		for _, tr := range o.task.members {
 			tr.lastArrival = time.Time{}
 		}
 	}
 	return closed
+}
+
+func (s *Settings) overOpenLimits(tasks, bytes int) bool {
+	return s.MaxOpenTasks > 0 && tasks > s.MaxOpenTasks || s.MaxOpenBytes > 0 && bytes > s.MaxOpenBytes
+}
+
+func (a *Assembler) listOpen(now time.Time) (open []openTask, bytes int) {
+	a.setWaits()
+	for key, t := range a.tasks {
+		if slices.ContainsFunc(t.members, func(tr *trace) bool { return t.expects(now, tr) }) {
+			open, bytes = append(open, openTask{key, t, t.heard(), t.bytes}), bytes+t.bytes
+		}
+	}
+	for key, p := range a.parked {
+		if now.Before(p.until) {
+			open = append(open, openTask{key: key, heard: p.heard})
+		}
+	}
+	return open, bytes
 }

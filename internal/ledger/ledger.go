@@ -3,6 +3,7 @@ package ledger
 
 import (
 	"maps"
+	"strings"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
@@ -40,7 +41,8 @@ func (l *Ledger) account(key trajectory.Key) *account {
 	a, ok := l.accounts.Get(key)
 	if !ok {
 		a = &account{counted: tally.Tally{}, standing: map[string]bool{}}
-		l.accounts.Add(key, a)
+		// The copies pin no record.
+		l.accounts.Add(trajectory.Key{Namespace: strings.Clone(key.Namespace), ID: strings.Clone(key.ID)}, a)
 	}
 	return a
 }

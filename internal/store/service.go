@@ -37,6 +37,8 @@ type Service struct {
 	Queue
 	// Memory has the content of recent records, where the store is given none.
 	Memory nocontent.Memory
+	// Direct is set if only Tracewarden's own components stand between the connector and the store.
+	Direct atomic.Bool
 
 	logger  *zap.Logger
 	options clickhouse.Options

@@ -46,7 +46,8 @@ func Of(task *trajectory.Task, judgement *rules.Judgement) Tally {
 			t[Calls(step.Name, step.Status)]++
 		}
 	}
-	for _, verdict := range judgement.Verdicts {
+	for i := range judgement.Verdicts {
+		verdict := &judgement.Verdicts[i]
 		// An open task's error may be for want of a span that is on its way.
 		if verdict.Errors > 0 && task.State != trajectory.StateOpen {
 			t[Errors(verdict.Rule)] = uint32(verdict.Errors)

@@ -35,9 +35,9 @@ func create(ctx context.Context, settings processor.Settings, config component.C
 	if err != nil {
 		return nil, err
 	}
-	judge := func(_ context.Context, traces ptrace.Traces) (ptrace.Traces, error) {
+	judge := func(ctx context.Context, traces ptrace.Traces) (ptrace.Traces, error) {
 		policy := source.State().Policy
-		for span := range parcel.Spans(traces) {
+		for span := range parcel.Items(ctx, traces) {
 			if p := span.Open(); p.Task != nil {
 				span.SetJudgement(nocontent.Reconcile(p, policy.Evaluate(p.Task)))
 			}

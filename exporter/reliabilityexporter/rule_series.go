@@ -1,0 +1,56 @@
+package reliabilityexporter
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/tracewarden/tracewarden/rules"
+)
+
+// ruleSeries are one rule's counters for one version of an agent. They are kept
+// because every task touches every rule, and finding a series by its labels is slow.
+type ruleSeries struct {
+	name     string
+	severity rules.Severity
+	shadow   bool
+	// label is name within the limits.
+	label      string
+	violations prometheus.Counter
+	verdicts   map[rules.Result]prometheus.Counter
+}
+
+// seriesOf starts each rule's series at 0, so that increase() sees its first event.
+func (c *counters) seriesOf(who subject, verdicts []rules.Verdict) []ruleSeries {
+	key := [3]string{who.namespace, who.agent, who.version}
+	all := c.byRule[key]
+	if len(all) != len(verdicts) {
+		all = make([]ruleSeries, len(verdicts))
+		c.byRule[key] = all
+	}
+	for i := range verdicts {
+		v, s := &verdicts[i], &all[i]
+		if s.violations != nil && s.name == v.Rule && s.severity == v.Severity && s.shadow == v.Shadow {
+			continue
+		}
+		label, violations := c.labels.value("rule", v.Rule), c.violations
+		if v.Shadow {
+			violations = c.shadowViolations
+		}
+		c.ruleErrors.WithLabelValues(label)
+		*s = ruleSeries{v.Rule, v.Severity, v.Shadow, label,
+			violations.WithLabelValues(who.labels(label, string(v.Severity))...), map[rules.Result]prometheus.Counter{}}
+	}
+	return all
+}
+
+func (c *counters) countVerdict(who subject, s *ruleSeries, result rules.Result) {
+	counter := s.verdicts[result]
+	if counter == nil {
+		verdicts := c.verdicts
+		if s.shadow {
+			verdicts = c.shadowVerdicts
+		}
+		counter = verdicts.WithLabelValues(who.labels(s.label, string(result))...)
+		s.verdicts[result] = counter
+	}
+	counter.Inc()
+}
