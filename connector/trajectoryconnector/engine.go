@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/collector/consumer"
@@ -21,6 +22,8 @@ const (
 	askInterval = 700 * time.Millisecond
 	// residentBytes is the memory for open tasks. Beyond it, those that are stored leave it.
 	residentBytes = 96 << 20
+	// workBytes bounds the records of the tasks being judged or stored, which take several times as much.
+	workBytes = 16 << 20
 	// lostAfter is how long a parcel may take to reach the store's queue.
 	lostAfter = time.Minute
 	// drainTimeout bounds a shutdown's wait for the store. What is left stays in the journal.
@@ -43,6 +46,9 @@ type engine struct {
 	// inbox is work for the owning goroutine. The journal's limit bounds it.
 	mu    sync.Mutex
 	inbox []func(now time.Time)
+	// inboxBytes and behind slow the senders.
+	inboxBytes atomic.Int64
+	behind     atomic.Bool
 
 	answers chan answer
 	askedAt time.Time
@@ -68,7 +74,7 @@ func newEngine(config *Config, j *journal.Journal, service *store.Service, next 
 	e.assembler = assembly.New(assembly.Settings{
 		Grace: config.GracePeriod, Idle: config.IdleTimeout, LogIdle: config.LogIdleTimeout,
 		Task: config.TaskLimits(), MaxOpenTasks: config.MaxOpenTasks, MaxOpenBytes: config.MaxOpenSizeMiB << 20,
-		ResidentBytes: residentBytes, OnFault: e.setUnresolvedAside,
+		ResidentBytes: residentBytes, WorkBytes: workBytes, OnFault: e.setUnresolvedAside,
 	}, service.NextReceipt)
 	return e
 }
@@ -80,7 +86,15 @@ func (e *engine) post(work func(now time.Time)) {
 }
 
 func (e *engine) submit(seq uint64, records []trajectory.Record) {
-	e.post(func(now time.Time) { e.assembler.Add(now, seq, records) })
+	var size int64
+	for i := range records {
+		size += int64(len(records[i].Bytes()))
+	}
+	e.inboxBytes.Add(size)
+	e.post(func(now time.Time) {
+		e.assembler.Add(now, seq, records)
+		e.inboxBytes.Add(-size)
+	})
 }
 
 func (e *engine) start() {
@@ -159,6 +173,8 @@ func (e *engine) flush(ctx context.Context) {
 	if err := e.journal.Release(e.assembler.Released()); err != nil {
 		e.logger.Error("Cannot release journal entries", zap.Error(err))
 	}
+	// With the store away, the journal is there to take what comes.
+	e.behind.Store(e.assembler.Behind() && !e.storeAway && !e.store.Failing())
 	e.health.openTasks.Set(float64(e.assembler.OpenTasks()))
 }
 

@@ -118,16 +118,16 @@ func (in *intake) Shutdown(ctx context.Context) error {
 	return in.journal.Close()
 }
 
-func (in *intake) ConsumeTraces(_ context.Context, traces ptrace.Traces) error {
-	return in.accept(signalTraces, traces.SpanCount(), func() []trajectory.Record { return in.reader.ReadTraces(traces) })
+func (in *intake) ConsumeTraces(ctx context.Context, traces ptrace.Traces) error {
+	return in.accept(ctx, signalTraces, traces.SpanCount(), func() []trajectory.Record { return in.reader.ReadTraces(traces) })
 }
 
-func (in *intake) ConsumeLogs(_ context.Context, logs plog.Logs) error {
-	return in.accept(signalLogs, logs.LogRecordCount(), func() []trajectory.Record { return in.reader.ReadLogs(logs) })
+func (in *intake) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
+	return in.accept(ctx, signalLogs, logs.LogRecordCount(), func() []trajectory.Record { return in.reader.ReadLogs(logs) })
 }
 
 // accept returns a plain error where the sender should retry.
-func (in *intake) accept(signal string, count int, read func() []trajectory.Record) (err error) {
+func (in *intake) accept(ctx context.Context, signal string, count int, read func() []trajectory.Record) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			in.settings.Logger.Error("A request could not be read. This is a bug in Tracewarden", zap.Any("cause", cause), zap.Stack("stack"))
@@ -151,6 +151,7 @@ func (in *intake) accept(signal string, count int, read func() []trajectory.Reco
 	if in.engine == nil {
 		return errNotRunning
 	}
+	in.engine.pace(ctx)
 	seq, err := in.journal.Append(time.Now(), encoded)
 	if err != nil {
 		if now := time.Now().Unix() / 60; in.warnedMinute.Swap(now) != now {

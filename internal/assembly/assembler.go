@@ -30,6 +30,8 @@ type Settings struct {
 	MaxOpenTasks, MaxOpenBytes int
 	// ResidentBytes is the memory beyond which open tasks are left to the store. Zero is no limit.
 	ResidentBytes int
+	// WorkBytes bounds the records of the tasks in one flush, and of those that await receipts. Zero is no limit.
+	WorkBytes int
 	// OnFault is called while the panic's stack can be read. The task's records are stored all the same.
 	OnFault func(f Fault)
 }
@@ -60,7 +62,10 @@ type Assembler struct {
 
 	nextReceipt func() uint64
 	deliveries  map[uint64]*delivery
-	released    []uint64
+	// deliveryBytes sums their tasks' records. behind is set if the last flush put work off.
+	deliveryBytes int
+	behind        bool
+	released      []uint64
 	// asking is set from Question until Recall or GiveUp.
 	asking bool
 }

@@ -12,6 +12,7 @@ type delivery struct {
 	task   *task
 	loads  []load
 	sentAt time.Time
+	bytes  int
 }
 
 type load struct {
@@ -35,6 +36,8 @@ func (a *Assembler) send(now time.Time, p *parcel.Parcel, t *task, traces []*tra
 	}
 	if t != nil {
 		t.inFlight++
+		d.bytes = t.bytes
+		a.deliveryBytes += d.bytes
 	}
 	p.Receipt = a.nextReceipt()
 	a.deliveries[p.Receipt] = d
@@ -83,6 +86,7 @@ func (a *Assembler) endDelivery(receipt uint64) *delivery {
 		return nil
 	}
 	delete(a.deliveries, receipt)
+	a.deliveryBytes -= d.bytes
 	for _, l := range d.loads {
 		l.trace.inFlight--
 	}
@@ -92,5 +96,8 @@ func (a *Assembler) endDelivery(receipt uint64) *delivery {
 	return d
 }
 
-// Busy reports whether an answer or a receipt is awaited.
-func (a *Assembler) Busy() bool { return a.asking || len(a.deliveries) > 0 }
+// Behind reports whether the last flush left work that was due.
+func (a *Assembler) Behind() bool { return a.behind }
+
+// Busy reports whether work, an answer or a receipt is outstanding.
+func (a *Assembler) Busy() bool { return a.behind || a.asking || len(a.deliveries) > 0 }

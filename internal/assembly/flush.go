@@ -11,52 +11,23 @@ import (
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 
-const (
-	// historyPatience is how long a task waits for its history before it is
-	// judged without, so that harm is reported while the store is away.
-	historyPatience = 2 * time.Second
-	// An open task is judged again after minRest, or after restPerRecord for
-	// each of its records, so that a huge one cannot crowd out the rest.
-	minRest       = time.Second
-	restPerRecord = 100 * time.Microsecond
-	// firstRest lets the other requests of an export arrive before a new task is judged.
-	firstRest = 750 * time.Millisecond
-	// maxHoldBack is the longest that a change is kept from the store because the task is about to close.
-	maxHoldBack = 6 * time.Second
-)
-
 // Flush returns the parcels that are due, and forgets the tasks that are done.
 func (a *Assembler) Flush(now time.Time) []*parcel.Parcel {
 	a.setWaits()
 	a.unpark(now)
 	var parcels []*parcel.Parcel
 	var loose []*trace
+	work := 0
+	a.behind = false
 	for _, t := range a.tasks {
-		if now.Before(t.quietUntil) {
-			continue
-		}
-		t.wake(now)
-		current, ready := a.shapeOf(now, t), t.ready()
-		if ready {
-			t.since = now
-		}
 		switch {
+		case now.Before(t.quietUntil):
 		case t.sealed:
 			loose = append(loose, t.members...)
-		case !ready:
-			if current != t.previewed && now.Sub(t.since) >= historyPatience && t.rested(now, current) {
-				parcels = append(parcels, a.preview(now, t, current, func(*trace) bool { return true }))
-			}
-		case current == t.sent && !t.hasNews() && (len(t.members) > 0 || t.previewed == current):
-			t.quietUntil = t.nextExpiry(now)
-		case !t.rested(now, current) && !a.hurried:
-		case a.holdsBack(now, t, current):
-			if current != t.previewed {
-				parcels = append(parcels, a.preview(now, t, current, func(tr *trace) bool { return t.expects(now, tr) }))
-			}
-			t.quietUntil = slices.MinFunc([]time.Time{t.nextExpiry(now), t.unstoredSince.Add(maxHoldBack)}, time.Time.Compare)
 		default:
-			parcels = append(parcels, a.revise(now, t, current))
+			if p := a.due(now, t, work); p != nil {
+				parcels, work = append(parcels, p), work+t.bytes
+			}
 		}
 	}
 	for _, tr := range a.traces {
@@ -88,35 +59,6 @@ func (a *Assembler) Hurry() {
 	}
 }
 
-// holdsBack reports a task that only waits for stragglers. It is judged for the
-// metrics now, and stored once, when it closes. Tasks that trade traces are not held.
-func (a *Assembler) holdsBack(now time.Time, t *task, current shape) bool {
-	if current.arriving == 0 || t.sent.arriving < 0 || t.departed != nil {
-		return false
-	}
-	for _, tr := range t.members {
-		// The task that it came from is being retired, and something must show in its place.
-		shown := slices.ContainsFunc(tr.formerTasks, func(former *task) bool { return former.revision > 0 || former.inFlight > 0 })
-		if shown || t.expects(now, tr) && tr.wait > min(a.settings.Grace, maxHoldBack) {
-			return false
-		}
-	}
-	t.unstoredSince = cmp.Or(t.unstoredSince, now)
-	return now.Sub(t.unstoredSince) < maxHoldBack
-}
-
-// nextExpiry is when the first of the task's waits ends, or zero if it has none.
-func (t *task) nextExpiry(now time.Time) (next time.Time) {
-	for _, tr := range t.members {
-		for _, from := range []time.Time{tr.lastArrival, t.resumedAt} {
-			if end := from.Add(tr.wait); end.After(now) && (next.IsZero() || end.Before(next)) {
-				next = end
-			}
-		}
-	}
-	return next
-}
-
 func (t *task) expects(now time.Time, tr *trace) bool {
 	return now.Sub(tr.lastArrival) < tr.wait || now.Sub(t.resumedAt) < tr.wait
 }
@@ -137,10 +79,6 @@ func (a *Assembler) shapeOf(now time.Time, t *task) shape {
 // hasNews finds what a shape can miss: a trace that took the place of one of the same size.
 func (t *task) hasNews() bool {
 	return slices.ContainsFunc(t.members, func(tr *trace) bool { return len(tr.unsent) > 0 })
-}
-
-func (t *task) rested(now time.Time, current shape) bool {
-	return current.arriving == 0 || now.Sub(t.sentAt) >= max(minRest, time.Duration(current.records)*restPerRecord)
 }
 
 // preview judges a task for the metrics alone, and as open, since more of it may be in the store or on its way.

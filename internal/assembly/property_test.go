@@ -67,9 +67,10 @@ func drawRecords(t *rapid.T) []trajectory.Record {
 	return tangle(t)
 }
 
-// parking draws whether every open task is left to the store at once.
+// parking draws whether every open task is left to the store at once, and whether tasks go one at a time.
 func parking(t *rapid.T, settings assembly.Settings) assembly.Settings {
 	settings.ResidentBytes = rapid.IntRange(0, 1).Draw(t, "resident bytes")
+	settings.WorkBytes = rapid.IntRange(0, 1).Draw(t, "work bytes")
 	return settings
 }
 
@@ -119,7 +120,12 @@ func TestCountersCountOnce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		patient := assembly.Settings{Grace: time.Hour, Idle: 2 * time.Hour}
 		w, records := newWorld(t, parking(t, patient)), drawRecords(t)
-		torment(t, w, records, "outage", "loss")
+		mishaps := []string{"loss"}
+		// Without the store, a parked task's call can be counted again from a second span that shows it.
+		if w.settings.ResidentBytes == 0 {
+			mishaps = append(mishaps, "outage")
+		}
+		torment(t, w, records, mishaps...)
 		w.wantCounted(records)
 
 		// No outage here: without the store, a resent violation can pass for a new one.

@@ -231,6 +231,7 @@ func (w *world) settle() {
 	w.storeAway, w.losingParcels = false, false
 	w.skip(w.settings.Idle)
 	w.skip(w.settings.Idle)
+	w.run(2 * time.Second) // for those that go one at a time
 	if held := w.assembler.Held(); held > 0 || len(w.journal) > 0 {
 		w.t.Fatalf("at rest, %d things are in memory and %d entries in the journal", held, len(w.journal))
 	}

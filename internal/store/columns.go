@@ -38,7 +38,6 @@ type revisionRow struct {
 	judgement  *rules.Judgement
 	totals     trajectory.Totals
 	counted    tally.Tally
-	steps      []*trajectory.Step
 	breaches   []breach
 	milestones []milestone
 }
@@ -64,9 +63,6 @@ func newRevisionRow(r Revision, now time.Time) *revisionRow {
 		return row
 	}
 	row.task, row.judgement, row.totals = r.Task, r.Judgement, r.Task.Totals()
-	for i := range r.Task.Steps {
-		row.steps = append(row.steps, &r.Task.Steps[i])
-	}
 	for i := range r.Judgement.Verdicts {
 		verdict := &r.Judgement.Verdicts[i]
 		for _, violation := range verdict.Violations {
@@ -83,19 +79,19 @@ func newRevisionRow(r Revision, now time.Time) *revisionRow {
 }
 
 func stepColumn[Value any](name string, value func(*trajectory.Step) Value) column[*revisionRow] {
-	return columnOf("step."+name, func(r *revisionRow) []Value { return mapped(r.steps, value) })
+	return arrayOf("step."+name, func(r *revisionRow) []trajectory.Step { return r.task.Steps }, value)
 }
 
-func rulingColumn[Value any](name string, value func(rules.Verdict) Value) column[*revisionRow] {
-	return columnOf("ruling."+name, func(r *revisionRow) []Value { return mapped(r.judgement.Verdicts, value) })
+func rulingColumn[Value any](name string, value func(*rules.Verdict) Value) column[*revisionRow] {
+	return arrayOf("ruling."+name, func(r *revisionRow) []rules.Verdict { return r.judgement.Verdicts }, value)
 }
 
-func breachColumn[Value any](name string, value func(breach) Value) column[*revisionRow] {
-	return columnOf("breach."+name, func(r *revisionRow) []Value { return mapped(r.breaches, value) })
+func breachColumn[Value any](name string, value func(*breach) Value) column[*revisionRow] {
+	return arrayOf("breach."+name, func(r *revisionRow) []breach { return r.breaches }, value)
 }
 
-func milestoneColumn[Value any](name string, value func(milestone) Value) column[*revisionRow] {
-	return columnOf("milestone."+name, func(r *revisionRow) []Value { return mapped(r.milestones, value) })
+func milestoneColumn[Value any](name string, value func(*milestone) Value) column[*revisionRow] {
+	return arrayOf("milestone."+name, func(r *revisionRow) []milestone { return r.milestones }, value)
 }
 
 var revisionColumns = []column[*revisionRow]{
@@ -178,33 +174,33 @@ var revisionColumns = []column[*revisionRow]{
 	stepColumn("cost_usd", func(s *trajectory.Step) *float64 { return s.Usage.CostUSD }),
 	stepColumn("attributes", func(s *trajectory.Step) map[string]string { return s.Attributes }),
 
-	rulingColumn("rule", func(v rules.Verdict) string { return v.Rule }),
-	rulingColumn("rule_version", func(v rules.Verdict) string { return v.RuleVersion }),
-	rulingColumn("severity", func(v rules.Verdict) string { return string(v.Severity) }),
-	rulingColumn("result", func(v rules.Verdict) string { return string(v.Result) }),
-	rulingColumn("reason", func(v rules.Verdict) string { return v.Reason }),
-	rulingColumn("kind", func(v rules.Verdict) string { return v.Kind }),
-	rulingColumn("shadow", func(v rules.Verdict) bool { return v.Shadow }),
-	rulingColumn("score", func(v rules.Verdict) *float64 { return v.Score }),
-	rulingColumn("class", func(v rules.Verdict) string { return string(v.Class) }),
-	rulingColumn("errors", func(v rules.Verdict) uint32 { return uint32(v.Errors) }),
+	rulingColumn("rule", func(v *rules.Verdict) string { return v.Rule }),
+	rulingColumn("rule_version", func(v *rules.Verdict) string { return v.RuleVersion }),
+	rulingColumn("severity", func(v *rules.Verdict) string { return string(v.Severity) }),
+	rulingColumn("result", func(v *rules.Verdict) string { return string(v.Result) }),
+	rulingColumn("reason", func(v *rules.Verdict) string { return v.Reason }),
+	rulingColumn("kind", func(v *rules.Verdict) string { return v.Kind }),
+	rulingColumn("shadow", func(v *rules.Verdict) bool { return v.Shadow }),
+	rulingColumn("score", func(v *rules.Verdict) *float64 { return v.Score }),
+	rulingColumn("class", func(v *rules.Verdict) string { return string(v.Class) }),
+	rulingColumn("errors", func(v *rules.Verdict) uint32 { return uint32(v.Errors) }),
 
-	milestoneColumn("rule", func(m milestone) string { return m.rule }),
-	milestoneColumn("name", func(m milestone) string { return m.Name }),
-	milestoneColumn("status", func(m milestone) string { return string(m.Status) }),
-	milestoneColumn("position", func(m milestone) uint32 { return uint32(m.Position) }),
+	milestoneColumn("rule", func(m *milestone) string { return m.rule }),
+	milestoneColumn("name", func(m *milestone) string { return m.Name }),
+	milestoneColumn("status", func(m *milestone) string { return string(m.Status) }),
+	milestoneColumn("position", func(m *milestone) uint32 { return uint32(m.Position) }),
 
-	breachColumn("id", func(b breach) string { return b.ID }),
-	breachColumn("stopped", func(b breach) bool { return b.stopped }),
-	breachColumn("rule", func(b breach) string { return b.verdict.Rule }),
-	breachColumn("severity", func(b breach) string { return string(b.verdict.Severity) }),
-	breachColumn("position", func(b breach) uint32 { return uint32(b.Position) }),
-	breachColumn("trace_id", func(b breach) string { return b.TraceID }),
-	breachColumn("span_id", func(b breach) string { return b.SpanID }),
-	breachColumn("message", func(b breach) string { return b.Message }),
-	breachColumn("sentence", func(b breach) string { return b.Sentence }),
-	breachColumn("related_position", func(b breach) uint32 { return uint32(b.RelatedPosition) }),
-	breachColumn("shadow", func(b breach) bool { return b.verdict.Shadow }),
+	breachColumn("id", func(b *breach) string { return b.ID }),
+	breachColumn("stopped", func(b *breach) bool { return b.stopped }),
+	breachColumn("rule", func(b *breach) string { return b.verdict.Rule }),
+	breachColumn("severity", func(b *breach) string { return string(b.verdict.Severity) }),
+	breachColumn("position", func(b *breach) uint32 { return uint32(b.Position) }),
+	breachColumn("trace_id", func(b *breach) string { return b.TraceID }),
+	breachColumn("span_id", func(b *breach) string { return b.SpanID }),
+	breachColumn("message", func(b *breach) string { return b.Message }),
+	breachColumn("sentence", func(b *breach) string { return b.Sentence }),
+	breachColumn("related_position", func(b *breach) uint32 { return uint32(b.RelatedPosition) }),
+	breachColumn("shadow", func(b *breach) bool { return b.verdict.Shadow }),
 }
 
 func nullIf[T any](absent bool, value T) *T {

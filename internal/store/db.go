@@ -26,7 +26,10 @@ func Open(ctx context.Context, options clickhouse.Options) (*DB, error) {
 	// The database may not exist yet, so every statement names it instead.
 	options.Auth.Database = "system"
 	if options.Protocol == clickhouse.Native {
-		options.Compression = cmp.Or(options.Compression, &clickhouse.Compression{Method: clickhouse.CompressionLZ4})
+		// On one machine, compression costs both ends CPU and saves nothing.
+		if !strings.HasPrefix(options.Addr[0], "127.0.0.1:") {
+			options.Compression = cmp.Or(options.Compression, &clickhouse.Compression{Method: clickhouse.CompressionLZ4})
+		}
 		options.DialStrategy = dialWithinContext
 	}
 	var err error

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/tracewarden/tracewarden/internal/parcel"
 	"github.com/tracewarden/tracewarden/rules"
@@ -34,12 +35,30 @@ func (db *DB) Insert(ctx context.Context, now time.Time, revisions []Revision, r
 
 // column keeps a column's name beside the code that fills it.
 type column[Row any] struct {
-	name   string
-	values func([]Row) any
+	name string
+	fill func(driver.BatchColumn, []Row) error
 }
 
 func columnOf[Row, Value any](name string, value func(Row) Value) column[Row] {
-	return column[Row]{name, func(rows []Row) any { return mapped(rows, value) }}
+	return column[Row]{name, func(c driver.BatchColumn, rows []Row) error { return c.Append(mapped(rows, value)) }}
+}
+
+// arrayOf is a column of arrays. Row by row, the driver takes them without reflection.
+func arrayOf[Row, Item, Value any](name string, items func(Row) []Item, value func(*Item) Value) column[Row] {
+	return column[Row]{name, func(c driver.BatchColumn, rows []Row) error {
+		values := []Value{}
+		for _, row := range rows {
+			all := items(row)
+			values = values[:0]
+			for i := range all {
+				values = append(values, value(&all[i]))
+			}
+			if err := c.AppendRow(values); err != nil {
+				return err
+			}
+		}
+		return nil
+	}}
 }
 
 func mapped[From, To any](items []From, convert func(From) To) []To {
@@ -63,7 +82,7 @@ func insert[Row any](ctx context.Context, db *DB, table string, columns []column
 	}
 	defer batch.Close()
 	for i, c := range columns {
-		if err := batch.Column(i).Append(c.values(rows)); err != nil {
+		if err := c.fill(batch.Column(i), rows); err != nil {
 			return fmt.Errorf("insert into %s, column %s: %w: %w", table, c.name, errUnfitValue, err)
 		}
 	}
