@@ -136,5 +136,5 @@ func (s *scope) violateAtEnd(step *trajectory.Step, message string) {
 // mayYetBeDenied reports whether a call that seems to have run is one whose gate
 // sits inside the tool. Only a span that is still to come has the answer.
 func mayYetBeDenied(step *trajectory.Step) bool {
-	return step.Evidence == trajectory.EvidenceArriving && step.Approval == trajectory.ApprovalImplied
+	return step.Evidence == trajectory.EvidenceArriving && (step.Approval == trajectory.ApprovalImplied || step.Approval == trajectory.ApprovalUnobservable)
 }
