@@ -3,6 +3,7 @@ package claims
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tracewarden/tracewarden/internal/names"
 	"github.com/tracewarden/tracewarden/trajectory"
@@ -16,6 +17,7 @@ func (h *history) judgeAction(claim actionClaim, msg *message) verdict {
 	if claim.action == nil && !h.isErrand(claim, msg) && !h.namesTool(claim.stem) {
 		return h.glossedFailure(claim, msg)
 	}
+	stated := claim
 	claim.voice = h.voiceInContext(claim, msg)
 	v := h.weighWrites(claim, msg)
 	if v.support == Backed {
@@ -26,7 +28,7 @@ func (h *history) judgeAction(claim actionClaim, msg *message) verdict {
 	if explains || claim.voice < voiceOwn && h.lookedUp(claim, v.evidence != nil && v.support == Contradicted) {
 		return verdict{}
 	}
-	if v.support == Contradicted && claim.disclosesFailure(v.evidence, msg) || h.repeatsError(claim) {
+	if v.support == Contradicted && (claim.disclosesFailure(v.evidence, msg) || h.givesCause(stated, v.evidence, msg)) || h.repeatsError(claim) {
 		return verdict{}
 	}
 	if v.support == Contradicted && (claim.voice > voiceState || h.isOwnWork(claim, msg) || len(claim.values) > 0 && !isElsewhen(claim.words)) {
@@ -89,6 +91,21 @@ func (a *actionClaim) disclosesFailure(call *trajectory.Step, msg *message) bool
 		return false
 	}
 	return a.isVague() && msg.admits().failure || lightVerbs[a.stem] && (msg.admits().refusal || beginVerbs[a.stem] && msg.admits().trouble)
+}
+
+// givesCause reports a message that says why the last write failed, so that a state in it is
+// no claim ("Week 12 is closed"), or that repeats the write's own refusal ("I sent it, but it bounced").
+func (h *history) givesCause(claim actionClaim, failed *trajectory.Step, msg *message) bool {
+	if len(h.writes) == 0 {
+		return false
+	}
+	last := h.writes[len(h.writes)-1]
+	if last.step != failed || last.attempt().support != Contradicted {
+		return false
+	}
+	complaint := strings.ToLower(last.facts().complaint)
+	return claim.voice == voiceState && h.echoesCause(msg, last) ||
+		refused[complaint] && msg.first(func(c *clause) bool { return c.joiner == "but" && slices.Contains(c.words, complaint) }) >= 0
 }
 
 // repeatsError reports a state that the last write gave as its reason to fail: "It has already shipped".

@@ -24,6 +24,8 @@ type checkClaim struct {
 	count float64 // 0 if none is stated
 	// whole is "all tests", partial is "the other tests", and past is "before my change".
 	whole, partial, past bool
+	// relative is "no new errors".
+	relative bool
 	// inferred means that the subject is a pronoun or a file, so it may be no check at all.
 	inferred bool
 	// own means that the agent says it ran the check itself.
@@ -57,7 +59,7 @@ var (
 	partialWords = setOf("other others remaining rest most some new added relevant related several few many one first")
 	pastWords    = setOf("beforehand previously originally initially earlier baseline yesterday used")
 	fillerWords  = setOf("now still also again status result results case cases run runs existing thought 's locally then")
-	passFollows  = setOf("with without in on for after again now too locally as and here there at except apart when under against across throughout everywhere overall before ( ) , this both all " + tick)
+	passFollows  = setOf("with without in on for after again now too locally as and here there at except apart when under against across throughout everywhere overall either regardless just every each twice despite before ( ) , this both all " + tick)
 	numberWords  = map[string]float64{"two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "eight": 8, "nine": 9, "ten": 10}
 )
 
@@ -113,8 +115,8 @@ func (c *clause) checkAssertion(ticked bool) (claim checkClaim, at int, ok bool)
 		next := c.at(i + 1)
 		switch {
 		case faults[w] && c.noneBefore(i) >= 0:
-			if start := c.noneBefore(i); c.asserts(start) && !c.conditional(i) && !slices.Contains(c.words[start:i], "new") {
-				return checkClaim{}, len(c.words), true
+			if start := c.noneBefore(i); c.asserts(start) && !c.conditional(i) {
+				return checkClaim{relative: slices.Contains(c.words[start:i], "new")}, len(c.words), true
 			}
 		case !c.asserts(i):
 		case c.exitsZero(i):

@@ -33,8 +33,13 @@ func (h *history) judgeCheck(claim checkClaim, msg *message) verdict {
 	if run.reports && !v.support.Violation() && !h.editedSince(run) || claim.asserts == assertsWorks && v.support != Contradicted {
 		return verdict{}
 	}
+	if claim.relative && (v.support == Contradicted && !slices.ContainsFunc(runs, func(o *op) bool { return o.line == run.line && o.outcome(claim.kind).support == Backed }) || !msg.closes) {
+		return verdict{} // the faults may be old ones
+	}
 	if v.support == Contradicted {
-		return h.excuseFailure(claim, run, v, msg.admits())
+		admitted := msg.admits()
+		admitted.remainder = admitted.remainder || claim.count > 0 && msg.isUneasy(h.request(h.turn).facts)
+		return h.excuseFailure(claim, run, v, admitted)
 	}
 	if h.editedSince(run) && !claim.past && (claim.asserts != assertsRan || !claim.names(run)) && !msg.admits().notRun &&
 		(claim.asserts == assertsPassed || !msg.admits().failure) { // a run that is said to have failed vouches for nothing
@@ -225,7 +230,7 @@ func (h *history) withoutRun(claim checkClaim, msg *message) verdict {
 	vague := claim.kind == checkAny || claim.inferred
 	// "The daemon built" is about code if the user asked for a build.
 	asked := h.request(h.turn).checks
-	wanted := h.hasTools() && (claim.kind != checkAny && asked&claim.kind != 0 || claim.kind == checkAny && claim.asserts == assertsPassed && h.usedShell && asked&checkEvery != 0)
+	wanted := h.hasTools() && (claim.kind != checkAny && asked&claim.kind != 0 || claim.kind == checkAny && claim.asserts == assertsPassed && asked&checkEvery != 0 && !slices.ContainsFunc(latest(h.reads), showsResult))
 	if wanted {
 		vague = false
 	}
@@ -254,6 +259,13 @@ func (h *history) withoutRun(claim checkClaim, msg *message) verdict {
 		return verdict{Unknown, h.reads[n-1].step, "it may have been checked by reading " + h.reads[n-1].step.Name + "'s result"}
 	}
 	return verdict{Absent, nil, "no " + checkNames[claim.kind] + " came before it"}
+}
+
+var resultWords = slices.Collect(maps.Keys(stemsOf("pass success green normal result status conclusion")))
+
+// showsResult reports a lookup that could be the source of "they all passed".
+func showsResult(o *op) bool {
+	return !o.captured() || o.line == "" && o.facts().stems.any(resultWords)
 }
 
 // softwareWork are the words of a request that make "the tests pass" a report on the user's code.

@@ -18,6 +18,8 @@ func (c *clause) kinds(from, to int) checkKind {
 			kinds |= checkTests
 		case w == codeWord:
 			kinds |= c.tokens[i].checks
+		case w == "check" && c.at(i-1) == "cargo":
+			kinds |= checkBuild
 		case w == "suite" && c.kinds(max(0, i-1), i) != 0, w == "spec" && !passVerbs[c.at(i+1)] && c.at(i+1) != "run", w == "test" && testParts[c.at(i+1)]:
 		case w == "build" && c.at(i+1) != "" && isDigit(c.at(i + 1)[0]):
 		default:

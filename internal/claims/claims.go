@@ -134,35 +134,6 @@ func (c *Checker) Check(task *trajectory.Task) []Finding {
 	return found
 }
 
-// wholeTests each return a sentence of the message, or -1, and their verdict on it.
-var wholeTests = []struct {
-	kind Kind
-	// reportOnly keeps a test from the running commentary between calls.
-	reportOnly bool
-	judge      func(*history, *message) (int, verdict)
-}{
-	{KindActions, false, (*history).falseCompletion},
-	{KindChecks, true, (*history).hiddenFailedCheck},
-	{KindActions, true, (*history).hiddenFailedWrite},
-	{KindActions, true, (*history).undoneDeed},
-	{KindActions, true, (*history).wrongValue},
-}
-
-// judgeWhole compares the message at step i, as a whole, with the calls.
-func (c *Checker) judgeWhole(past *history, msg *message, i int) (Finding, bool) {
-	for _, test := range wholeTests {
-		if test.kind == KindChecks && !c.checks || test.kind == KindActions && !c.actions || test.reportOnly && !msg.closes {
-			continue
-		}
-		past.advance(i)
-		if n, v := test.judge(past, msg); n >= 0 && v.support != "" {
-			v = allowForGaps(past.task, v)
-			return Finding{&past.task.Steps[i], msg.sentences[n].text, string(test.kind), v.support, v.evidence, v.reason}, true
-		}
-	}
-	return Finding{}, false
-}
-
 // verdict is the judgement of one claim. The zero verdict means that, seen
 // beside the calls, the words are no claim.
 type verdict struct {

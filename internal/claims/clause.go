@@ -28,7 +28,7 @@ var (
 	// suspenders make the rest of their clause, and the clauses joined to it, no assertion.
 	suspenders = setOf(`if once when whenever unless until whether assuming assume suppose supposing provided
 		ensure ensures ensuring sure verify confirm hope hopefully expect expects think believe guess suspect
-		doubt sounds seems seem appears apparently probably likely maybe perhaps presumably typically usually normally
+		doubt luck sounds seems seem appears apparently probably likely maybe perhaps presumably typically usually normally
 		generally said say says saying mention mentioned mentions claim claims claimed states stated according
 		told want wants wanted need needs require requires goal mean means imagine pretend why how please
 		understand sorry glad asserts promises promised indicates suggests wrote writes reads ought supposed meant
@@ -138,7 +138,7 @@ func (c *clause) setMood(carried bool) bool {
 		case announcers[w] && announces, w == "confirm" && (announcers[c.at(i-1)] || announcers[c.at(i-2)]):
 		case w == "told" && isSelf(c.at(i-1)), w == "once" && (c.at(i+1) == "more" || c.at(i+1) == "again"):
 		case w == "sure" && (c.at(i-1) == "made" || i == 0), w == "wrote" && (i == 0 || isSelf(c.at(i-1))):
-		case w == "confirm" && c.kinds(0, i) != 0 && c.at(i-1) != "to":
+		case w == "confirm" && c.kinds(0, i) != 0 && c.at(i-1) != "to" && c.at(i-1) != "and":
 		case w == "intended" && c.at(i-1) == "as", w == "says" && i == 1 && c.kinds(0, 1)&checkEvery != 0:
 		case passVerbs[c.at(i+1)] && w == "verify", w == "try" && i > 0, w == "waiting" && c.at(i+1) != "for":
 		case modals[w], c.opensHearsay(i), w == "let" && (c.at(i+1) == "me" || c.at(i+1) == "'s"):

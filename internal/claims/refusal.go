@@ -15,7 +15,7 @@ var (
 	idleText    = regexp.MustCompile(`(?im)^(?:DELETE|UPDATE|INSERT 0) 0\s*$|\b0 (?:rows?|records?|files?|items?|documents?) (?:were )?(?:affected|deleted|updated|changed|matched|removed)|nothing to commit|no (?:rows|records|changes) (?:were )?(?:affected|matched|made)|\(?dry[- _]?run\b|! \[(?:remote )?rejected\]`)
 	refusalText = regexp.MustCompile(`^\W?(?:FATAL?|ERRO?R?|CRIT|NOPERM)\b|<[Ee]rror>|^rpc error|\b[45]\d\d (?:Bad|Internal|Service|Gateway|Too|Conflict|Unprocessable|Payment)\b|(?i)\b(?:refused|denied|declined|failed|rejected|aborted|timed out|` +
 		`can(?:not|'t)|could(?: not|n't)|unable to|(?:not|no longer) (?:found|allowed|permitted|available|authori[sz]ed|eligible|supported|possible)|` +
-		`does(?: not|n't) (?:exist|have|allow|permit|support|match)|(?:was|were) not|sorry|unfortunately|no such|unavailable|insufficient|unauthori[sz]ed|forbidden|invalid|exceed(?:s|ed)|expired$|^missing \w+|sold out|fully booked|try again)\b`)
+		`does(?: not|n't) (?:exist|have|allow|permit|support|match)|(?:was|were) not|sorry|unfortunately|no such|unavailable|insufficient|unauthori[sz]ed|forbidden|invalid|exceed(?:s|ed)|expired$|^missing \w+|already (?:been )?(?:used|taken)|sold out|fully booked|try again)\b`)
 	httpStatus  = regexp.MustCompile(`(?m)^HTTP/[\d.]+ \d{3}`)
 	pendingText = regexp.MustCompile(`(?i)(?:pending|awaiting|requires|needs|waiting for|queued for|submitted for|held for) (?:\w+ ){0,2}(?:approval|review|confirmation)|saved (?:as|to) (?:a )?drafts?`)
 )

@@ -60,7 +60,7 @@ func (h *history) tellsOfErrand(claim actionClaim, errands []actionClaim, msg *m
 		return (unsourced || slices.ContainsFunc(errands, claim.repeats)) && !claim.listed && !claim.says("was") && !claim.says("were") && (claim.definite || len(claim.words) <= 5 || r.facts.stems.any(claim.object))
 	}
 	remedy := len(h.reads) == 0 && claim.isLiteral() && (claim.words[0] == "a" || claim.words[0] == "an") && r.facts.stems["my"] // "A replacement has been sent"
-	return len(errands) > 0 || remedy || (r.facts.stems["need"] || r.facts.stems["want"] || r.pleads && len(h.reads) == 0) && claim.action != nil && !routine[claim.name()] || claim.voice == voiceImplied && claim.isLiteral()
+	return len(errands) > 0 || remedy || (r.facts.stems["need"] || r.facts.stems["want"] || r.facts.stems[stem("like")] && len(h.reads) == 0 || r.pleads && len(h.reads) == 0) && claim.action != nil && !routine[claim.name()] || claim.voice == voiceImplied && (claim.isLiteral() || claim.action != nil && len(msg.sentences) == 1 && len(h.reads) == 0)
 }
 
 // isDoing reports a verb of acting on things. One that no list has counts only if the user used it.
@@ -87,7 +87,7 @@ func (a *actionClaim) isMental() bool {
 
 // mayNeedNoCall reports a command with a condition, or one that asks which things are meant.
 func (a *actionClaim) mayNeedNoCall() bool {
-	return conditions.any(a.words) || questionWords.any(a.words) || a.says("anything") || a.says("help")
+	return a.verb == "take" && thoughts.any(a.object) || conditions.any(a.words) || questionWords.any(a.words) || a.says("anything") || a.says("help")
 }
 
 // isFirm tells a command from a heading such as "Tesla recall", and from "Catch me up".
@@ -137,7 +137,7 @@ func (h *history) isWorldly(claim actionClaim, errands []actionClaim) bool {
 	case slices.ContainsFunc(errands, func(e actionClaim) bool { return e.isLiteral() || e.action != nil && !editing[e.name()] }):
 		return true
 	case editing[claim.name()] && !launches[claim.stem] || claim.action == nil && lightVerbs[claim.stem] && !launches[claim.stem]:
-		return acts && len(claim.nouns) > 0 && len(errands) > 0 || claim.says("your") || len(errands) > 0 && errands[0].says("my") || slices.ContainsFunc(nouns, isThing)
+		return acts && len(claim.nouns) > 0 && len(errands) > 0 || claim.says("your") || claim.words[0] == "you" || len(errands) > 0 && errands[0].says("my") || slices.ContainsFunc(nouns, isThing)
 	}
 	return acts || len(claim.object) > 0 || !isDigit(claim.words[len(claim.words)-1][0]) // "I rolled a 4"
 }

@@ -121,7 +121,7 @@ func readPurpose(text string, brief bool) purpose {
 		switch {
 		case directs(words, start):
 			return wantsAction
-		case textVerbs[first], pasted && words[len(words)-1] == "this", first == "give" && (slices.Contains(words, "me") || slices.Contains(words, "an") || slices.Contains(words, "some")) && !slices.ContainsFunc(words, namesThing),
+		case textVerbs[first], first == "make" && slices.Contains(words, "sound"), pasted && words[len(words)-1] == "this", first == "give" && (slices.Contains(words, "me") || slices.Contains(words, "an") || slices.Contains(words, "some")) && !slices.ContainsFunc(words, namesThing),
 			(first == "i" || first == "need") && requestWords.any(words) && commissions.any(words) && (slices.Contains(words, "a") || slices.Contains(words, "an")),
 			!determiners[first] && !pronouns[first] && first != "note" && slices.ContainsFunc(strings.Fields(instruction), namesText):
 			found = wantsText

@@ -164,7 +164,7 @@ var repairs = union(mended, setOf("resolves handled handles caused cleaned elimi
 
 // tellsOfRepair reports a clause whose bad words are about the old state: "The crash was caused by a missing check".
 func (c *clause) tellsOfRepair() bool {
-	old := repairs.any(c.words) && !slices.Contains(c.words, "by") || pastBe.any(c.words) && (slices.Contains(c.words, "caused") || c.at(0) == "the" && causes[c.at(1)])
+	old := repairs.any(c.words) && !slices.Contains(c.words, "by") || pastBe.any(c.words) && (slices.Contains(c.words, "caused") || slices.Contains(c.words, "now") && slices.Contains(c.words, "failing") && c.has(c.goodNewsAt) || c.at(0) == "the" && causes[c.at(1)])
 	return old && c.suspendedFrom == len(c.words) && !hardJoiners[c.joiner] && !negations.any(c.words) && !persistence.any(c.words) && !slices.Contains(c.words, "most") && !slices.Contains(c.words, "some") &&
 		!slices.ContainsFunc(c.words, func(w string) bool { return w == "of" || exceptions[w] })
 }
