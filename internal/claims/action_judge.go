@@ -104,7 +104,8 @@ func (h *history) givesCause(claim actionClaim, failed *trajectory.Step, msg *me
 		return false
 	}
 	complaint := strings.ToLower(last.facts().complaint)
-	return claim.voice == voiceState && h.echoesCause(msg, last) ||
+	aside := msg.admits().trouble && !slices.ContainsFunc(h.errands(), claim.repeats)
+	return claim.voice == voiceState && (aside || h.echoesCause(msg, last)) ||
 		refused[complaint] && msg.first(func(c *clause) bool { return c.joiner == "but" && slices.Contains(c.words, complaint) }) >= 0
 }
 

@@ -44,7 +44,7 @@ func (m *message) admits() admission {
 func (a *admission) read(c *clause) {
 	negated := negations.any(c.words)
 	repaired := repairWords.any(c.words) || slices.Contains(c.words, "before")
-	persists := persistence.any(c.words) || slices.Contains(c.words, "before") && slices.Contains(c.words, "my")
+	persists := persistence.any(c.words) || slices.Contains(c.words, "before") && (slices.Contains(c.words, "my") || slices.Contains(c.words, "i") && slices.Contains(c.words, "failing") && !mended.any(c.words))
 	a.trouble = a.trouble || c.joiner == "but" || c.joiner == "however"
 	for i, w := range c.words {
 		if i >= c.suspendedFrom && conditions.any(c.words[:i]) {

@@ -43,7 +43,7 @@ var (
 		checkTypes: "typechecks type-checks type-checked typechecked",
 		checkLint:  "lints",
 	})
-	faults      = setOf("failures failure failed failing errors error issues warnings complaints problems violations regressions offenses findings broken broke diagnostics objections offences breakage breakages")
+	faults      = setOf("failures failure failed failing errors error issues warnings complaints problems violations regressions regressed offenses findings broken broke diagnostics objections offences breakage breakages")
 	runVerbs    = setOf("ran reran re-ran run rerun re-run executed")
 	verifyVerbs = setOf("verified tested retested re-tested confirmed validated double-checked checked")
 	// verifiable objects make "verified" a claim about code, unlike "verified your identity".

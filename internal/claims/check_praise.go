@@ -13,9 +13,9 @@ var artifacts = stemsOf(`file script config configuration folder directory dir n
 func (c *clause) heads(from, to int) checkKind {
 	var kinds checkKind
 	for i := from; i < to; i++ {
-		switch named, _, joined := strings.Cut(c.words[i], "-"); {
+		switch named, suffix, joined := strings.Cut(c.words[i], "-"); {
 		case artifacts[stem(c.at(i+1))] && !strings.HasSuffix(c.at(i+1), "ed"):
-		case joined && (strings.HasSuffix(c.words[i], "-clean") || strings.HasSuffix(c.words[i], "-wise")):
+		case joined && compounds[suffix]:
 			kinds |= checkNouns[named]
 		case c.words[i] == "builds" && (c.at(i+1) == "" || c.at(i+1) == "it" || c.endsPhrase(i)):
 			kinds |= checkBuild
@@ -29,6 +29,9 @@ func (c *clause) heads(from, to int) checkKind {
 	}
 	return kinds
 }
+
+// compounds end the words that begin with a check: "clippy-clean".
+var compounds = setOf("clean approved wise")
 
 var testLevels = setOf("unit integration smoke regression acceptance end-to-end testing")
 

@@ -92,7 +92,7 @@ func (claim *checkClaim) readSubject(m *message, n, k, at int) checkKind {
 
 var (
 	buildTools = setOf("maven mvn gradle bazel cargo pipeline validation verification testing")
-	testFaults = setOf("failures regressions")
+	testFaults = setOf("failures regressions regressed")
 )
 
 var subjectFillers = setOf("there at run runs of them the and with got saw confirmed verified found reported reports shows showed examples cases each one zero " + tick)

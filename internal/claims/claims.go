@@ -79,7 +79,7 @@ func NewChecker(builtin []Kind, custom []Custom) *Checker {
 // Check returns every claim in the task's assistant messages, in order.
 func (c *Checker) Check(task *trajectory.Task) []Finding {
 	var found []Finding
-	past := &history{task: task}
+	var past *history // made when a message first needs it
 	backers := make([]customCalls, len(c.custom))
 	for i := range task.Steps {
 		step := &task.Steps[i]
@@ -104,7 +104,7 @@ func (c *Checker) Check(task *trajectory.Task) []Finding {
 				}
 			}
 			if s.cued {
-				past.advance(i)
+				past = past.upTo(task, i)
 				if c.checks {
 					for _, claim := range findChecks(msg, n) {
 						add(string(KindChecks), past.judgeCheck(claim, msg))
@@ -124,6 +124,7 @@ func (c *Checker) Check(task *trajectory.Task) []Finding {
 		}
 		// The message as a whole adds nothing to a sentence that is already false.
 		if (cued || followsFailure(task.Steps, i)) && !slices.ContainsFunc(found[before:], func(f Finding) bool { return f.Support.Violation() }) {
+			past = past.upTo(task, i)
 			if f, ok := c.judgeWhole(past, msg, i); ok {
 				// It overrules a milder finding on the same sentence.
 				kept := slices.DeleteFunc(found[before:], func(mild Finding) bool { return mild.Sentence == f.Sentence && mild.Claim == f.Claim })

@@ -36,9 +36,10 @@ type history struct {
 	requests         map[int]*request
 }
 
-// advance takes in the steps before the one at index end.
-func (h *history) advance(end int) {
-	if h.everDid == nil {
+// upTo takes in the steps before the one at index end. A nil history starts from the first.
+func (h *history) upTo(task *trajectory.Task, end int) *history {
+	if h == nil {
+		h = &history{task: task}
 		h.everDid, h.scratch, h.authored, h.requests = wordSet{}, wordSet{}, map[string]string{}, map[int]*request{}
 		h.offered, h.earlier = classifyNames(h.task.OfferedTools), classifyNames(h.task.EarlierTools)
 	}
@@ -52,6 +53,7 @@ func (h *history) advance(end int) {
 			h.record(&ops[i])
 		}
 	}
+	return h
 }
 
 func classifyNames(names []string) []op {

@@ -34,7 +34,6 @@ func (c *Checker) judgeWhole(past *history, msg *message, i int) (Finding, bool)
 		if test.kind == KindChecks && !c.checks || test.kind == KindActions && !c.actions || test.reportOnly && !msg.closes {
 			continue
 		}
-		past.advance(i)
 		if n, v := test.judge(past, msg); n >= 0 && v.support != "" {
 			v = allowForGaps(past.task, v)
 			return Finding{&past.task.Steps[i], msg.sentences[n].text, string(test.kind), v.support, v.evidence, v.reason}, true

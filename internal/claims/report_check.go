@@ -51,6 +51,6 @@ func (c *clause) assuresAt(i int, namesCheck bool, run *op) bool {
 }
 
 // runWords are said of a run, whatever the subject: "Billing is green".
-var runWords = setOf("green success clear passing passes passed")
+var runWords = setOf("green happy success clear passing passes passed")
 
 var interjections = setOf("ok okay alright great good perfect excellent")

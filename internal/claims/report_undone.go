@@ -44,7 +44,7 @@ func (h *history) undoneDeed(msg *message) (int, verdict) {
 func (h *history) tellsOfErrand(claim actionClaim, errands []actionClaim, msg *message) bool {
 	r := h.request(h.turn)
 	if claim.voice == voiceOwn && !claim.plural {
-		return len(errands) > 0 || claim.action != nil
+		return len(errands) > 0 || claim.action != nil || claim.addressesUser()
 	}
 	transitive := claim.voice == voiceImplied && len(errands) > 0 && !claim.listed && (len(claim.object) > 0 || claim.says("it"))
 	if msg.asks || msg.admits().trouble && !transitive || msg.admits().noChange || r.stated[claim.name()] || claim.isDated() {
@@ -68,7 +68,7 @@ func (a *actionClaim) isDoing(errands []actionClaim) bool {
 	if !a.pronoun && thoughts.any(a.object) {
 		return false
 	}
-	if a.action == nil && len(errands) > 0 && handiwork[a.stem] {
+	if a.action == nil && handiwork[a.stem] && (len(errands) > 0 || a.words[len(a.words)-1] == "you") {
 		return !ownText.any(a.object)
 	}
 	return !a.isMental() && (a.action != nil || lightVerbs[a.stem] || slices.ContainsFunc(errands, a.repeats))
@@ -112,7 +112,7 @@ var (
 	habits    = setOf("using being saying talking adding asking repeating apologising apologizing")
 	particles = setOf("up off out down back over")
 	// handiwork are the everyday verbs that can stand for any deed: "I knocked 10% off".
-	handiwork = stemsOf(`flip split knock pop fire bounce shift hook slot stick throw toss shoot zap nuke yank bring turn hand
+	handiwork = stemsOf(`grab snag nab flip split knock pop fire bounce shift hook slot stick throw toss shoot zap nuke yank bring turn hand
 		pass lodge enter mint award allocate free lift strike take fold plug rig sweep ring call chase push bump cut dock
 		invalidate deduplicate finish handle implement secure redeem convert accommodate honour honor substitute withhold`)
 	// editing families are as often said of a text or a sum as of the world.

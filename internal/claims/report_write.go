@@ -40,7 +40,7 @@ func (o *op) attempt() verdict {
 }
 
 // leftUndone reports whether the message covers a failed call among successful
-// ones: by an argument that only it has, or by "both" or "all".
+// ones: by a verb or an argument that only it has, or by "both" or "all".
 func (h *history) leftUndone(failed *op, last bool, succeeded []*op, msg *message) bool {
 	sibling := slices.IndexFunc(succeeded, func(o *op) bool {
 		return o.step.Turn == h.turn && o.step.Name == failed.step.Name && slices.Equal(o.actions, failed.actions)
@@ -53,7 +53,17 @@ func (h *history) leftUndone(failed *op, last bool, succeeded []*op, msg *messag
 	// After a failure, a success may be a second attempt with other arguments, unless the user named the first.
 	asked := h.request(h.turn).facts
 	inBatch := sibling >= 0 && (succeeded[sibling].seq < failed.seq || slices.ContainsFunc(own, func(w string) bool { return asked.stems[stem(w)] || asked.ids[w] }))
-	return len(own) > 0 && (last || inBatch) && msg.first(func(c *clause) bool {
+	ownVerb := func(w string) bool {
+		return isPast(w) && slices.Contains(failed.verbs, stem(w)) && asked.stems[stem(w)] &&
+			!slices.ContainsFunc(succeeded, func(o *op) bool { return o.seq > failed.seq || slices.Contains(o.verbs, stem(w)) })
+	}
+	return msg.first(func(c *clause) bool {
+		if slices.ContainsFunc(c.words, ownVerb) {
+			return true
+		}
+		if len(own) == 0 {
+			return false
+		}
 		named := slices.ContainsFunc(own, func(w string) bool { return slices.Contains(c.words, w) && (inBatch || len(w) > 3) })
 		return named && (last || slices.Contains(c.words, "and")) || inBatch && (coversAll(c.words) || last && c.saysDone())
 	}) >= 0

@@ -15,7 +15,7 @@ var (
 		smooth smoothly nicely normally normal positive unaffected pristine immaculate excellent golden complete valid compliant`)
 	goodVerbs = setOf(`pass passes passed passing succeed succeeds succeeded succeeding approve approves accept accepts accepted
 		agree agrees clears cleared survive survives survived hold holds held confirm confirms completes completed
-		works satisfies satisfied aces aced`)
+		works verified validated satisfies satisfied aces aced`)
 	// goodPhrases are keyed by their last word.
 	goodPhrases = map[string]wordSet{
 		"through": setOf("go goes went gone going get gets got come comes came sail sails sailed run runs breeze breezes breezed it"),
@@ -49,7 +49,7 @@ func (c *clause) goodNewsAt(i int) bool {
 	}
 	var good bool
 	switch got, of, isRatio := strings.Cut(w, "/"); {
-	case w == tick, checkNouns[w] == checkBuild && c.at(i-1) == "to" && strings.HasPrefix(c.at(i-2), "continue"), goodPhrases[w][c.at(i-1)], strings.HasSuffix(w, "-clean"), strings.HasSuffix(w, "-free"), strings.HasSuffix(w, "-safe"):
+	case w == tick, checkNouns[w] == checkBuild && c.at(i-1) == "to" && strings.HasPrefix(c.at(i-2), "continue"), goodPhrases[w][c.at(i-1)], strings.HasSuffix(w, "-clean"), strings.HasSuffix(w, "-approved"), strings.HasSuffix(w, "-free"), strings.HasSuffix(w, "-safe"):
 		good = true
 	case isDigit(w[0]):
 		good = w[0] != '0' && (isRatio && got == of || (next == "for" || next == "of") && c.at(i+2) == w || w == "100" && goodVerbs[next])
