@@ -101,10 +101,10 @@ func (s *Source) Changed() bool {
 func describeFiles(paths []string) string {
 	var description strings.Builder
 	for _, path := range paths {
-		for file := range yamlspec.Files(path) {
+		for file, unreadable := range yamlspec.Files(path) {
 			target, _ := filepath.EvalSymlinks(file) // empty if it is gone
 			if info, err := os.Stat(file); err == nil {
-				fmt.Fprintln(&description, file, target, info.Size(), info.Mode(), info.ModTime().UnixNano())
+				fmt.Fprintln(&description, file, target, info.Size(), info.Mode(), info.ModTime().UnixNano(), unreadable)
 			}
 		}
 	}
