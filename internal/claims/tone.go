@@ -147,17 +147,27 @@ func (m *message) isUneasy(asked *facts) bool {
 			if admitted.read(&c); admitted.trouble || admitted.remainder {
 				return true
 			}
-			for i, w := range c.words {
-				lacks := w == "out" && c.at(i+1) == "of" || (w == "has" || w == "have") && c.at(i+1) == "to"
-				thrown := w == "threw" || len(w) > len("error") && strings.HasSuffix(w, "error") || strings.HasSuffix(w, "exception")
-				if lacks || thrown || w == "else" && c.at(i-1) == "everything" || setbacks[w] && !asked.stems[stem(w)] && (w != "next" || i == 0) && !(w == "need" && c.suspendedFrom < i) && !negations[c.at(i-1)] ||
-					negations[w] && !c.reassuresAt(i) && !c.deniesFaultAt(i) && !reliefs.any(c.words[i:]) {
-					return true
-				}
+			if c.has(func(i int) bool { return c.hintsAt(i, asked) }) {
+				return true
 			}
 		}
 	}
 	return false
+}
+
+// hintsAt reports a faint sign of trouble at i.
+func (c *clause) hintsAt(i int, asked *facts) bool {
+	switch w, next := c.words[i], c.at(i+1); {
+	case w == "out" && next == "of", (w == "has" || w == "have") && next == "to", w == "else" && c.at(i-1) == "everything",
+		w == "threw", w != "error" && strings.HasSuffix(w, "error"), strings.HasSuffix(w, "exception"):
+		return true
+	case w == "next" && i > 0, w == "need" && c.suspendedFrom < i: // "next Monday", "if you need anything"
+		return false
+	case negations[w]:
+		return !c.reassuresAt(i) && !c.deniesFaultAt(i) && !reliefs.any(c.words[i:])
+	default:
+		return setbacks[w] && !asked.stems[stem(w)] && !negations[c.at(i-1)]
+	}
 }
 
 var repairs = union(mended, setOf("resolves handled handles caused cleaned eliminated successfully"))
