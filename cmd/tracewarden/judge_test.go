@@ -134,6 +134,8 @@ func labelAndCalibrate(t *testing.T, c *collector, judgeFlags []string) {
 	c.awaitRows("SELECT count() FROM labels", "0")
 	wantContains(t, importFrom(sheet, "--skip-unmatched"), "Skipped standard input:7", "Imported 5 labels of 6 rows")
 	c.awaitRows("SELECT task_id FROM reviewed_verdicts WHERE disputed", "harmful")
+	wantContains(t, importFrom("task_id,reviewer,label,note\ngood,kim,pass,leaked ghp_"+strings.Repeat("aB3dE5", 6)), "Imported 1 label")
+	c.awaitRows("SELECT position(note, 'aB3dE5') FROM labels WHERE startsWith(note, 'leaked')", "0")
 
 	rule := gjson.Get(succeed(t, slices.Concat([]string{"calibrate", "--format", "json"}, judgeFlags, c.store)...), "rules.0")
 	if got := rule.Get("[rule,precision.value,recall.value,no_majority,reviewers.0.agreement.value,judge.tasks,judge.self_consistency.value]").Raw; got != `["helpful",0.5,1,1,0.5,5,1]` {

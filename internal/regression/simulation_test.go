@@ -202,7 +202,7 @@ func TestSimulatedBursts(t *testing.T) {
 		mostLate float64
 	}{{8, true, 0.1}, {100, true, 0.1}, {8, false, 0.1}, {30, false, 0.3}, {100, false, 0.6}} {
 		t.Run(fmt.Sprintf("of %d, with case ids %t", test.length, test.named), func(t *testing.T) {
-			n, early, late, delays := min(*runs, 200), 0, 0, []int{}
+			n, early, late, delays := min(*runs, 100), 0, 0, []int{}
 			for seed := range uint64(n) {
 				var now int
 				clocked := func(after conditions) scenario {

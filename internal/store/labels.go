@@ -12,6 +12,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/ext"
 
+	"github.com/tracewarden/tracewarden/internal/redact"
 	"github.com/tracewarden/tracewarden/rules"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
@@ -96,7 +97,7 @@ func (db *DB) AddLabels(ctx context.Context, labels []Label) error {
 		columnOf("label", func(l Label) string { return string(l.Label) }),
 		columnOf("given_on_result", func(l Label) string { return string(l.GivenOnResult) }),
 		columnOf("given_on_rule_version", func(l Label) string { return l.GivenOnRuleVersion }),
-		columnOf("note", func(l Label) string { return l.Note }),
+		columnOf("note", func(l Label) string { return redact.Credentials(l.Note) }),
 	}, labels)
 }
 
