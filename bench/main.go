@@ -35,6 +35,7 @@ var scenarios = []scenario{
 	{"open", (*bench).open},
 	{"scaling", (*bench).scaling},
 	{"check", (*bench).checkLargeFile},
+	{"history", (*bench).history},
 	{"soak", (*bench).soak},
 }
 

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tracewarden/tracewarden/internal/chdb"
+	"github.com/tracewarden/tracewarden/internal/chdb/chdbtest"
+	"github.com/tracewarden/tracewarden/internal/datadir"
+	"github.com/tracewarden/tracewarden/internal/spantest"
+)
+
+const storedSteps = 10_000_000
+
+// The copies have ids of their own, two versions, and are spread over 30 days.
+const (
+	copyRevisions = `INSERT INTO tracewarden.revisions SELECT * REPLACE (
+		concat('conv-', lower(hex(sipHash64(task_id, %[1]d)))) AS task_id, toString(%[1]d %% 2) AS version,
+		arrayMap(id -> lower(hex(sipHash128(unhex(id), %[1]d))), trace_ids) AS trace_ids,
+		arrayMap(id -> lower(hex(sipHash64(id, %[1]d))), breach.id) AS "breach.id",
+		started_at - toIntervalMinute(%[2]d) AS started_at, ended_at - toIntervalMinute(%[2]d) AS ended_at,
+		stored_at - toIntervalMinute(%[2]d) AS stored_at) FROM tracewarden.seed_revisions`
+	copyRecords = `INSERT INTO tracewarden.records SELECT * REPLACE (sipHash128(toString(trace_id), %d) AS trace_id) FROM tracewarden.seed_records`
+)
+
+// fillStore stores some traffic, and has ClickHouse multiply it.
+func (b *bench) fillStore(dir string) {
+	first, t := b.startTracewarden(b.policy, dir), newTraffic(b.templates, 6)
+	send(first.otlp, t.requests(upTo(200_000)), 0)
+	first.awaitTasks(expect(t, b.policy).tasks)
+	first.stop()
+
+	engine := must(chdb.Start(context.Background(), chdb.Options{Dir: datadir.Engine(dir)}))
+	defer func() { check(engine.Stop(context.Background())) }()
+	c := &collector{engine: engine.Access()}
+	for _, table := range []string{"revisions", "records"} {
+		c.query(fmt.Sprintf("CREATE TABLE tracewarden.seed_%s ENGINE = Memory AS SELECT * FROM tracewarden.%[1]s FINAL", table))
+	}
+	copies := storedSteps / c.count("SELECT count() FROM tracewarden.steps")
+	for n := 1; n <= copies; n++ {
+		c.query(fmt.Sprintf(copyRevisions, n, n*30*24*60/copies))
+		c.query(fmt.Sprintf(copyRecords, n))
+	}
+	// That table keeps only the latest days, and would count the copies as new.
+	for _, statement := range []string{"TRUNCATE tracewarden.arrivals", "DROP TABLE tracewarden.seed_revisions", "DROP TABLE tracewarden.seed_records"} {
+		c.query(statement)
+	}
+}
+
+func (b *bench) history() {
+	empty, dir := b.fullLoad(), scratchFolder()
+	b.fillStore(dir)
+	c := b.startTracewarden(b.policy, dir)
+	c.awaitMerges()
+	note("Stored: %s steps of %s tasks", c.query("SELECT count() FROM tracewarden.steps"), c.query("SELECT count() FROM tracewarden.tasks"))
+	c.timeReads()
+
+	t := newTraffic(b.templates, 1)
+	full := c.measure(t, b.spans, func(sent) { c.awaitTasks(expect(t, b.policy).tasks) })
+	note("Into that store: %v", full)
+	share := full.perSecond() / empty.perSecond()
+	result("Ingest rate with 10 million steps stored, against an empty store", "0.8× or more", share >= 0.8, "%.2f×", share)
+}
+
+// timed is the median of three.
+func timed(do func()) time.Duration {
+	var times [3]time.Duration
+	for i := range times {
+		start := time.Now()
+		do()
+		times[i] = time.Since(start).Round(time.Millisecond)
+	}
+	slices.Sort(times[:])
+	return times[1]
+}
+
+var sqlBlock = regexp.MustCompile("(?s)```sql\n(.*?)```")
+
+func (c *collector) timeReads() {
+	id := c.query("SELECT task_id FROM tracewarden.tasks WHERE verdict = 'fail' AND task_id > 'conv-8' LIMIT 1")
+	took := timed(func() { c.get("/task?namespace=&id=" + url.QueryEscape(id)) })
+	result("One task's page, by id", "under 100 ms", took < 100*time.Millisecond, "%v", took)
+	for _, page := range []string{"/", "/tasks", "/tasks?rule=no-deletes&since=1h", "/versions?agent=support-agent", "/rules", "/review"} {
+		took := timed(func() { c.get(page) })
+		result("The page "+page, "under 1 s", took < time.Second, "%v", took)
+	}
+	for n, block := range sqlBlock.FindAllStringSubmatch(string(must(os.ReadFile(spantest.RepositoryPath("docs/sql.md")))), -1) {
+		took := timed(func() { must(chdbtest.Query(c.engine, c.engine.Reader, block[1])) })
+		result(fmt.Sprintf("Query %d of the manual, %.40s", n+1, strings.Join(strings.Fields(block[1]), " ")), "under 1 s", took < time.Second, "%v", took)
+	}
+}
