@@ -118,7 +118,7 @@ func Run(ctx context.Context, db *store.DB, policy *rules.Policy, options Option
 				continue
 			}
 			judgement := policy.Evaluate(past.Task)
-			change := s.add(past, withStoredAnswers(judgement, past))
+			change := s.add(past, &judgement)
 			if len(change.Rules) > 0 || change.Before != change.After || change.OutcomeBefore != change.OutcomeAfter {
 				report(change)
 			}
@@ -164,25 +164,6 @@ func (s *Summary) add(past *store.PastTask, judgement *rules.Judgement) Change {
 		s.Kept++
 	}
 	return change
-}
-
-// withStoredAnswers fills in what a model has already answered to an unchanged judge rule.
-func withStoredAnswers(j rules.Judgement, past *store.PastTask) *rules.Judgement {
-	if past.Task.State != trajectory.StateClosed {
-		return &j
-	}
-	gravity := []rules.Result{rules.ResultPass, rules.ResultUnknown, rules.ResultPending, rules.ResultFail}
-	j.Verdicts, j.Result = slices.Clone(j.Verdicts), rules.ResultPass
-	for i := range j.Verdicts {
-		v := &j.Verdicts[i]
-		if v.Kind == "judge" && v.Result == rules.ResultPending && v.RuleVersion == past.Versions[v.Rule] {
-			v.Result = past.Results[v.Rule]
-		}
-		if v.Blocks() && slices.Index(gravity, v.Result) > slices.Index(gravity, j.Result) {
-			j.Result = v.Result
-		}
-	}
-	return &j
 }
 
 func blurs(before, after rules.Result) bool {

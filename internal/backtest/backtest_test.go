@@ -9,19 +9,18 @@ import (
 	"github.com/tracewarden/tracewarden/rules"
 )
 
-func TestAnUnchangedJudgeRuleKeepsItsStoredAnswer(t *testing.T) {
+func TestAJudgeRuleChangesNoVerdict(t *testing.T) {
 	policy, err := rules.Parse("policy.yaml", strings.NewReader("rules: [{name: polite, severity: major, judge: {rubric: Be polite.}}]"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	for version, want := range map[string]rules.Result{policy.Rules()[0].Version: rules.ResultFail, "another": rules.ResultPending} {
-		past := &store.PastTask{
-			Task:    spantest.Capture("strands/clean").Task(),
-			Results: map[string]rules.Result{"polite": rules.ResultFail}, Versions: map[string]string{"polite": version},
-		}
-		if got := withStoredAnswers(policy.Evaluate(past.Task), past).Result; got != want {
-			t.Errorf("version %s: got %s, want %s", version, got, want)
-		}
+	past := &store.PastTask{
+		Task:   spantest.Capture("strands/clean").Task(),
+		Result: rules.ResultPass, Results: map[string]rules.Result{"polite": rules.ResultPending},
+	}
+	summary := Summary{Rules: []*Rule{{Name: "polite"}}}
+	if change := summary.add(past, new(policy.Evaluate(past.Task))); change.Before != change.After || len(change.Rules) > 0 {
+		t.Errorf("got %+v", change)
 	}
 }
 
