@@ -6,7 +6,7 @@ GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 # No C compiler is needed, not even for the embedded ClickHouse.
 export CGO_ENABLED ?= 0
 
-.PHONY: build demo test chaos race fuzz fixture lint clean
+.PHONY: build demo test chaos race fuzz fixture bench lint clean
 
 build: ## Write bin/tracewarden
 	$(GO) build -ldflags "-X main.version=$(VERSION)" -o bin/tracewarden ./cmd/tracewarden
@@ -34,10 +34,18 @@ fuzz: ## Fuzz each parser for FUZZ_TIME; a finding is written under its package'
 fixture: ## Keep today's stored formats under NAME, for the tests of later releases to open
 	$(GO) test -count 1 ./cmd/tracewarden -run '^TestWriteFixture$$' -fixture $(or $(NAME),$(error give a NAME))
 
-lint: $(GOLANGCI_LINT) ## Run gofmt, go vet and golangci-lint on all code
-	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "gofmt would change:"; echo "$$unformatted"; exit 1; }
-	$(GO) vet ./...
-	$(GOLANGCI_LINT) run ./...
+bench: build ## Measure speed and memory; BENCH_FLAGS=-h lists the choices
+	$(GO) run ./bench $(BENCH_FLAGS)
+
+# Files under version control, and those about to be.
+SOURCES = git ls-files --cached --others --exclude-standard
+
+lint: $(GOLANGCI_LINT) ## Run gofmt, go vet and golangci-lint on every Go module, and shellcheck on every script
+	@unformatted=$$(gofmt -l $$($(SOURCES) '*.go')); test -z "$$unformatted" || { echo "gofmt would change:"; echo "$$unformatted"; exit 1; }
+	@for module in $$($(SOURCES) go.mod '*/go.mod'); do \
+		echo "lint $$module"; (cd "$$(dirname "$$module")" && $(GO) vet ./... && $(abspath $(GOLANGCI_LINT)) run ./...) || exit 1; \
+	done
+	shellcheck $$($(SOURCES) -z | xargs -0 grep -IlE '^#!/(usr/)?bin/(env )?(ba)?sh$$')
 
 $(GOLANGCI_LINT):
 	GOBIN=$(abspath $(@D)) $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
