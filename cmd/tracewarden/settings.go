@@ -29,6 +29,7 @@ const (
 	keyHTTP      = "receivers::otlp::protocols::http::endpoint"
 	keyWeb       = "extensions::web::endpoint"
 	keyDSN       = "extensions::store::dsn"
+	keyCluster   = "extensions::store::cluster"
 	keyEngineDir = "extensions::store::embedded::directory"
 	keyConnector = "connectors::trajectory"
 	keyPolicy    = "processors::policy"
@@ -38,7 +39,7 @@ const (
 // same one, so that check judges as serve does and sql finds serve's store.
 type settings struct {
 	configs, rules              []string
-	dataDir, dsn                string
+	dataDir, dsn, cluster       string
 	otlpGRPC, otlpHTTP, webAddr string
 	password                    secretFlag
 	redact                      []string
@@ -57,6 +58,7 @@ func (s *settings) addRulesFlag(cmd *cobra.Command) {
 func (s *settings) addStoreFlags(cmd *cobra.Command, defaultDir string) {
 	cmd.Flags().StringVar(&s.dataDir, "data-dir", "", "`folder` for the journal and the embedded ClickHouse (default: "+defaultDir+")")
 	cmd.Flags().StringVar(&s.dsn, "clickhouse", "", "`DSN` of a ClickHouse server, such as clickhouse://user@host:9000 (default: embedded)")
+	cmd.Flags().StringVar(&s.cluster, "clickhouse-cluster", "", "`name` of the ClickHouse cluster to shard a new database over; an existing one knows its own")
 	s.password.add(cmd, "clickhouse-password-file", envClickHousePassword, "`file` with the password for --clickhouse")
 	cmd.PreRun = func(cmd *cobra.Command, _ []string) {
 		// A script is not told at every query.
@@ -94,6 +96,7 @@ func (s *settings) load(ctx context.Context) (*collectorconfig.Config, error) {
 	set(s.otlpGRPC != "", "otlp-grpc", keyGRPC, s.otlpGRPC)
 	set(s.otlpHTTP != "", "otlp-http", keyHTTP, s.otlpHTTP)
 	set(s.webAddr != "", "http", keyWeb, s.webAddr)
+	set(s.cluster != "", "clickhouse-cluster", keyCluster, s.cluster)
 	set(s.retention != "", "retention", "extensions::store::retention", s.retention)
 	set(s.noContent, "no-content", "exporters::verdicts::no_content", true)
 	if err := errors.Join(s.applyDSN(config, &changes), s.applyMasking(config, &changes)); err != nil {
@@ -108,6 +111,9 @@ func (s *settings) applyDSN(config *collectorconfig.Config, changes *collectorco
 	dsn := cmp.Or(s.dsn, config.Text(keyDSN))
 	if dsn == "" && s.password.file != "" {
 		return errors.New("--clickhouse-password-file needs --clickhouse: the embedded engine makes its own passwords")
+	}
+	if dsn == "" && s.cluster != "" {
+		return errors.New("--clickhouse-cluster needs --clickhouse: the embedded engine is a single server")
 	}
 	if dsn != "" && password != "" && (s.password.file != "" || !chdsn.HasPassword(dsn)) {
 		dsn, err = chdsn.WithPassword(dsn, password)

@@ -31,7 +31,7 @@ func openDB(ctx context.Context, config *collectorconfig.Config, progress io.Wri
 	if err != nil {
 		return nil, nil, err
 	}
-	if db, err = store.Open(ctx, options); err != nil {
+	if db, err = store.OpenCluster(ctx, options, config.Text(keyCluster)); err != nil {
 		giveBack()
 		return nil, nil, errors.New(chdsn.HidePassword(fmt.Sprintf("open the store at %s: %v", options.Addr[0], err), options.Auth.Password))
 	}

@@ -13,8 +13,10 @@ import (
 // Config says which ClickHouse to use.
 type Config struct {
 	// DSN names a ClickHouse server, in clickhouse-go's form. Empty runs the embedded engine.
-	DSN      configopaque.String `mapstructure:"dsn"`
-	Embedded EmbeddedConfig      `mapstructure:"embedded"`
+	DSN configopaque.String `mapstructure:"dsn"`
+	// Cluster names one of the server's remote_servers, to shard a new database over. An existing database knows its own.
+	Cluster  string         `mapstructure:"cluster"`
+	Embedded EmbeddedConfig `mapstructure:"embedded"`
 	// Retention is how long a task is kept after it was last stored, such as 30d. 0 is for ever.
 	Retention model.Duration `mapstructure:"retention"`
 }
@@ -37,6 +39,9 @@ func (c *Config) Validate() error {
 	if c.DSN != "" {
 		_, err := chdsn.Parse(string(c.DSN))
 		return err
+	}
+	if c.Cluster != "" {
+		return errors.New("cluster needs dsn: the embedded engine is a single server")
 	}
 	if c.Embedded.Directory == "" {
 		return errors.New("set dsn, or embedded::directory")

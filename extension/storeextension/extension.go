@@ -46,6 +46,7 @@ func (e *storeExtension) Start(ctx context.Context, host component.Host) error {
 	if e.engine != nil {
 		patience = enginePatience
 	}
+	e.service.Cluster = e.config.Cluster
 	if err := e.service.Start(ctx, options, patience); err != nil {
 		return err
 	}

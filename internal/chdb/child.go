@@ -99,10 +99,19 @@ func runEngine(library string, borrowed bool) error {
 	if err != nil {
 		return err
 	}
-	if err := confine(data); err != nil {
+	if err := confine(data, peerPorts()...); err != nil {
 		warn("only ClickHouse's settings, and not the kernel too, keep the engine's users from this account's files", err)
 	}
 	return run(args)
+}
+
+func peerPorts() (ports []uint64) {
+	for field := range strings.FieldsSeq(os.Getenv(envPeers)) {
+		if port, err := strconv.ParseUint(field, 10, 16); err == nil {
+			ports = append(ports, port)
+		}
+	}
+	return ports
 }
 
 // attachTerminal makes a pseudo-terminal the standard input, and returns its

@@ -44,6 +44,7 @@ type state struct {
 	TCPPort, HTTPPort int
 	// Borrowed means that the engine belongs to one-off commands.
 	Borrowed bool
+	Member   *Member `json:"-"`
 }
 
 type logins struct{ Writer, Reader Login }

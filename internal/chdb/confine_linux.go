@@ -18,6 +18,8 @@ const (
 	// allAccess is every right in Landlock's second version, the first that
 	// lets the engine link a file into another folder.
 	allAccess = unix.LANDLOCK_ACCESS_FS_REFER<<1 - 1
+	// portRule is LANDLOCK_RULE_NET_PORT, which x/sys lacks.
+	portRule = 2
 )
 
 var errNoLandlock = errors.New("that needs Landlock, from Linux 5.19")
@@ -26,7 +28,7 @@ var errNoLandlock = errors.New("that needs Landlock, from Linux 5.19")
 // to the data folder and to what ClickHouse needs of the system. The library
 // skips some of its own checks on paths, taking its users for local ones.
 // Only the engine's threads need this, not the Go runtime's.
-func confine(data string) error {
+func confine(data string, peerPorts ...uint64) error {
 	version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
 	if errno != 0 || version < 2 {
 		return errNoLandlock
@@ -59,6 +61,12 @@ func confine(data string) error {
 	for path, access := range allowed {
 		if err := allow(ruleset, path, access); err != nil && !errors.Is(err, os.ErrNotExist) {
 			return fmt.Errorf("allow %s: %w", path, err)
+		}
+	}
+	for _, port := range peerPorts {
+		rule := struct{ access, port uint64 }{handled.network, port}
+		if _, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, ruleset, portRule, uintptr(unsafe.Pointer(&rule)), 0, 0, 0); errno != 0 && handled.network != 0 {
+			return fmt.Errorf("allow port %d: %w", port, errno)
 		}
 	}
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {

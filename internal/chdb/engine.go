@@ -39,6 +39,20 @@ type Options struct {
 	TCPPort, HTTPPort int
 	// Logger may be nil.
 	Logger *zap.Logger
+	// Member is nil except in tests, where engines stand in for a cluster's servers.
+	Member *Member
+}
+
+// Member is what an engine needs to work with others on this machine.
+type Member struct {
+	// Writer and Reader are the same on all of them.
+	Writer, Reader Login
+	// Grants are the writer's only ones.
+	Grants []string
+	// Config is XML to add to the server's.
+	Config string
+	// PeerPorts are the only ones that it may connect to.
+	PeerPorts []int
 }
 
 // Engine is a collector's ClickHouse. If it dies, it is restarted with the
@@ -72,9 +86,12 @@ func Start(ctx context.Context, o Options) (_ *Engine, err error) {
 		return nil, err
 	}
 	e := &Engine{
-		launcher: launcher{dir: dir, library: o.Library, tcpPort: o.TCPPort, httpPort: o.HTTPPort, logger: o.Logger},
+		launcher: launcher{dir: dir, library: o.Library, tcpPort: o.TCPPort, httpPort: o.HTTPPort, member: o.Member, logger: o.Logger},
 		owner:    flock.New(dir.path(collectorLock)),
 		stopped:  make(chan struct{}),
+	}
+	if o.Member != nil {
+		e.launcher.logins = &logins{o.Member.Writer, o.Member.Reader}
 	}
 	if locked, err := e.owner.TryLock(); err != nil {
 		return nil, fmt.Errorf("lock the store in %s: %w", dir, err)

@@ -21,6 +21,7 @@ import (
 const (
 	envLibrary  = "TRACEWARDEN_ENGINE_LIBRARY"
 	envBorrowed = "TRACEWARDEN_ENGINE_BORROWED"
+	envPeers    = "TRACEWARDEN_ENGINE_PEERS"
 )
 
 var inherited = regexp.MustCompile(`^((DY)?LD_LIBRARY_PATH|GOCOVERDIR)=`)
@@ -38,6 +39,7 @@ type launcher struct {
 	tcpPort, httpPort int     // 0: the last run's, or any
 	logins            *logins // nil: the last run's, or new ones
 	borrowed          bool
+	member            *Member
 	logger            *zap.Logger
 }
 
@@ -67,7 +69,7 @@ func (l launcher) launchOnce(ctx context.Context) (*process, error) {
 		// The data doesn't depend on the state, so a damaged one is just replaced.
 		s = state{logins: newLogins()}
 	}
-	s.Borrowed = l.borrowed
+	s.Borrowed, s.Member = l.borrowed, l.member
 	if err := l.choosePorts(&s); err != nil {
 		return nil, err
 	}
@@ -122,6 +124,9 @@ func (l launcher) spawn(s state) (*process, error) {
 	}
 	// The rest of our environment may hold secrets, or a login that ClickHouse would use.
 	env := slices.DeleteFunc(os.Environ(), func(v string) bool { return !inherited.MatchString(v) })
+	if l.member != nil {
+		env = append(env, envPeers+"="+strings.Trim(fmt.Sprint(l.member.PeerPorts), "[]"))
+	}
 	cmd := &exec.Cmd{
 		Path:        binary,
 		Args:        []string{"tracewarden-clickhouse", string(l.dir)},

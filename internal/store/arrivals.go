@@ -55,8 +55,8 @@ func (db *DB) nextStretch(ctx context.Context, settle time.Duration) (s stretch,
 		WITH assumeNotNull((SELECT max(fed_until) FROM {db}.detectors)) AS after
 		SELECT after, max(arrived_at), count() FROM (
 			SELECT arrived_at FROM {db}.arrivals
-			WHERE is_task AND arrived_at > after AND arrived_at < now64(6) - toIntervalMillisecond(%d)
-			ORDER BY arrived_at LIMIT %d)`, settle.Milliseconds(), arrivalsPerFeed),
+			WHERE is_task AND arrived_at > after AND arrived_at < %s - toIntervalMillisecond(%d)
+			ORDER BY arrived_at LIMIT %d)`, db.clock(), settle.Milliseconds(), arrivalsPerFeed),
 		[]any{&s.after, &s.until, &s.size}, func() error { return nil })
 	return s, err
 }
@@ -65,7 +65,7 @@ func (db *DB) nextStretch(ctx context.Context, settle time.Duration) (s stretch,
 // tasks' ends, which would put the long ones last and make that look like drift.
 func (db *DB) arrivals(ctx context.Context, s stretch) (all []arrival, err error) {
 	var a arrival
-	err = db.each(ctx, "new arrivals", fmt.Sprintf(`
+	err = db.each(db.withinShards(ctx), "new arrivals", fmt.Sprintf(`
 		SELECT namespace, agent, version, model, prompt_hash, tool_set_hash, arrived_at, case_key,
 			toBool(arrived_at = first_closed_at), toBool(arrived_at = first_outcome_at),
 			verdict, outcome, step_count, cost_usd, policy, rules, rule_versions, results, calls, calls_failed

@@ -16,38 +16,54 @@ import (
 type DB struct {
 	conn driver.Conn
 	// name is quoted for SQL.
-	name string
+	name    string
+	options clickhouse.Options
+	// cluster is nil on a single server.
+	cluster *layout
 }
 
-// Open connects to the database that the options name, and creates or migrates it.
+// Open connects to the database that the options name, and creates or migrates
+// it. One that was made for a cluster says so itself.
 func Open(ctx context.Context, options clickhouse.Options) (*DB, error) {
-	database := options.Auth.Database
-	db := &DB{name: "`" + strings.NewReplacer(`\`, `\\`, "`", "\\`").Replace(database) + "`"}
-	// The database may not exist yet, so every statement names it instead.
-	options.Auth.Database = "system"
-	if options.Protocol == clickhouse.Native {
-		// On one machine, compression costs both ends CPU and saves nothing.
-		if !strings.HasPrefix(options.Addr[0], "127.0.0.1:") {
-			options.Compression = cmp.Or(options.Compression, &clickhouse.Compression{Method: clickhouse.CompressionLZ4})
-		}
-		options.DialStrategy = dialWithinContext
-	}
-	var err error
-	if db.conn, err = clickhouse.Open(&options); err != nil {
+	return OpenCluster(ctx, options, "")
+}
+
+// OpenCluster is Open, but unless cluster is empty it makes a new database on
+// all of that cluster's servers, and refuses one that was made otherwise.
+func OpenCluster(ctx context.Context, options clickhouse.Options, cluster string) (*DB, error) {
+	db, err := connect(options)
+	if err != nil {
 		return nil, err
 	}
-	if err := db.migrate(ctx, database); err != nil {
+	if err = db.joinCluster(ctx, cluster); err == nil {
+		err = db.migrate(ctx, options.Auth.Database)
+	}
+	if err != nil {
 		_ = db.conn.Close()
 		return nil, err
 	}
 	return db, nil
 }
 
-// ping is a query, because the driver's own ping cannot be cancelled.
+// connect makes the pool, which dials once it is used.
+func connect(options clickhouse.Options) (db *DB, err error) {
+	db = &DB{name: identifier(options.Auth.Database), options: options}
+	// The database may not exist yet, so every statement names it instead.
+	options.Auth.Database = "system"
+	options.DialStrategy = dialInTurn
+	// On one machine, compression costs both ends CPU and saves nothing.
+	if options.Protocol == clickhouse.Native && !strings.HasPrefix(options.Addr[0], "127.0.0.1:") {
+		options.Compression = cmp.Or(options.Compression, &clickhouse.Compression{Method: clickhouse.CompressionLZ4})
+	}
+	db.conn, err = clickhouse.Open(&options)
+	return db, err
+}
+
+// ping is a query, because the driver's own ping cannot be cancelled. It reaches every shard.
 func (db *DB) ping(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	return db.conn.Exec(ctx, "SELECT 1")
+	return db.conn.Exec(ctx, db.sql("SELECT "+db.clock()))
 }
 
 // Close ends the connections.
@@ -55,6 +71,14 @@ func (db *DB) Close() error { return db.conn.Close() }
 
 // sql puts the database's name into a statement.
 func (db *DB) sql(statement string) string { return strings.ReplaceAll(statement, "{db}", db.name) }
+
+func identifier(name string) string {
+	return "`" + strings.NewReplacer(`\`, `\\`, "`", "\\`").Replace(name) + "`"
+}
+
+func literal(text string) string {
+	return "'" + strings.NewReplacer(`\`, `\\`, "'", `\'`).Replace(text) + "'"
+}
 
 // each runs a query, and calls row after scanning each of its rows into dest.
 func (db *DB) each(ctx context.Context, what, query string, dest []any, row func() error) error {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"errors"
@@ -14,6 +15,7 @@ import (
 // Each statement must be harmless to run twice: a migration can be interrupted,
 // and two collectors can start at once. A view that reads another may see any
 // earlier definition of it, unless no later migration redefines that one.
+// They are written for one server: [layout.translate] fits them to a cluster.
 //
 //go:embed migrations/*.sql
 var migrations embed.FS
@@ -31,17 +33,24 @@ func (db *DB) migrate(ctx context.Context, database string) error {
 	if err != nil {
 		return err
 	}
-	applied, err := db.schemaVersion(ctx, database)
-	if err != nil {
-		return err
+	if db.cluster != nil {
+		return db.migrateCluster(ctx, plan)
 	}
-	if int(applied) > len(plan) {
-		return fmt.Errorf("%w: it is at version %d, and this release knows %d. Upgrade Tracewarden", ErrNewerSchema, applied, len(plan))
+	applied, err := db.schemaVersion(ctx, database)
+	if err = cmp.Or(err, refuseNewer(applied, plan)); err != nil {
+		return err
 	}
 	for i := int(applied); i < len(plan); i++ {
 		if err := db.apply(ctx, i+1, plan[i]); err != nil {
 			return fmt.Errorf("apply migration %s: %w", plan[i].name, err)
 		}
+	}
+	return nil
+}
+
+func refuseNewer(applied uint32, plan []migration) error {
+	if int(applied) > len(plan) {
+		return fmt.Errorf("%w: it is at version %d, and this release knows %d. Upgrade Tracewarden", ErrNewerSchema, applied, len(plan))
 	}
 	return nil
 }
@@ -79,24 +88,36 @@ func readMigrations() ([]migration, error) {
 	return plan, nil
 }
 
-// schemaVersion creates only what is missing, so that a user who may not create
-// databases can work in one that was made for it.
+// schemaVersion creates the database and its ledger if they are missing.
 func (db *DB) schemaVersion(ctx context.Context, database string) (uint32, error) {
-	for _, object := range [][2]string{
-		{"DATABASE {db}", "CREATE DATABASE IF NOT EXISTS {db}"},
-		{"TABLE {db}.migrations", createLedger},
-	} {
-		var exists uint8
-		err := db.conn.QueryRow(ctx, db.sql("EXISTS "+object[0])).Scan(&exists)
-		if err == nil && exists == 0 {
-			err = db.conn.Exec(ctx, db.sql(object[1]))
-		}
-		if err != nil {
-			return 0, fmt.Errorf("prepare database %s: %w", database, err)
-		}
+	err := db.ensure(ctx, "DATABASE {db}", "CREATE DATABASE IF NOT EXISTS {db}")
+	if err == nil {
+		err = db.ensure(ctx, "TABLE {db}.migrations", createLedger)
 	}
-	var version uint32
-	err := db.each(ctx, "the schema's version", "SELECT max(version) FROM {db}.migrations", []any{&version}, func() error { return nil })
+	if err != nil {
+		return 0, fmt.Errorf("prepare database %s: %w", database, err)
+	}
+	return db.readLedger(ctx)
+}
+
+// ensure creates only what is missing, so that a user who may not create
+// databases can work in one that was made for it.
+func (db *DB) ensure(ctx context.Context, object, create string) error {
+	exists, err := db.exists(ctx, object)
+	if err != nil || exists {
+		return err
+	}
+	return db.conn.Exec(ctx, db.sql(create))
+}
+
+func (db *DB) exists(ctx context.Context, object string) (bool, error) {
+	var exists uint8
+	err := db.conn.QueryRow(ctx, db.sql("EXISTS "+object)).Scan(&exists)
+	return exists != 0, err
+}
+
+func (db *DB) readLedger(ctx context.Context) (version uint32, err error) {
+	err = db.each(ctx, "the schema's version", "SELECT max(version) FROM {db}.migrations", []any{&version}, func() error { return nil })
 	return version, err
 }
 
@@ -106,5 +127,9 @@ func (db *DB) apply(ctx context.Context, version int, m migration) error {
 			return err
 		}
 	}
+	return db.record(ctx, version, m)
+}
+
+func (db *DB) record(ctx context.Context, version int, m migration) error {
 	return db.conn.Exec(ctx, db.sql("INSERT INTO {db}.migrations (version, name) SELECT ?, ?"), version, m.name)
 }

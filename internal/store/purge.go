@@ -62,21 +62,13 @@ func (db *DB) taskTables(ctx context.Context) (tables []taskTable, err error) {
 	err = db.each(ctx, "the tables", `SELECT table, toBool(max(name = 'task_id')), toBool(max(name = 'namespace')), toBool(max(name = 'trace_ids')),
 			argMinIf(name, position, type LIKE 'DateTime%')
 		FROM system.columns
-		WHERE database = `+db.nameLiteral()+` AND table IN (SELECT name FROM system.tables WHERE database = `+db.nameLiteral()+` AND engine LIKE '%MergeTree')
+		WHERE database = `+literal(db.tablesDatabase())+` AND table IN (SELECT name FROM system.tables WHERE database = `+literal(db.tablesDatabase())+` AND engine LIKE '%MergeTree')
 		GROUP BY table HAVING max(name IN ('task_id', 'task_key')) ORDER BY table = 'revisions', table`,
 		[]any{&t.name, &t.hasID, &t.hasNamespace, &t.hasTraces, &t.clock}, func() error {
 			tables = append(tables, t)
 			return nil
 		})
 	return tables, err
-}
-
-func (db *DB) nameLiteral() string {
-	return "'" + strings.ReplaceAll(db.name[1:len(db.name)-1], "'", `\'`) + "'"
-}
-
-func identifier(name string) string {
-	return "`" + strings.NewReplacer(`\`, `\\`, "`", "\\`").Replace(name) + "`"
 }
 
 // ListForDeletion works out what a selection covers, and deletes nothing.
@@ -93,11 +85,13 @@ func (db *DB) ListForDeletion(ctx context.Context, selection Selection) (*Deleti
 }
 
 // sql spells out the lists of this deletion.
-func (d *Deletion) sql(statement string) string {
+func (d *Deletion) sql(statement string) string { return d.sqlOn(d.db, statement) }
+
+func (d *Deletion) sqlOn(db *DB, statement string) string {
 	listed := func(columns, kinds string) string {
 		return fmt.Sprintf("(SELECT %s FROM {db}.deletions WHERE batch = '%s' AND kind IN (%s))", columns, d.batch, kinds)
 	}
-	return d.db.sql(strings.NewReplacer(
+	return db.sql(strings.NewReplacer(
 		"{tasks}", listed("namespace, id", "'task'"), "{keys}", listed("namespace, id", "'task', 'alias'"),
 		"{traces}", listed("toFixedString(unhex(if(kind = 'trace', id, '')), 16)", "'trace'"), "{violations}", listed("id", "'violation'"),
 	).Replace(statement))
@@ -139,19 +133,41 @@ func (d *Deletion) Delete(ctx context.Context) error {
 		}
 		deletes = append(deletes, [2]string{t.name, condition})
 	}
-	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"mutations_sync": 2}))
-	for _, next := range deletes {
-		table := "{db}." + identifier(next[0])
-		var found uint64
-		err := d.db.conn.QueryRow(ctx, d.sql("SELECT count() FROM (SELECT 1 FROM "+table+" WHERE "+next[1]+" LIMIT 1)")).Scan(&found)
-		if err == nil && found > 0 {
-			err = d.db.conn.Exec(ctx, d.sql("ALTER TABLE "+table+" DELETE WHERE "+next[1]))
+	return d.db.onShards(ctx, func(shards []*DB) error {
+		if err := d.handOut(ctx, shards[1:]); err != nil {
+			return err
 		}
-		if err != nil {
-			return fmt.Errorf("delete from %s: %w", next[0], err)
+		// Replicas are wary of a delete with a subquery. Each has the whole list by now.
+		ctx := clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"mutations_sync": 2, "allow_nondeterministic_mutations": 1}))
+		for _, next := range deletes {
+			for _, shard := range shards {
+				if err := d.deleteFrom(ctx, shard, "{db}."+identifier(next[0]), next[1]); err != nil {
+					return fmt.Errorf("delete from %s: %w", next[0], err)
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// handOut copies the list from the first shard to the others, so that no delete depends on another server.
+func (d *Deletion) handOut(ctx context.Context, others []*DB) error {
+	for _, shard := range others {
+		statement := shard.sql("INSERT INTO {db}.deletions ") + d.db.sql("SELECT DISTINCT * FROM {db}.deletions WHERE batch = "+literal(d.batch))
+		if err := shard.conn.Exec(ctx, statement); err != nil {
+			return fmt.Errorf("copy the list of what to delete: %w", err)
 		}
 	}
 	return nil
+}
+
+func (d *Deletion) deleteFrom(ctx context.Context, shard *DB, table, condition string) error {
+	var found uint64
+	err := shard.conn.QueryRow(ctx, d.sqlOn(shard, "SELECT count() FROM (SELECT 1 FROM "+table+" WHERE "+condition+" LIMIT 1)")).Scan(&found)
+	if err != nil || found == 0 {
+		return err
+	}
+	return shard.conn.Exec(ctx, d.sqlOn(shard, "ALTER TABLE "+table+" DELETE WHERE "+condition))
 }
 
 // Close drops the list, and any that an interrupted deletion left a day ago.
@@ -163,18 +179,31 @@ func (d *Deletion) Close(ctx context.Context) error {
 		batches = append(batches, stale)
 		return nil
 	})
-	for _, batch := range batches {
-		err = errors.Join(err, d.db.conn.Exec(ctx, d.db.sql("ALTER TABLE {db}.deletions DROP PARTITION ?"), batch))
-	}
-	return err
+	return errors.Join(err, d.db.onShards(ctx, func(shards []*DB) (err error) {
+		for _, shard := range shards {
+			for _, batch := range batches {
+				err = errors.Join(err, shard.conn.Exec(ctx, shard.sql("ALTER TABLE {db}.deletions DROP PARTITION ?"), batch))
+			}
+		}
+		return err
+	}))
 }
 
 // RemoveOldFiles has ClickHouse remove at once the files that deletes have
 // replaced, which it would keep for eight minutes. It waits for that until ctx ends.
 func (db *DB) RemoveOldFiles(ctx context.Context) error {
+	return db.onServers(ctx, func(servers []member) (err error) {
+		for _, server := range servers {
+			err = errors.Join(err, server.tables().removeOwnOldFiles(ctx))
+		}
+		return err
+	})
+}
+
+func (db *DB) removeOwnOldFiles(ctx context.Context) error {
 	var tables, parts []string
 	err := db.conn.QueryRow(ctx, `SELECT groupUniqArray(table), groupArray(concat(table, '/', name))
-		FROM system.parts WHERE NOT active AND table != 'deletions' AND database = `+db.nameLiteral()).Scan(&tables, &parts)
+		FROM system.parts WHERE NOT active AND table != 'deletions' AND database = `+literal(db.tablesDatabase())).Scan(&tables, &parts)
 	var alters []string
 	for _, table := range tables {
 		alter := db.sql("ALTER TABLE {db}." + identifier(table))
@@ -186,7 +215,7 @@ func (db *DB) RemoveOldFiles(ctx context.Context) error {
 			// No partition has this id. Dropping it does the cleaning that a timer would, minutes later.
 			_ = db.conn.Exec(ctx, alter+" DROP PARTITION ID '00000000'")
 		}
-		err = db.conn.QueryRow(ctx, "SELECT countIf(has(?, concat(table, '/', name)) AND _state != '') FROM system.parts WHERE database = "+db.nameLiteral(), parts).Scan(&left)
+		err = db.conn.QueryRow(ctx, "SELECT countIf(has(?, concat(table, '/', name)) AND _state != '') FROM system.parts WHERE database = "+literal(db.tablesDatabase()), parts).Scan(&left)
 	}
 	return err
 }

@@ -39,6 +39,8 @@ type Service struct {
 	Memory nocontent.Memory
 	// Direct is set if only Tracewarden's own components stand between the connector and the store.
 	Direct atomic.Bool
+	// Cluster is what [OpenCluster] takes. Set it before Start.
+	Cluster string
 
 	logger  *zap.Logger
 	options clickhouse.Options
@@ -85,12 +87,12 @@ func NewService(logger *zap.Logger) *Service {
 }
 
 // Start waits up to patience for the schema to be in place. It fails only if
-// the database is from a later release.
+// the database is from a later release, or does not fit the cluster.
 func (s *Service) Start(ctx context.Context, options clickhouse.Options, patience time.Duration) error {
 	s.options = options
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	if err := s.connect(ctx); errors.Is(err, ErrNewerSchema) {
+	if err := s.connect(ctx); errors.Is(err, ErrNewerSchema) || errors.Is(err, ErrClusterMismatch) {
 		return err
 	}
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
@@ -99,7 +101,7 @@ func (s *Service) Start(ctx context.Context, options clickhouse.Options, patienc
 }
 
 func (s *Service) connect(ctx context.Context) error {
-	db, err := Open(ctx, s.options)
+	db, err := OpenCluster(ctx, s.options, s.Cluster)
 	s.db.Store(db)
 	return err
 }

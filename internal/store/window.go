@@ -54,7 +54,7 @@ LIMIT 100000`
 // its latest closed revision. The span can be up to two days.
 func (db *DB) Window(ctx context.Context, span time.Duration) (all []Tallies, err error) {
 	var t Tallies
-	err = db.each(ctx, "the last "+span.String(), fmt.Sprintf(windowQuery, int(span.Seconds())),
+	err = db.each(db.withinShards(ctx), "the last "+span.String(), fmt.Sprintf(windowQuery, int(span.Seconds())),
 		[]any{
 			&t.Namespace, &t.Agent, &t.Version, &t.HasCase, &t.Cases, &t.Tasks, &t.WithOutcome, &t.Reached, &t.Successful,
 			&t.WithVerdict, &t.Clean, &t.CostUSD, &t.PricedSuccesses, &t.Results,

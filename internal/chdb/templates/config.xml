@@ -26,4 +26,5 @@
   <primary_index_cache_size>134217728</primary_index_cache_size>
   <memory_worker_period_ms>1000</memory_worker_period_ms>
   <asynchronous_metrics_update_period_s>600</asynchronous_metrics_update_period_s>
+{{- with .Member}}{{.Config}}{{end}}
 </clickhouse>

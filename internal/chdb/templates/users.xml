@@ -39,10 +39,12 @@
       <networks><ip>127.0.0.1</ip></networks>
       <profile>default</profile>
       <grants>
+        {{- with .Member}}{{range .Grants}}<query>{{.}}</query>{{end}}{{else}}
         <query>GRANT ALL ON tracewarden.*</query>
         <query>GRANT SELECT ON system.*</query>
         <query>GRANT CREATE TEMPORARY TABLE ON *.*</query>
         <query>GRANT TABLE ENGINE ON MergeTree, TABLE ENGINE ON ReplacingMergeTree, TABLE ENGINE ON AggregatingMergeTree, TABLE ENGINE ON SummingMergeTree, TABLE ENGINE ON Memory, TABLE ENGINE ON Null</query>
+        {{- end}}
       </grants>
     </{{.Writer.User}}>
     <{{.Reader.User}}>
@@ -50,7 +52,10 @@
       <networks><ip>127.0.0.1</ip></networks>
       <profile>reader</profile>
       <default_database>tracewarden</default_database>
-      <grants><query>GRANT SELECT ON tracewarden.*</query></grants>
+      <grants>
+        <query>GRANT SELECT ON tracewarden.*</query>
+        {{- if .Member}}<query>GRANT SELECT ON tracewarden_local.*</query>{{end}}
+      </grants>
     </{{.Reader.User}}>
   </users>
 </clickhouse>
