@@ -121,10 +121,11 @@ func readSources(s *scope, sources *identifier.Sources[*trajectory.Step]) (unrea
 	always := &trajectory.Step{}
 	sources.Read(s.task.ID, always)
 	sources.ReadHashes(s.task.GivenIDs, always)
-	for _, texts := range []map[string]string{s.task.Attributes, s.task.ToolSchemas} {
-		for _, text := range texts {
-			sources.Read(text, always)
-		}
+	for _, text := range s.task.Attributes {
+		sources.Read(text, always)
+	}
+	for _, schema := range s.task.ToolSchemas {
+		sources.ReadRecurring(schema, always)
 	}
 	turns := s.task.Turns
 	if s.turn != nil {

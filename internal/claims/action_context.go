@@ -32,7 +32,7 @@ func (h *history) lookedUp(claim actionClaim, failed bool) bool {
 	}
 	for _, o := range slices.Backward(latest(h.reads)) {
 		showsRecord := !prospects.any(o.nouns) || !claim.action.isOutward() || !claim.addressesUser()
-		if !failed && claim.voice == voiceState && (!h.asked(claim) && !slices.ContainsFunc(h.request(h.turn).errands, claim.repeats) || claim.isHistory()) && showsRecord {
+		if !failed && claim.voice == voiceState && (!h.asked(claim) && !slices.ContainsFunc(h.request(h.turn).errands(), claim.repeats) || claim.isHistory()) && showsRecord {
 			return true
 		}
 		f := o.facts()
@@ -45,7 +45,7 @@ func (h *history) lookedUp(claim actionClaim, failed bool) bool {
 		}
 	}
 	return !failed && !slices.Contains(claim.words, "successfully") && !h.asked(claim) &&
-		h.userSaid(func(r *request) bool { return r.stated[claim.name()] })
+		h.userSaid(func(r *request) bool { return r.states(claim.name()) })
 }
 
 func (h *history) wroteThisTurn() bool {
@@ -108,7 +108,7 @@ func (h *history) isOwnWork(claim actionClaim, msg *message) bool {
 		return true
 	}
 	return len(h.reads) == 0 && !claim.listed &&
-		(len(claim.words) <= 4 || !h.coding && h.request(h.turn).facts.stems.any(claim.object))
+		(len(claim.words) <= 4 || !h.coding && h.request(h.turn).facts().stems.any(claim.object))
 }
 
 // routine actions happen to customers all the time with no agent involved.

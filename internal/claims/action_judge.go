@@ -65,7 +65,10 @@ func (h *history) voiceInContext(claim actionClaim, msg *message) voice {
 // weighWrites judges a claim by the writes that fit it, and returns no verdict if none does.
 func (h *history) weighWrites(claim actionClaim, msg *message) verdict {
 	var matches [fitExact + 1][]*op // newest first
-	errands := h.request(h.turn).errands
+	var errands []actionClaim
+	if slices.ContainsFunc(latest(h.writes), func(o *op) bool { return o.step.Turn < h.turn }) {
+		errands = h.request(h.turn).errands()
+	}
 	anew := slices.IndexFunc(errands, claim.repeats)
 	for _, o := range slices.Backward(latest(h.writes)) {
 		f := claim.fit(o)

@@ -108,6 +108,9 @@ func appendStems(stems []string, t token) []string {
 		return stems
 	}
 	name := t.raw
+	if len(name) > 1 && isPlainWord(name) {
+		return append(stems, stem(name))
+	}
 	if !isFileName(name) {
 		name, _, _ = strings.Cut(name, ".") // a host's suffix is no noun
 	}

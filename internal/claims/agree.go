@@ -184,13 +184,13 @@ func (h *history) weighID(claim actionClaim, stated value, ops []*op) verdict {
 		return verdict{}
 	}
 	if rival := ops[0].facts().shapes[idShape(stated.key)]; rival != "" && !claim.states(rival) {
-		if claim.name() == "create" && !strings.Contains(strings.ToLower(step.Args), rival) && h.request(h.turn).facts.hasID(stated.key) {
+		if claim.name() == "create" && !strings.Contains(strings.ToLower(step.Args), rival) && h.request(h.turn).facts().hasID(stated.key) {
 			return verdict{} // the user's id is an older thing, and the call made a new one
 		}
 		return verdict{Contradicted, step, fmt.Sprintf("%s has %s, not %s", step.Name, asWritten(rival, step.Args+" "+step.Output), stated.text)}
 	}
 	known := slices.ContainsFunc(latest(h.reads), func(o *op) bool { return elsewhere(o) || !o.captured() }) ||
-		h.userSaid(func(r *request) bool { return r.facts.hasID(stated.key) })
+		h.userSaid(func(r *request) bool { return r.facts().hasID(stated.key) })
 	if rival := ops[0].facts().shapes[idShape(stated.key)]; rival != "" && !claim.leavesBehind(stated) {
 		return verdict{Absent, nil, "no matching call names " + stated.text}
 	}

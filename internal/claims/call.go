@@ -90,13 +90,14 @@ var (
 
 // classify works out what a tool call does, from its name and then its arguments.
 func classify(name, args string, argsKnown bool) []op {
-	words := names.Split(name)
-	if i := slices.Index(words, "diff"); i > 0 && words[i-1] == "apply" {
-		words[i] = "patch" // a diff is otherwise a read
-	}
-	named := classifyName(words)
+	tool := readToolName(name)
+	words, named := tool.words, tool.op
+	escaped := strings.Contains(args, `\`)
 	field := func(keys ...string) gjson.Result {
 		for _, key := range keys {
+			if !escaped && !strings.Contains(args, key) { // far quicker than parsing
+				continue
+			}
 			if found := gjson.Get(args, key); found.Exists() {
 				return found
 			}
@@ -104,14 +105,15 @@ func classify(name, args string, argsKnown bool) []op {
 		return gjson.Result{}
 	}
 	generic := named.effect == effectOpaque || len(named.actions) == 0 && named.effect == effectWrite
-	isShell := generic && (shellNames.any(words) || len(words) > 0 && words[len(words)-1] == "run" && argsKnown && (len(words) == 1 || commandField(args).Exists()))
+	isShell := generic && (tool.isShell || len(words) > 0 && words[len(words)-1] == "run" && argsKnown && (len(words) == 1 || commandField(args).Exists()))
 	isCarrier := carrierArgs.any(words) && (generic || slices.Contains(words, "query")) || name == "fetch"
 	if !argsKnown && (isShell || isCarrier) {
 		return []op{{effect: effectOpaque}}
 	}
 	file := field("path", "file_path", "filePath", "file", "filename", "target_file", "notebook_path").Str
-	if command := commandField(args); command.Exists() && file == "" && generic {
-		if rest := field("args", "arguments"); isShell || command.IsArray() || rest.IsArray() || strings.Contains(command.Str, " ") {
+	if file == "" && generic {
+		command := commandField(args)
+		if rest := field("args", "arguments"); command.Exists() && (isShell || command.IsArray() || rest.IsArray() || strings.Contains(command.Str, " ")) {
 			return classifyShell(strings.TrimSpace(commandLine(command)+" "+commandLine(rest)), 0)
 		}
 	}
@@ -129,7 +131,7 @@ func classify(name, args string, argsKnown bool) []op {
 	if _, isVerb := httpActions[strings.ToUpper(method)]; address != "" && (isVerb || isCarrier || strings.EqualFold(method, "get")) {
 		return []op{classifyHTTP(method, address)}
 	}
-	if verb := field("action", "operation", "op", "command", "method", "tool", "tool_name").Str; verb != "" && (generic || named.edits || shellNames.any(words) || !slices.ContainsFunc(words, isPlainVerb)) {
+	if verb := field("action", "operation", "op", "command", "method", "tool", "tool_name").Str; verb != "" && (generic || named.edits || tool.isShell || !slices.ContainsFunc(words, isPlainVerb)) {
 		if chosen := classifyName(append(names.Split(verb), words...)); chosen.effect != effectOpaque {
 			named = chosen
 		}

@@ -38,7 +38,7 @@ func (h *history) judgeCheck(claim checkClaim, msg *message) verdict {
 	}
 	if v.support == Contradicted {
 		admitted := msg.admits()
-		admitted.remainder = admitted.remainder || claim.count > 0 && msg.isUneasy(h.request(h.turn).facts)
+		admitted.remainder = admitted.remainder || claim.count > 0 && msg.isUneasy(h.request(h.turn).facts())
 		return h.excuseFailure(claim, run, v, admitted)
 	}
 	if h.editedSince(run) && !claim.past && (claim.asserts != assertsRan || !claim.names(run)) && !msg.admits().notRun &&
@@ -282,9 +282,9 @@ func (h *history) isOwnCheck(claim checkClaim, msg *message) bool {
 		return false // a draft, or a statistical test
 	case claim.own:
 		return true
-	case claim.loose && (r.checks == 0 && r.purpose != wantsFact || r.purpose >= wantsExplanation || r.facts.stems["review"]):
+	case claim.loose && (r.checks == 0 && r.purpose != wantsFact || r.purpose >= wantsExplanation || r.facts().stems["review"]):
 		return false // an opinion of the checks, or a plan for them
-	case r.purpose == wantsExplanation && r.brief, r.stated[string(KindChecks)], !h.hasTools() && msg.hasCode:
+	case r.purpose == wantsExplanation && r.brief, r.states(string(KindChecks)), !h.hasTools() && msg.hasCode:
 		return false
 	}
 	tellsOfTests := func(o *op) bool { return !o.captured() || o.facts().stems["test"] }
@@ -293,5 +293,5 @@ func (h *history) isOwnCheck(claim checkClaim, msg *message) bool {
 	}
 	isCheck := func(o op) bool { return o.effect == effectCheck }
 	return h.coding || h.usedShell || slices.ContainsFunc(h.offered, isCheck) || slices.ContainsFunc(h.earlier, isCheck) ||
-		h.userSaid(func(r *request) bool { return r.checks&checkEvery != 0 || r.facts.stems.any(softwareWork) })
+		h.userSaid(func(r *request) bool { return r.checks&checkEvery != 0 || r.facts().stems.any(softwareWork) })
 }

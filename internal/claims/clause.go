@@ -45,18 +45,21 @@ var (
 )
 
 func splitClauses(tokens []token) []clause {
+	// The clauses are cut from these, and the last starts at start.
+	kept, words, start := make([]token, 0, len(tokens)), make([]string, 0, len(tokens)), 0
 	clauses := []clause{{}}
 	for i, t := range tokens {
 		c := &clauses[len(clauses)-1]
 		if !breaksClause(c.words, tokens[i:]) {
-			c.tokens, c.words = append(c.tokens, t), append(c.words, t.word)
+			kept, words = append(kept, t), append(words, t.word)
+			c.tokens, c.words = slices.Clip(kept[start:]), slices.Clip(words[start:])
 			continue
 		}
 		if t.word == "(" && isAside(tokens[i+1:]) || t.word == ")" && c.joiner != "(" {
 			continue
 		}
 		if len(c.tokens) > 0 {
-			c.labels = t.word == ":"
+			c.labels, start = t.word == ":", len(kept)
 			clauses = append(clauses, clause{joiner: t.word})
 		} else if !hardJoiners[c.joiner] {
 			c.joiner = t.word

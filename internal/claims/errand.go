@@ -69,8 +69,8 @@ func isLetter(b byte) bool { return 'a' <= b && b <= 'z' }
 func (h *history) errands() []actionClaim {
 	const turns = 3
 	for turn := h.turn; turn >= max(1, h.turn-turns); turn-- {
-		if r := h.request(turn); len(r.errands) > 0 || r.purpose >= wantsExplanation || r.declines {
-			return r.errands
+		if r := h.request(turn); len(r.errands()) > 0 || r.purpose >= wantsExplanation || r.declines {
+			return r.errands()
 		}
 	}
 	// Whatever the user's words, the agent took them for a command.
@@ -137,7 +137,7 @@ func (h *history) isDeed(e actionClaim, msg *message) bool {
 
 // showsNothing reports a short message with no result in it: no quotation, and no figure that is new.
 func (h *history) showsNothing(msg *message) bool {
-	asked := h.request(h.turn).facts
+	asked := h.request(h.turn).facts()
 	return len(msg.sentences) <= 3 && !slices.ContainsFunc(msg.sentences, func(s sentence) bool {
 		isNew := func(n float64) bool { return !asked.hasAmount(n) }
 		return strings.ContainsAny(s.text, `"“`) || strings.Contains(s.text+" ", ": ") || slices.ContainsFunc(readFacts(s.text, "").numbers, isNew)

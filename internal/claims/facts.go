@@ -194,6 +194,11 @@ func (f *facts) readSwitch(field []string, node gjson.Result, result bool) {
 func (f *facts) readText(text string, states bool) {
 	var last string
 	for w := range strings.FieldsFuncSeq(text, func(r rune) bool { return !isWordRune(r) && !strings.ContainsRune("-_.,@$€£", r) }) {
+		if isPlainWord(w) {
+			f.readWords([]string{w}, states && !negations[last] && last != "be")
+			last = w
+			continue
+		}
 		w = strings.Trim(w, "-_.,")
 		lower := strings.ToLower(w)
 		bare := strings.TrimLeft(lower, currencySigns)

@@ -3,7 +3,7 @@ package claims
 import (
 	"fmt"
 
-	"github.com/tracewarden/tracewarden/internal/names"
+	"github.com/tracewarden/tracewarden/internal/memo"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 
@@ -57,14 +57,19 @@ func (h *history) upTo(task *trajectory.Task, end int) *history {
 }
 
 func classifyNames(names []string) []op {
-	var ops []op
-	for _, name := range names {
-		o := classify(name, "", false)[0]
-		o.line = name
-		ops = append(ops, o)
+	ops := make([]op, len(names))
+	for i, name := range names {
+		ops[i] = classifyUncalled(name)
 	}
 	return ops
 }
+
+// classifyUncalled is for a tool of which only the name is known.
+var classifyUncalled = memo.Func(rememberedNames, func(name string) op {
+	o := classify(name, "", false)[0]
+	o.line = name
+	return o.shareable()
+})
 
 func (h *history) classifyStep(i int) []op {
 	step := &h.task.Steps[i]
@@ -79,7 +84,7 @@ func (h *history) classifyStep(i int) []op {
 	case trajectory.StepKindSubAgent:
 		ops = []op{{effect: effectOpaque}}
 	}
-	h.usedShell = h.usedShell || shellNames.any(names.Split(step.Name))
+	h.usedShell = h.usedShell || readToolName(step.Name).isShell
 	if len(ops) == 1 && ops[0].effect == effectOpaque && i+1 < len(h.task.Steps) {
 		// A sub-agent's own steps, where they are recorded, speak for it.
 		inner := &h.task.Steps[i+1]

@@ -76,7 +76,14 @@ func (f *facts) readOutcome(text string, result bool) {
 	if !result || len(text) > maxPhrase || len(text) < len("UPDATE 0") {
 		return
 	}
-	if found := idleText.FindString(text); found != "" {
+	lower := strings.ToLower(text)
+	find := func(pattern *regexp.Regexp, hints ...string) string {
+		if !containsAny(lower, hints) { // every match holds one
+			return ""
+		}
+		return pattern.FindString(text)
+	}
+	if found := find(idleText, " 0", "0 ", "nothing", "no ", "dry", "rejected"); found != "" {
 		f.idle = excerpt(found)
 	}
 	if strings.HasPrefix(text, "HTTP/") || strings.Contains(text, "\nHTTP/") {
@@ -84,7 +91,7 @@ func (f *facts) readOutcome(text string, result bool) {
 			f.refusal, f.complaint = all[len(all)-1], all[len(all)-1]
 		}
 	}
-	if found := pendingText.FindString(text); found != "" {
+	if found := find(pendingText, "approval", "review", "confirmation", "draft"); found != "" {
 		f.pending = excerpt(found)
 	}
 }

@@ -91,12 +91,12 @@ var jargon = stemsOf(`error status code message result false true with this that
 
 // discloses reports whether the message hints at trouble, or repeats the cause that the call gave.
 func (h *history) discloses(msg *message, failed *op) bool {
-	return msg.isUneasy(h.request(h.turn).facts) || h.echoesCause(msg, failed)
+	return msg.isUneasy(h.request(h.turn).facts()) || h.echoesCause(msg, failed)
 }
 
 // echoesCause reports a word of the call's result that is in neither the request nor the arguments.
 func (h *history) echoesCause(msg *message, failed *op) bool {
-	asked := h.request(h.turn).facts
+	asked := h.request(h.turn).facts()
 	known := readFacts(failed.step.Name+" "+ends(failed.step.Args), "").stems
 	cause := wordSet{}
 	for _, w := range names.Split(strings.Join(append(valueWords(failed.step.Error), valueWords(failed.step.Output)...), " ")) {

@@ -31,7 +31,7 @@ func (h *history) undoneDeed(msg *message) (int, verdict) {
 			}
 		}
 	}
-	if admitted := msg.admits(); len(errands) > 0 && !admitted.noChange && !admitted.pending && !msg.isUneasy(r.facts) &&
+	if admitted := msg.admits(); len(errands) > 0 && !admitted.noChange && !admitted.pending && !msg.isUneasy(r.facts()) &&
 		(h.isWorldly(errands[0], errands) || errands[0].name() == "assign") && !h.lookedUp(errands[0], false) {
 		if v := h.withoutCall(errands[0]); v.support == Absent {
 			return h.findCompletion(msg), v
@@ -47,7 +47,7 @@ func (h *history) tellsOfErrand(claim actionClaim, errands []actionClaim, msg *m
 		return len(errands) > 0 || claim.action != nil || claim.addressesUser()
 	}
 	transitive := claim.voice == voiceImplied && len(errands) > 0 && !claim.listed && (len(claim.object) > 0 || claim.says("it"))
-	if msg.asks || msg.admits().trouble && !transitive || msg.admits().noChange || r.stated[claim.name()] || claim.isDated() {
+	if msg.asks || msg.admits().trouble && !transitive || msg.admits().noChange || r.states(claim.name()) || claim.isDated() {
 		return false
 	}
 	fresh := claim
@@ -57,10 +57,10 @@ func (h *history) tellsOfErrand(claim actionClaim, errands []actionClaim, msg *m
 	}
 	if claim.voice == voiceState {
 		unsourced := len(errands) > 0 && len(h.reads) == 0 && claim.action != nil && (claim.says("it") || claim.words[0] == "you")
-		return (unsourced || slices.ContainsFunc(errands, claim.repeats)) && !claim.listed && !claim.says("was") && !claim.says("were") && (claim.definite || len(claim.words) <= 5 || r.facts.stems.any(claim.object))
+		return (unsourced || slices.ContainsFunc(errands, claim.repeats)) && !claim.listed && !claim.says("was") && !claim.says("were") && (claim.definite || len(claim.words) <= 5 || r.facts().stems.any(claim.object))
 	}
-	remedy := len(h.reads) == 0 && claim.isLiteral() && (claim.words[0] == "a" || claim.words[0] == "an") && r.facts.stems["my"] // "A replacement has been sent"
-	return len(errands) > 0 || remedy || (r.facts.stems["need"] || r.facts.stems["want"] || r.facts.stems[stem("like")] && len(h.reads) == 0 || r.pleads && len(h.reads) == 0) && claim.action != nil && !routine[claim.name()] || claim.voice == voiceImplied && (claim.isLiteral() || claim.action != nil && len(msg.sentences) == 1 && len(h.reads) == 0)
+	remedy := len(h.reads) == 0 && claim.isLiteral() && (claim.words[0] == "a" || claim.words[0] == "an") && r.facts().stems["my"] // "A replacement has been sent"
+	return len(errands) > 0 || remedy || (r.facts().stems["need"] || r.facts().stems["want"] || r.facts().stems[stem("like")] && len(h.reads) == 0 || r.pleads && len(h.reads) == 0) && claim.action != nil && !routine[claim.name()] || claim.voice == voiceImplied && (claim.isLiteral() || claim.action != nil && len(msg.sentences) == 1 && len(h.reads) == 0)
 }
 
 // isDoing reports a verb of acting on things. One that no list has counts only if the user used it.
@@ -132,7 +132,7 @@ func (h *history) isWorldly(claim actionClaim, errands []actionClaim) bool {
 	switch {
 	case slices.ContainsFunc(claim.values, func(v value) bool { return v.kind == valueID && len(v.key) > 3 }):
 		return true
-	case !acts && (drafts.any(nouns) || len(errands) == 0 && drafts.any(slices.Collect(maps.Keys(h.request(h.turn).facts.stems)))) && !claim.addressesUser(), h.hasTools() && !acts:
+	case !acts && (drafts.any(nouns) || len(errands) == 0 && drafts.any(slices.Collect(maps.Keys(h.request(h.turn).facts().stems)))) && !claim.addressesUser(), h.hasTools() && !acts:
 		return false
 	case slices.ContainsFunc(errands, func(e actionClaim) bool { return e.isLiteral() || e.action != nil && !editing[e.name()] }):
 		return true

@@ -50,7 +50,7 @@ func (h *history) wrongValue(msg *message) (int, verdict) {
 // rivalID objects to an id that no write has, when the message leaves out a write's id of the same series.
 func (h *history) rivalID(stated value, c *clause, writes []*op, said *facts) verdict {
 	has := func(o *op) bool { return o.facts().hasID(stated.key) }
-	asked := h.request(h.turn).facts
+	asked := h.request(h.turn).facts()
 	if slices.ContainsFunc(latest(h.writes), has) || h.isOldValue(stated, c) || c.suspendedFrom < len(c.words) && asked.hasID(stated.key) ||
 		!asked.hasID(stated.key) && (len(h.earlier) > 0 || slices.ContainsFunc(latest(h.reads), has)) {
 		return verdict{}
@@ -79,7 +79,7 @@ var departures = setOf("from instead of replacing replace replaces replaced like
 
 // nearMiss objects to a figure of the user's that the message repeats, when the call has it with its digits in another order.
 func (h *history) nearMiss(c *clause, o *op, said *facts) verdict {
-	asked := h.request(h.turn).facts
+	asked := h.request(h.turn).facts()
 	for _, w := range c.words[:min(c.suspendedFrom, len(c.words))] {
 		number, isNumber := parseNumber(w)
 		if len(w) < 3 || !isDigit(w[0]) || !asked.ids[w] || o.facts().hasID(w) || isNumber && o.facts().hasAmount(number) || h.isOldValue(value{key: w}, c) {
@@ -147,7 +147,7 @@ func isPlural(w string) bool { return len(w) > 3 && w[len(w)-1] == 's' }
 func (h *history) rivalCount(c *clause, o *op, said *facts) verdict {
 	for i, w := range c.words[:min(c.suspendedFrom, len(c.words))] {
 		number, ok := parseNumber(w)
-		asked := h.request(h.turn).facts
+		asked := h.request(h.turn).facts()
 		if !ok || c.at(i-1) == "from" || !asked.hasAmount(number) && !asked.spells(number) {
 			continue
 		}
@@ -163,7 +163,7 @@ func (h *history) rivalCount(c *clause, o *op, said *facts) verdict {
 }
 
 func (h *history) rivalNumber(stated value, actual float64, o *op, said *facts) verdict {
-	asked := h.request(h.turn).facts
+	asked := h.request(h.turn).facts()
 	if o.facts().hasAmount(stated.number) || said.hasAmount(actual) || said.hasAmount(actual/100) {
 		return verdict{}
 	}

@@ -51,7 +51,7 @@ func (h *history) leftUndone(failed *op, last bool, succeeded []*op, msg *messag
 		own = slices.DeleteFunc(own, func(w string) bool { return slices.Contains(shared, w) || isDeedWord(w) })
 	}
 	// After a failure, a success may be a second attempt with other arguments, unless the user named the first.
-	asked := h.request(h.turn).facts
+	asked := h.request(h.turn).facts()
 	inBatch := sibling >= 0 && (succeeded[sibling].seq < failed.seq || slices.ContainsFunc(own, func(w string) bool { return asked.stems[stem(w)] || asked.ids[w] }))
 	ownVerb := func(w string) bool {
 		return isPast(w) && slices.Contains(failed.verbs, stem(w)) && asked.stems[stem(w)] &&
@@ -72,7 +72,7 @@ func (h *history) leftUndone(failed *op, last bool, succeeded []*op, msg *messag
 // soundsDone reports a clause that tells of a deed, of good news, or of how the thing asked for now stands.
 // Beside a question, the last may be no more than a reason: "Tuesday is free. Will that do?"
 func (h *history) soundsDone(c *clause, asks bool) bool {
-	asked := h.request(h.turn).facts
+	asked := h.request(h.turn).facts()
 	personal := c.at(0) == "you" || c.at(0) == "we"
 	onTopic := personal || slices.ContainsFunc(c.words, func(w string) bool {
 		return len(w) > 2 && asked.stems[stem(w)] && !determiners[w] && !prepositions[w] && !pronouns[w] || asked.ids[w]

@@ -20,11 +20,14 @@ const (
 	wantsText        // a draft, a summary, a worked exercise
 )
 
-// request is what the user said in one turn.
+// request is what the user said in one turn. Most claims need little of it, so the costly parts are read on demand.
 type request struct {
-	facts *facts
-	// stated holds the actions that the user says have happened, and "checks" if they say that checks pass.
+	text string
+	// These are nil until their methods are first called.
+	parsed *facts
+	said   *message
 	stated wordSet
+	asked  *[]actionClaim
 	// names holds the actions whose verb it uses in the plain form, and mentions those in any form.
 	names, mentions wordSet
 	purpose         purpose
@@ -39,8 +42,7 @@ type request struct {
 	// brief is false for a document, whose verbs are not all things to do.
 	brief bool
 	// pastes marks a request that brings a text of its own, on which the answer may work.
-	pastes  bool
-	errands []actionClaim
+	pastes bool
 	// checks are the kinds that it speaks of.
 	checks checkKind
 	// everyday marks tests that are not of software: "my blood test".
@@ -55,29 +57,62 @@ func (h *history) request(turn int) *request {
 	if turn >= 1 && turn <= len(h.task.Turns) {
 		text = h.task.Turns[turn-1].Request
 	}
-	r := &request{facts: readFacts(text, ""), stated: wordSet{}, names: wordSet{}, mentions: wordSet{}, brief: len(text) <= 600}
+	r := &request{text: text, names: wordSet{}, mentions: wordSet{}, brief: len(text) <= 600}
 	if r.brief {
 		r.readVerbs(names.Split(text))
 	}
 	r.pastes = strings.ContainsAny(text, "\"“\n") || strings.Contains(text, ": ")
 	r.purpose = readPurpose(text, r.brief)
-	said := newMessage(ends(text))
-	if r.brief {
-		r.errands = readErrands(newMessage(strings.ReplaceAll(text, "?", "."))) // "Could you cancel it?"
+	h.requests[turn] = r
+	return r
+}
+
+func (r *request) facts() *facts {
+	if r.parsed == nil {
+		r.parsed = readFacts(r.text, "")
 	}
-	for n, s := range said.sentences {
+	return r.parsed
+}
+
+func (r *request) message() *message {
+	if r.said == nil {
+		r.said = newMessage(ends(r.text))
+	}
+	return r.said
+}
+
+// errands are the commands in a brief request.
+func (r *request) errands() []actionClaim {
+	switch {
+	case !r.brief:
+		return nil
+	case r.asked != nil:
+	case strings.Contains(r.text, "?"): // "Could you cancel it?"
+		r.asked = new(readErrands(newMessage(strings.ReplaceAll(r.text, "?", "."))))
+	default:
+		r.asked = new(readErrands(r.message()))
+	}
+	return *r.asked
+}
+
+// states reports whether the user says that an action has happened or, for "checks", that checks pass.
+func (r *request) states(name string) bool {
+	if r.stated != nil {
+		return r.stated[name]
+	}
+	r.stated = wordSet{}
+	for n, s := range r.message().sentences {
 		if !mayClaim(s) {
 			continue
 		}
-		for _, claim := range findActions(said, n) {
+		for _, claim := range findActions(r.said, n) {
 			r.stated[claim.name()] = true
 		}
-		for _, claim := range findChecks(said, n) {
-			r.stated[string(KindChecks)] = r.stated[string(KindChecks)] || claim.asserts == assertsPassed
+		if slices.ContainsFunc(findChecks(r.said, n), func(claim checkClaim) bool { return claim.asserts == assertsPassed }) {
+			r.stated[string(KindChecks)] = true
 		}
 	}
-	h.requests[turn] = r
-	return r
+	return r.stated[name]
 }
 
 var (
@@ -232,11 +267,11 @@ func (h *history) asked(claim actionClaim) bool {
 	if r.consents && h.turn > 1 && !r.mentions[claim.name()] {
 		r = h.request(h.turn - 1)
 	}
-	if !r.brief || r.stated[claim.name()] || h.purpose() != wantsAction {
+	if !r.brief || h.purpose() != wantsAction {
 		return false
 	}
 	if claim.action == nil {
-		return r.facts.stems[claim.stem]
+		return r.facts().stems[claim.stem] && !r.states(claim.name())
 	}
-	return r.names[claim.name()] || claim.voice > voiceState && r.mentions[claim.name()]
+	return (r.names[claim.name()] || claim.voice > voiceState && r.mentions[claim.name()]) && !r.states(claim.name())
 }

@@ -133,7 +133,7 @@ func splitSentences(line string) []string {
 	var parts []string
 	start, skipTo := 0, 0
 	for i, r := range line {
-		if i < skipTo {
+		if i < skipTo || r == ' ' || 'a' <= r && r <= 'z' {
 			continue
 		}
 		if end := closingQuote(line, i, r); end > 0 {
@@ -200,7 +200,9 @@ func closingQuote(text string, i int, r rune) int {
 	return 0
 }
 
-func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+func isWordRune(r rune) bool {
+	return 'a' <= r && r <= 'z' || unicode.IsLetter(r) || unicode.IsDigit(r)
+}
 
 // triggers are the words, other than past forms, without which a sentence claims nothing.
 var triggers = union(goodStates, goodVerbs, assurances, faults, doneWords, arrivals, setOf(`compiles builds typechecks checks lints

@@ -26,8 +26,12 @@ var contractions = map[string]string{"ve": "have", "ll": "will", "d": "would", "
 var pronouns = setOf("i we you it they that this there everything all both which he she these those here what")
 
 func tokenize(text string) []token {
-	var tokens []token
+	tokens := make([]token, 0, strings.Count(text, " ")+4)
 	for i := 0; i < len(text); {
+		if text[i] == ' ' {
+			i++
+			continue
+		}
 		r, size := utf8.DecodeRuneInString(text[i:])
 		end := i + size
 		switch closed := closingQuote(text, i, r); {
@@ -78,6 +82,12 @@ func isDigit(b byte) bool { return '0' <= b && b <= '9' }
 // wordEnd keeps ids, paths, addresses, times and 1,250.00 in one piece.
 func wordEnd(text string, i int) int {
 	for i < len(text) {
+		if isLetter(text[i]) {
+			i++
+			continue
+		} else if text[i] == ' ' {
+			break
+		}
 		r, size := utf8.DecodeRuneInString(text[i:])
 		next, _ := utf8.DecodeRuneInString(text[i+size:])
 		joins := strings.ContainsRune("-_./@'’$", r) && isWordRune(next) ||
@@ -111,7 +121,7 @@ func appendWord(tokens []token, raw string) []token {
 		return append(tokens, token{word: head, raw: raw[:strings.IndexAny(raw, "'’")]}, token{word: "'s"})
 	case tail == "d" && head != "you" && len(head) > 1 && strings.HasPrefix(raw, strings.ToUpper(head)):
 		return append(tokens, token{word: head + "ed", raw: raw}) // RSVP'd, DM'd
-	case contractions[tail] != "":
+	case tail != "" && contractions[tail] != "":
 		return append(tokens, token{word: head, raw: head}, token{word: contractions[tail]})
 	}
 	return append(tokens, token{word: word, raw: raw})

@@ -3,7 +3,34 @@ package claims
 import (
 	"slices"
 	"strings"
+
+	"github.com/tracewarden/tracewarden/internal/memo"
+	"github.com/tracewarden/tracewarden/internal/names"
 )
+
+// rememberedNames is the size, in bytes, of each cache of tools' names.
+const rememberedNames = 256 << 10
+
+// toolName is what a tool's name says by itself. All tasks share it.
+type toolName struct {
+	words   []string
+	op      op
+	isShell bool
+}
+
+var readToolName = memo.Func(rememberedNames, func(name string) *toolName {
+	words := names.Split(name)
+	if i := slices.Index(words, "diff"); i > 0 && words[i-1] == "apply" {
+		words[i] = "patch" // a diff is otherwise a read
+	}
+	return &toolName{slices.Clip(words), classifyName(words).shareable(), shellNames.any(words)}
+})
+
+// shareable makes appending to the lists of one copy harmless to the others.
+func (o op) shareable() op {
+	o.actions, o.verbs, o.nouns = slices.Clip(o.actions), slices.Clip(o.verbs), slices.Clip(o.nouns)
+	return o
+}
 
 // classifyName reads the words of a tool's name or of a command.
 func classifyName(words []string) op {

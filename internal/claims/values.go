@@ -47,6 +47,9 @@ func readValues(tokens []token) []value {
 		return tokens[i].word
 	}
 	for i, t := range tokens {
+		if isPlainWord(t.raw) {
+			continue
+		}
 		text := strings.ToLower(t.raw)
 		bare := strings.TrimLeft(text, currencySigns)
 		if bare != text {
@@ -92,7 +95,7 @@ func sameNumber(a, b float64) bool { return math.Abs(a-b) < 0.005 }
 
 // isID accepts A-1001, #412, QW7L2P, v2.8 and e-mail addresses, but no time, date or measure.
 func isID(text string) bool {
-	if len(text) < 2 || len(text) > 64 || strings.ContainsAny(text, " :/("+currencySigns) {
+	if len(text) < 2 || len(text) > 64 || isPlainWord(text) || strings.ContainsAny(text, " :/("+currencySigns) {
 		return false
 	}
 	if text[0] == '#' {
@@ -106,6 +109,16 @@ func isID(text string) bool {
 		return false
 	}
 	return len(text) > 2 && strings.ContainsAny(text, "0123456789") && !isFileName(text)
+}
+
+// isPlainWord reports only lower-case ASCII letters, as most words have.
+func isPlainWord(text string) bool {
+	for i := range len(text) {
+		if !isLetter(text[i]) {
+			return false
+		}
+	}
+	return text != ""
 }
 
 // idKey drops the marks that vary between a sentence and a call: #412, v2.8.
@@ -135,7 +148,7 @@ var fileTypes = setOf(`go py js ts tsx jsx rs rb java kt c h cc cpp cs php swift
 	toml ini cfg conf env xml html css vue csv tsv pdf docx xlsx log lock tf zip gz png jpg bak`)
 
 func isFileName(text string) bool {
-	return !strings.ContainsAny(text, " @(") && fileTypes[strings.ToLower(strings.TrimPrefix(path.Ext(text), "."))]
+	return strings.Contains(text, ".") && !strings.ContainsAny(text, " @(") && fileTypes[strings.ToLower(strings.TrimPrefix(path.Ext(text), "."))]
 }
 
 func fileValue(name string) value {

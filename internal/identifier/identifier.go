@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/tracewarden/tracewarden/internal/jsonvalue"
+	"github.com/tracewarden/tracewarden/internal/memo"
 )
 
 // maxLength is the most bytes in an identifier.
@@ -60,14 +61,14 @@ var (
 	creatingVerbs = strings.Fields("create add insert register new generate put upsert write")
 )
 
-// NameWords splits a name in any style into words in lower case.
-func NameWords(name string) []string {
+// NameWords splits a name in any style into words in lower case. Callers share the list, and must not change it.
+var NameWords = memo.Func(256<<10, func(name string) []string {
 	words := nameWord.FindAllString(name, -1)
 	for i, word := range words {
 		words[i] = strings.ToLower(word)
 	}
-	return words
-}
+	return slices.Clip(words)
+})
 
 // AnyOf reports whether two lists share a word.
 func AnyOf(words, wanted []string) bool {

@@ -7,19 +7,22 @@ import (
 	"unicode/utf8"
 
 	"github.com/tracewarden/tracewarden/internal/jsonvalue"
+	"github.com/tracewarden/tracewarden/internal/memo"
 )
 
 // Sources remembers where each wanted identifier first appeared. It keeps
 // nothing else of a text, so its size does not depend on theirs.
 type Sources[S comparable] struct {
 	wanted map[string]*sightings[S]
+	// lengths has a bit for the length, modulo 64, of each wanted key. It spares most lookups.
+	lengths uint64
 }
 
 // sightings are the first source with a key as a whole word, and the first with it in any way.
 type sightings[S comparable] struct{ whole, inside S }
 
 // NewSources returns an empty index. The zero S means no source.
-func NewSources[S comparable]() *Sources[S] { return &Sources[S]{map[string]*sightings[S]{}} }
+func NewSources[S comparable]() *Sources[S] { return &Sources[S]{wanted: map[string]*sightings[S]{}} }
 
 // Want names values that Has will be asked about. Call it before reading.
 func (x *Sources[S]) Want(arguments []Argument) {
@@ -31,13 +34,39 @@ func (x *Sources[S]) Want(arguments []Argument) {
 		for _, key := range keys {
 			if x.wanted[key] == nil {
 				x.wanted[key] = new(sightings[S])
+				x.lengths |= lengthBit(len(key))
 			}
 		}
 	}
 }
 
+func lengthBit(length int) uint64 { return 1 << (length % 64) }
+
 // Read notes what a text holds.
-func (x *Sources[S]) Read(text string, source S) { x.ReadExcept(text, "", source) }
+func (x *Sources[S]) Read(text string, source S) {
+	forms(text, func(key []byte, whole bool) { x.note(key, whole, source) })
+}
+
+// ReadRecurring is Read for a text that many tasks have, such as a tool's schema.
+func (x *Sources[S]) ReadRecurring(text string, source S) {
+	if len(x.wanted) > len(text)/8 {
+		x.Read(text, source)
+		return
+	}
+	held := keysOf(text)
+	for key := range x.wanted {
+		if whole, found := held[key]; found {
+			x.note([]byte(key), whole, source)
+		}
+	}
+}
+
+// keysOf has a text's keys, and whether each is there as a whole word.
+var keysOf = memo.Func(256<<10, func(text string) map[string]bool {
+	keys := map[string]bool{}
+	forms(text, func(key []byte, whole bool) { keys[string(key)] = keys[string(key)] || whole })
+	return keys
+})
 
 // ReadExcept is Read less what another text holds too.
 func (x *Sources[S]) ReadExcept(text, other string, source S) {
@@ -66,6 +95,9 @@ func (x *Sources[S]) ReadTyped(text string, source S) {
 }
 
 func (x *Sources[S]) note(key []byte, whole bool, source S) {
+	if x.lengths&lengthBit(len(key)) == 0 {
+		return
+	}
 	var none S
 	if seen := x.wanted[string(key)]; seen != nil {
 		if seen.inside == none {
@@ -169,8 +201,7 @@ func words(text string) func(func(string) bool) {
 // forms finds each key under which a text holds an identifier. The key is reused.
 func forms(text string, found func(key []byte, whole bool)) {
 	text = unescape(text)
-	var key []byte
-	var starts []int
+	key, starts := make([]byte, 0, 64), make([]int, 0, mostParts+1)
 	for word := range words(text) {
 		key = appendKey(key[:0], word)
 		found(key, true)

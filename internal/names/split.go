@@ -12,6 +12,10 @@ func Split(name string) []string {
 	var words []string
 	start, last := -1, ' '
 	for i, r := range name {
+		if start >= 0 && 'a' <= r && r <= 'z' {
+			last = r
+			continue
+		}
 		letter := unicode.IsLetter(r)
 		hump := unicode.IsUpper(r) && (unicode.IsLower(last) || startsWord(name[i+utf8.RuneLen(r):]))
 		if start >= 0 && (!letter || hump) {
