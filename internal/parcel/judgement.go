@@ -36,17 +36,21 @@ func judgementFields(c codec, j *rules.Judgement) {
 
 var scores = map[rules.Result]*float64{rules.ResultPass: new(1.0), rules.ResultFail: new(0.0)}
 
-func verdictFields(c codec, v *rules.Verdict) {
+func resultFields(c codec, v *rules.Verdict) {
 	text(c, "gen_ai.evaluation.name", &v.Rule)
 	text(c, "gen_ai.evaluation.score.label", &v.Result)
 	optionalNumber(c, "gen_ai.evaluation.score.value", new(scores[v.Result]))
-	text(c, "gen_ai.evaluation.explanation", &v.Reason)
 	text(c, "tracewarden.rule.version", &v.RuleVersion)
 	text(c, "tracewarden.rule.severity", &v.Severity)
 	text(c, "tracewarden.rule.kind", &v.Kind)
 	flag(c, "tracewarden.rule.shadow", &v.Shadow)
 	optionalNumber(c, "tracewarden.score", &v.Score)
 	text(c, "tracewarden.failure_class", &v.Class)
+}
+
+func verdictFields(c codec, v *rules.Verdict) {
+	resultFields(c, v)
+	text(c, "gen_ai.evaluation.explanation", &v.Reason)
 	list(c, "tracewarden.milestones", &v.Milestones, func(c codec, m *rules.Milestone) {
 		text(c, "name", &m.Name)
 		text(c, "status", &m.Status)

@@ -90,15 +90,21 @@ func RecordOf(r trajectory.Record) Record {
 	}
 }
 
-// Pack writes parcels as spans, in order.
-func Pack(parcels []*Parcel) ptrace.Traces {
+// NewTraces returns traces that are marked as Tracewarden's own, and the place for their spans.
+func NewTraces() (ptrace.Traces, ptrace.SpanSlice) {
 	traces := ptrace.NewTraces()
 	resource := traces.ResourceSpans().AppendEmpty()
 	resource.Resource().Attributes().PutStr("service.name", "tracewarden")
 	scope := resource.ScopeSpans().AppendEmpty()
 	scope.Scope().SetName(trajectory.ScopeName)
+	return traces, scope.Spans()
+}
+
+// Pack writes parcels as spans, in order.
+func Pack(parcels []*Parcel) ptrace.Traces {
+	traces, spans := NewTraces()
 	for _, p := range parcels {
-		p.write(scope.Spans().AppendEmpty())
+		p.write(spans.AppendEmpty())
 	}
 	return traces
 }
