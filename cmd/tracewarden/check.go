@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -39,8 +38,9 @@ Exit status: 0 if no task failed, 1 if one did, 2 for bad input, bad rules or no
 			if err != nil {
 				return err
 			}
-			options.Color = termtext.IsTerminal(cmd.OutOrStdout()) && os.Getenv("NO_COLOR") == ""
-			printer, failed := newPrinter(cmd.OutOrStdout(), options), false
+			options.Color = termtext.TakesColor(cmd.OutOrStdout())
+			progress := newTaskCounter(cmd)
+			printer, failed := newPrinter(progress.Beside(cmd.OutOrStdout()), options), false
 			show := func(judged taskprint.Judged) error {
 				failed = failed || judged.Fails(options.Strict)
 				return printer.Print(judged)
@@ -48,7 +48,7 @@ Exit status: 0 if no task failed, 1 if one did, 2 for bad input, bad rules or no
 			// Tasks stream, unless a model is to be asked about them all together.
 			var held []taskprint.Judged
 			holds := slices.ContainsFunc(policy.Rules(), func(r rules.Definition) bool { return r.Kind == "judge" })
-			damage, err := eachTask(cmd, config, paths, func(task *trajectory.Task) error {
+			damage, err := eachTask(cmd, config, paths, progress, func(task *trajectory.Task) error {
 				judgement := policy.Evaluate(task)
 				judged := taskprint.Judged{Task: cmp.Or(judgement.Corrected, task), Judgement: judgement}
 				if holds {

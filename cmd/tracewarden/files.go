@@ -37,9 +37,13 @@ func readFiles(cmd *cobra.Command, paths []string, take func(tracefile.Batch) er
 // spoolRoom is how many bytes of records wait in memory. More go to a temporary file.
 const spoolRoom = 32 << 20
 
+func newTaskCounter(cmd *cobra.Command) *termtext.Progress {
+	return termtext.NewCounter(cmd.ErrOrStderr(), "tasks", 0)
+}
+
 // readTasks is eachTask for a caller that needs them all at once.
 func readTasks(cmd *cobra.Command, config *collectorconfig.Config, paths []string) (tasks []*trajectory.Task, damage, err error) {
-	damage, err = eachTask(cmd, config, paths, func(task *trajectory.Task) error {
+	damage, err = eachTask(cmd, config, paths, newTaskCounter(cmd), func(task *trajectory.Task) error {
 		tasks = append(tasks, task)
 		return nil
 	})
@@ -47,7 +51,7 @@ func readTasks(cmd *cobra.Command, config *collectorconfig.Config, paths []strin
 }
 
 // eachTask fails if there is none. damage is as for readFiles.
-func eachTask(cmd *cobra.Command, config *collectorconfig.Config, paths []string, visit func(*trajectory.Task) error) (damage, err error) {
+func eachTask(cmd *cobra.Command, config *collectorconfig.Config, paths []string, progress *termtext.Progress, visit func(*trajectory.Task) error) (damage, err error) {
 	reader, err := newReader(config)
 	if err != nil {
 		return nil, err
@@ -81,7 +85,12 @@ func eachTask(cmd *cobra.Command, config *collectorconfig.Config, paths []string
 	}
 	switch {
 	case tasks.Len() > 0:
-		return damage, tasks.Each(visit)
+		progress.Expect(tasks.Len())
+		defer progress.Done()
+		return damage, tasks.Each(func(task *trajectory.Task) error {
+			defer progress.Add(1)
+			return visit(task)
+		})
 	case spans+logs == 0:
 		return nil, cmp.Or(damage, errors.New("no task found: the input holds no spans"))
 	default:

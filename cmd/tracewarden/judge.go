@@ -66,7 +66,10 @@ func (f judgeFlag) answer(cmd *cobra.Command, config *collectorconfig.Config, po
 		}
 	}
 	failures, cause := 0, ""
+	progress := termtext.NewCounter(cmd.ErrOrStderr(), "questions", len(requests))
+	defer progress.Done()
 	err = model.AskAll(cmd.Context(), requests, func(i int, answer judge.Answer) error {
+		progress.Add(1)
 		if answer.Apply(debts[i].task.Task, &debts[i].task.Judgement, debts[i].verdict); answer.Failed {
 			failures, cause = failures+1, answer.Reason
 		}

@@ -50,7 +50,7 @@ its offset (2026-03-01T12:00:00+01:00), or an age (12h, 30d).`,
 			if err != nil {
 				return usageError(cmd, err)
 			}
-			if cmd.Flags().Changed("namespace") {
+			if cmd.Flags().Changed("namespace") || p.namespace != "" {
 				selection.Namespace = &p.namespace
 			}
 			config, err := s.load(cmd.Context())

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -50,7 +49,7 @@ func (f *reportFlags) add(cmd *cobra.Command, formats string) {
 func (f *reportFlags) filter(cmd *cobra.Command, now time.Time) (filter report.Filter, err error) {
 	conditions := slices.Clone(f.where)
 	for _, field := range filterFields {
-		if flag := cmd.Flags().Lookup(field); flag.Changed {
+		if flag := cmd.Flags().Lookup(field); flag.Changed || flag.Value.String() != "" {
 			conditions = append(conditions, field+"="+flag.Value.String())
 		}
 	}
@@ -74,7 +73,7 @@ func withCondition(filter report.Filter, condition string) (report.Filter, error
 }
 
 func (f *reportFlags) options(cmd *cobra.Command) render.Options {
-	return render.Options{Verbose: f.verbose, Color: termtext.IsTerminal(cmd.OutOrStdout()) && os.Getenv("NO_COLOR") == ""}
+	return render.Options{Verbose: f.verbose, Color: termtext.TakesColor(cmd.OutOrStdout())}
 }
 
 func pickFormat[T any](formats map[string]T, name string) (T, error) {
@@ -103,7 +102,7 @@ func (f *reportFlags) open(cmd *cobra.Command, paths []string) (source report.So
 }
 
 func (f *reportFlags) openStored(cmd *cobra.Command) (report.Source, func() error, error) {
-	if f.rules != nil {
+	if cmd.Flags().Changed("rules") {
 		return nil, nil, errors.New("--rules is for files: stored tasks keep their verdicts. To try rules on them, use `tracewarden rules backtest`")
 	}
 	db, release, err := f.reachDB(cmd)
@@ -122,7 +121,7 @@ func (f *reportFlags) openFiles(cmd *cobra.Command, paths []string) (report.Sour
 	if err != nil || len(traces) == 0 {
 		return report.Of(summaries), func() error { return nil }, err
 	}
-	damage, err := eachTask(cmd, config, traces, func(task *trajectory.Task) error {
+	damage, err := eachTask(cmd, config, traces, newTaskCounter(cmd), func(task *trajectory.Task) error {
 		var judgement rules.Judgement
 		if !f.noRules {
 			judgement = policy.Evaluate(task)

@@ -28,6 +28,10 @@ var errTaskFailed = errors.New("a task failed")
 
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := newRootCommand()
+	// Cobra keeps completions in a global table, so they are added only when asked for.
+	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
+		eachCommand(root, addCompletions)
+	}
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)
@@ -71,6 +75,8 @@ behind them. Verdicts go to ClickHouse, and metrics to Prometheus.`,
 	for _, newCommand := range commands {
 		root.AddCommand(newCommand())
 	}
+	root.SetUsageTemplate(root.UsageTemplate() + environmentHelp)
+	eachCommand(root, bindEnvironment)
 	return root
 }
 

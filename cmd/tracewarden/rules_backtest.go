@@ -45,11 +45,15 @@ Exit status: 0 whatever would change, 2 for bad rules, no store or no task.`,
 				return err
 			}
 			defer release()
-			printer := backtest.NewTextPrinter(cmd.OutOrStdout(), int(limit))
+			progress := newTaskCounter(cmd)
+			out := progress.Beside(cmd.OutOrStdout())
+			printer := backtest.NewTextPrinter(out, int(limit))
 			if format == "json" {
-				printer = backtest.NewJSONPrinter(cmd.OutOrStdout())
+				printer = backtest.NewJSONPrinter(out)
 			}
-			summary, err := backtest.Run(cmd.Context(), db, policy, backtest.Options{PastFilter: filter, Apply: apply, Now: now}, printer.Change)
+			options := backtest.Options{PastFilter: filter, Apply: apply, Now: now, Progress: progress}
+			summary, err := backtest.Run(cmd.Context(), db, policy, options, printer.Change)
+			progress.Done()
 			switch {
 			case err != nil:
 				return fmt.Errorf("stopped after %d tasks, with %d written; it is safe to run again: %w", summary.Tasks, summary.Written, err)

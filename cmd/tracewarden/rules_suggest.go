@@ -26,7 +26,7 @@ store: the tools that it ran, gates on those that look destructive, and budgets.
 		Example: `  tracewarden rules suggest traces/ > policy.yaml
   tracewarden rules suggest --since 7d --agent support`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			if len(paths) > 0 && s.dataDir+s.dsn != "" {
+			if len(paths) > 0 && (cmd.Flags().Changed("data-dir") || cmd.Flags().Changed("clickhouse")) {
 				return usageError(cmd, errors.New("give files or a store, not both"))
 			}
 			filter, err := past.filter(time.Now())
@@ -76,7 +76,10 @@ func observeStore(cmd *cobra.Command, config *collectorconfig.Config, filter sto
 		return err
 	}
 	defer release()
+	progress := newTaskCounter(cmd)
+	defer progress.Done()
 	err = db.EachPastBatch(cmd.Context(), filter, func(batch []*store.PastTask) error {
+		progress.Add(int64(len(batch)))
 		for _, past := range batch {
 			if past.Task != nil {
 				traffic.Add(past.Task)

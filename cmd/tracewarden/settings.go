@@ -62,7 +62,7 @@ func (s *settings) addStoreFlags(cmd *cobra.Command, defaultDir string) {
 	s.password.add(cmd, "clickhouse-password-file", envClickHousePassword, "`file` with the password for --clickhouse")
 	cmd.PreRun = func(cmd *cobra.Command, _ []string) {
 		// A script is not told at every query.
-		if cmd.Name() == "serve" || termtext.IsTerminal(cmd.ErrOrStderr()) {
+		if cmd.Flags().Changed("clickhouse") && (cmd.Name() == "serve" || termtext.IsTerminal(cmd.ErrOrStderr())) {
 			s.warnOfPasswordArgument(cmd.ErrOrStderr())
 		}
 	}

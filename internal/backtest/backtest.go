@@ -19,6 +19,8 @@ type Options struct {
 	// Apply stores the new verdicts.
 	Apply bool
 	Now   time.Time
+	// Progress counts the tasks that have been read. It may be nil.
+	Progress interface{ Add(tasks int64) }
 }
 
 // Summary is what a backtest found in all.
@@ -111,6 +113,9 @@ func Run(ctx context.Context, db *store.DB, policy *rules.Policy, options Option
 		s.Rules = append(s.Rules, &Rule{Name: rule.Name, Weight: weight})
 	}
 	return s, db.EachPastBatch(ctx, options.PastFilter, func(batch []*store.PastTask) error {
+		if options.Progress != nil {
+			options.Progress.Add(int64(len(batch)))
+		}
 		var rewrite []store.Rejudged
 		for _, past := range batch {
 			if past.Obstacle != "" {

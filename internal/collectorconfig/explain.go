@@ -26,7 +26,7 @@ func (c *Config) Explain(err error) error {
 	for _, source := range c.sources {
 		if at := key.FindStringIndex(source[1]); at != nil {
 			line := strings.Count(source[1][:at[1]], "\n") + 1
-			return fmt.Errorf("%s:%d: unknown key %q: docs/operating.md lists the settings", source[0], line, refused[1])
+			return fmt.Errorf("%s:%d: unknown key %q: docs/reference/config.md lists the settings", source[0], line, refused[1])
 		}
 	}
 	return err

@@ -14,8 +14,8 @@ func TestProgress(t *testing.T) {
 		want  string
 	}{
 		"quick job":     {80, 4e6, time.Millisecond, ""},
-		"plain lines":   {0, 4e6, 3 * time.Second, "Reading a\\nb: 2.0 MB of 4.0 MB (50%)\nReading a\\nb: 4.0 MB of 4.0 MB (100%)\n"},
-		"unknown total": {0, 0, 2 * time.Second, "Reading a\\nb: 3.0 MB\n"},
+		"no terminal":   {0, 4e6, time.Minute, ""},
+		"unknown total": {80, 0, 150 * time.Millisecond, eraseLine + `Reading a\nb: 4.0 MB` + eraseLine},
 		"live line":     {80, 8e6, 150 * time.Millisecond, eraseLine + `Reading a\nb: 4.0 MB of 8.0 MB (50%)` + eraseLine},
 		"narrow window": {30, 8e6, 150 * time.Millisecond, eraseLine + `Read…: 4.0 MB of 8.0 MB (50%)` + eraseLine},
 	} {
@@ -35,5 +35,20 @@ func TestProgress(t *testing.T) {
 				t.Errorf("got %q, want %q", out.String(), c.want)
 			}
 		})
+	}
+}
+
+func TestProgressMakesWayForOutput(t *testing.T) {
+	var screen strings.Builder
+	now := time.Unix(0, 0)
+	p := newProgress(&screen, "job", 0, 80, func() time.Time { return now })
+	for _, text := range []string{"half ", "a line\n", "more\n"} {
+		now = now.Add(time.Second)
+		p.Add(1e6)
+		_, _ = sharedScreen{p, &screen}.Write([]byte(text))
+	}
+	p.Done()
+	if want := eraseLine + "job: 1.0 MB" + eraseLine + "half a line\n" + eraseLine + "job: 3.0 MB" + eraseLine + "more\n"; screen.String() != want {
+		t.Errorf("got %q, want %q", screen.String(), want)
 	}
 }

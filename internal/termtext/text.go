@@ -4,6 +4,7 @@ package termtext
 import (
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -62,6 +63,11 @@ func Clip(s string, runes int) string {
 // IsTerminal reports whether w is a terminal.
 func IsTerminal(w io.Writer) bool {
 	return Width(w) > 0
+}
+
+// TakesColor reports whether w is a terminal whose user has not asked for plain text.
+func TakesColor(w io.Writer) bool {
+	return IsTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }
 
 // Width returns the number of columns of the terminal w, or 0 if w is none.
