@@ -24,7 +24,7 @@ func (e *storeExtension) NotifyConfigSnapshot(_ context.Context, snapshot extens
 		stores = stores || collectorconfig.OfType(p.Exporters, "verdicts") != nil
 		if collectorconfig.OfType(p.Receivers, "trajectory") != nil {
 			own := len(collectorconfig.OfType(p.Processors, "policy")) + len(collectorconfig.OfType(p.Exporters, "verdicts")) +
-				len(collectorconfig.OfType(p.Exporters, "reliability"))
+				len(collectorconfig.OfType(p.Exporters, "reliability")) + len(collectorconfig.OfType(p.Exporters, "verdict_spans"))
 			// Two pipelines would share one judgement.
 			direct, fed = direct && !fed && own == len(p.Processors)+len(p.Exporters), true
 		}

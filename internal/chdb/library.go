@@ -32,15 +32,18 @@ const (
 )
 
 // Library returns the path of the engine's library: CHDB_LIB_PATH (the file or
-// its folder), else the copy in the user's cache. It fetches that copy once,
-// with the user's npm so that their mirror and proxy settings apply, and checks
-// it against a pinned digest. Progress may be nil.
+// its folder), else a bundled copy, else one in the user's cache. It fetches
+// that once, with the user's npm so that their mirror and proxy settings apply,
+// and checks it against a pinned digest. Progress may be nil.
 func Library(ctx context.Context, progress io.Writer) (string, error) {
 	if err := checkPlatform(); err != nil {
 		return "", err
 	}
 	if path := os.Getenv(envLibraryPath); path != "" {
 		return namedLibrary(path)
+	}
+	if path, ok := bundledLibrary(); ok {
+		return path, nil
 	}
 	if progress == nil {
 		progress = io.Discard
@@ -60,6 +63,19 @@ func Library(ctx context.Context, progress io.Writer) (string, error) {
 		return "", b.withWaysOut(err)
 	}
 	return path, nil
+}
+
+// bundledLibrary finds the copy that a package or the offline bundle installs with the program.
+func bundledLibrary() (path string, ok bool) {
+	program, err := os.Executable()
+	if err == nil {
+		program, err = filepath.EvalSymlinks(program)
+	}
+	if err == nil {
+		path = filepath.Join(filepath.Dir(program), "..", "lib", "tracewarden", libraryFile)
+		_, err = os.Stat(path)
+	}
+	return path, err == nil
 }
 
 func cacheFolder() (string, error) {
