@@ -33,7 +33,8 @@ type RegressionsConfig struct {
 type BaselineConfig struct {
 	// Namespace is empty for any.
 	Namespace string `mapstructure:"namespace"`
-	Agent     string `mapstructure:"agent"`
+	// Agent is the agent's exact name.
+	Agent string `mapstructure:"agent"`
 	// Version is a version, a model, a prompt hash or a tool-set hash.
 	Version string `mapstructure:"version"`
 }

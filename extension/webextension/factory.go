@@ -18,6 +18,7 @@ import (
 // Config is the Collector's usual HTTP server settings: endpoint, tls, auth and
 // the rest. It adds who may use the page and the API.
 type Config struct {
+	// The Collector's HTTP server settings stand here too: endpoint (127.0.0.1:9464), tls, auth, cors and the rest.
 	ServerConfig confighttp.ServerConfig `mapstructure:",squash"`
 	// Login names the authenticator for the page and the API. Unlike auth, it
 	// leaves /metrics, /healthz and /readyz open.

@@ -15,21 +15,26 @@ import (
 // Config says which model judges, and within which limits.
 type Config struct {
 	// Endpoint is the base URL of an OpenAI-compatible API. Empty turns the judge off.
-	Endpoint string              `mapstructure:"endpoint"`
-	Model    string              `mapstructure:"model"`
-	APIKey   configopaque.String `mapstructure:"api_key"`
+	Endpoint string `mapstructure:"endpoint"`
+	// Model is the name that the API knows it by.
+	Model string `mapstructure:"model"`
+	// APIKey is sent as a bearer token.
+	APIKey configopaque.String `mapstructure:"api_key"`
 	// ResponseFormat is json_schema, or for a server that lacks it json_object or text.
 	ResponseFormat string `mapstructure:"response_format"`
 	// Temperature is sent only if set, because some models refuse it.
 	Temperature *float64 `mapstructure:"temperature"`
 
+	// Concurrency is the most calls at once.
 	Concurrency int `mapstructure:"concurrency"`
 	// Timeout is for one attempt.
 	Timeout time.Duration `mapstructure:"timeout"`
 	// MaxTaskBytes bounds what the model is shown of one task.
-	MaxTaskBytes    int   `mapstructure:"max_task_bytes"`
+	MaxTaskBytes int `mapstructure:"max_task_bytes"`
+	// MaxOutputTokens bounds one reply.
 	MaxOutputTokens int64 `mapstructure:"max_output_tokens"`
-	DailyLimit      Limit `mapstructure:"daily_limit"`
+	// DailyLimit is the most to spend in a UTC day.
+	DailyLimit Limit `mapstructure:"daily_limit"`
 	// Price replaces the shipped price of the model.
 	Price *prices.Price `mapstructure:"price"`
 
@@ -38,8 +43,9 @@ type Config struct {
 	Lookback     time.Duration `mapstructure:"lookback"`
 }
 
-// Limit is the most to spend in a UTC day. Zero is a real limit.
+// Limit is the most to spend in a UTC day.
 type Limit struct {
+	// Calls, Tokens and CostUSD each stop the judge until the next day. 0 is a real limit.
 	Calls   int64    `mapstructure:"calls"`
 	Tokens  *int64   `mapstructure:"tokens"`
 	CostUSD *float64 `mapstructure:"cost_usd"`
