@@ -2,11 +2,13 @@ GO ?= go
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+NFPM_VERSION := v2.48.0
+NFPM := .tools/nfpm-$(NFPM_VERSION)/nfpm
 
 # No C compiler is needed, not even for the embedded ClickHouse.
 export CGO_ENABLED ?= 0
 
-.PHONY: build demo test chaos race fuzz fixture bench lint clean
+.PHONY: build demo test chaos race fuzz fixture bench dist try-dist lint lint-deploy clean
 
 build: ## Write bin/tracewarden
 	$(GO) build -ldflags "-X main.version=$(VERSION)" -o bin/tracewarden ./cmd/tracewarden
@@ -37,6 +39,15 @@ fixture: ## Keep today's stored formats under NAME, for the tests of later relea
 bench: build ## Measure speed and memory; BENCH_FLAGS=-h lists the choices
 	$(GO) run ./bench $(BENCH_FLAGS)
 
+# Each platform compiles everything anew, which takes minutes.
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+DIST_FLAGS ?= -trimpath -gcflags=all=-dwarf=false
+dist: $(NFPM) ## Write archives, Debian packages, the offline bundle and checksums to dist/, for PLATFORMS
+	GO="$(GO)" VERSION="$(VERSION)" PLATFORMS="$(PLATFORMS)" DIST_FLAGS="$(DIST_FLAGS)" NFPM="$(abspath $(NFPM))" scripts/dist.sh
+
+try-dist: ## Run the main job from what is in dist/, offline and as nobody; needs root
+	scripts/try-dist.sh
+
 # Files under version control, and those about to be.
 SOURCES = git ls-files --cached --others --exclude-standard
 
@@ -47,8 +58,17 @@ lint: $(GOLANGCI_LINT) ## Run gofmt, go vet and golangci-lint on every Go module
 	done
 	shellcheck $$($(SOURCES) -z | xargs -0 grep -IlE '^#!/(usr/)?bin/(env )?(ba)?sh$$')
 
+COMPOSE ?= docker compose
+lint-deploy: ## Check deploy/ with Compose, kubectl and actionlint, none of which needs an engine or a cluster
+	WRITER_PASSWORD=x READER_PASSWORD=x WEB_TOKEN=x GRAFANA_PASSWORD=x $(COMPOSE) -f deploy/compose/compose.yaml config --quiet
+	kubectl kustomize deploy/kubernetes >/dev/null
+	actionlint deploy/ci/github-actions.yml
+
+$(NFPM):
+	GOBIN=$(abspath $(@D)) $(GO) install github.com/goreleaser/nfpm/v2/cmd/nfpm@$(NFPM_VERSION)
+
 $(GOLANGCI_LINT):
 	GOBIN=$(abspath $(@D)) $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 
 clean:
-	rm -rf bin .tools
+	rm -rf bin dist _build .tools
