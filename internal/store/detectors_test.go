@@ -103,7 +103,7 @@ func TestCollectorsThatFeedAtOnceAgreeWithOne(t *testing.T) {
 	s.want(fedQuery, "300")
 	const stateQuery = "SELECT state FROM tracewarden.detectors FINAL"
 	together := chdbtest.Exec(t, s.Access, stateQuery)
-	chdbtest.Exec(t, s.Access, "TRUNCATE TABLE tracewarden.detectors")
+	s.onTables("TRUNCATE TABLE tracewarden.detectors")
 	s.check(db.FeedDetectors(t.Context(), time.Hour, usualDetector))
 	s.want(stateQuery, "")
 	s.check(db.FeedDetectors(t.Context(), 0, usualDetector))

@@ -21,9 +21,11 @@ type archive struct {
 func startArchive(t *testing.T) archive {
 	s := startServer(t)
 	a := archive{s, s.open()}
-	chdbtest.Exec(t, s.Access,
-		"CREATE TABLE tracewarden.notes (task_id String, namespace String, at DateTime) ENGINE = MergeTree ORDER BY at",
-		"CREATE TABLE tracewarden.tags (task_id String) ENGINE = MergeTree ORDER BY task_id")
+	s.asMigration(a.db,
+		"CREATE TABLE IF NOT EXISTS {db}.notes (task_id String, namespace String, at DateTime) ENGINE = MergeTree ORDER BY at",
+		"CREATE TABLE IF NOT EXISTS {db}.tags (task_id String) ENGINE = MergeTree ORDER BY task_id")
+	// A merge would take a retired id's violations with its older revision, before a purge could list them.
+	s.onTables("ALTER TABLE tracewarden.revisions MODIFY SETTING max_bytes_to_merge_at_max_space_in_pool = 1, max_bytes_to_merge_at_min_space_in_pool = 1")
 	return a
 }
 
@@ -62,8 +64,8 @@ func (a archive) wantLeft(ids, traces string) {
 		}
 	}
 	got := chdbtest.Exec(a.t, a.Access, `SELECT (SELECT uniqExact(trace_id) FROM tracewarden.records), (SELECT count() FROM tracewarden.deletions),
-		(SELECT count() FROM tracewarden.tags WHERE task_id NOT IN (SELECT task_id FROM tracewarden.revisions)),
-		(SELECT count() FROM tracewarden.first_arrivals WHERE task_key NOT IN (SELECT sipHash64(namespace, task_id) FROM tracewarden.revisions))`)
+		(SELECT count() FROM tracewarden.tags WHERE task_id GLOBAL NOT IN (SELECT task_id FROM tracewarden.revisions)),
+		(SELECT count() FROM tracewarden.first_arrivals WHERE task_key GLOBAL NOT IN (SELECT sipHash64(namespace, task_id) FROM tracewarden.revisions))`)
 	if got != traces+"\t0\t0\t0" {
 		a.t.Errorf("traces, lists, stray tags and stray arrivals: %q, want %s and no others", got, traces)
 	}

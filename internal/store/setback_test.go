@@ -10,7 +10,6 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/tracewarden/tracewarden/internal/assembly"
-	"github.com/tracewarden/tracewarden/internal/chdb/chdbtest"
 	"github.com/tracewarden/tracewarden/internal/parcel"
 	"github.com/tracewarden/tracewarden/internal/spantest"
 	"github.com/tracewarden/tracewarden/rules"
@@ -38,7 +37,7 @@ const setAside = "SELECT task_id, stage, retry_requested FROM tracewarden.set_as
 func TestRefusedRevisionIsSetAsideUntilOneIsStored(t *testing.T) {
 	s := startServer(t)
 	db, q, tasks := s.open(), new(Queue), tenTasks()
-	chdbtest.Exec(t, s.Access, "ALTER TABLE tracewarden.revisions ADD CONSTRAINT picky CHECK task_id NOT IN ('task3', 'task8')")
+	s.onTables("ALTER TABLE tracewarden.revisions ADD CONSTRAINT picky CHECK task_id NOT IN ('task3', 'task8')")
 	if written := s.write(q, db, 0, tasks...); len(written.Receipts) != 10 || len(written.Setbacks) != 2 {
 		t.Errorf("got %d receipts and %d setbacks, want 10 and 2", len(written.Receipts), len(written.Setbacks))
 	}
@@ -55,7 +54,7 @@ func TestRefusedRevisionIsSetAsideUntilOneIsStored(t *testing.T) {
 	s.write(q, db, time.Second, tasks[2])
 	s.want(setAside, "task3\tstore\tfalse\ntask8\tstore\tfalse")
 
-	chdbtest.Exec(t, s.Access, "ALTER TABLE tracewarden.revisions DROP CONSTRAINT picky")
+	s.onTables("ALTER TABLE tracewarden.revisions DROP CONSTRAINT picky")
 	s.write(q, db, 2*time.Second, tasks[2])
 	s.want(setAside, "task8\tstore\tfalse")
 }
@@ -74,25 +73,25 @@ func TestTaskOnWhichARulePanickedIsStoredAndListed(t *testing.T) {
 func TestRefusedRecordsGetNoReceiptAndAreRetried(t *testing.T) {
 	s := startServer(t)
 	db, q := s.open(), new(Queue)
-	chdbtest.Exec(t, s.Access, "ALTER TABLE tracewarden.records ADD CONSTRAINT picky CHECK named_task != 'task3'")
+	s.onTables("ALTER TABLE tracewarden.records ADD CONSTRAINT picky CHECK named_task != 'task3'")
 	if written := s.write(q, db, 0, tenTasks()...); len(written.Receipts) != 9 || slices.Contains(written.Receipts, 3) || !q.Holds(3) || q.Parked() != 2 || written.Refusal == nil {
 		t.Errorf("got %+v, and %d parked records", written, q.Parked())
 	}
 	if written := s.write(q, db, parkTime, revisionOf(task, 11)); !slices.Equal(written.Receipts, []uint64{11}) {
 		t.Errorf("got %+v", written)
 	}
-	chdbtest.Exec(t, s.Access, "ALTER TABLE tracewarden.records DROP CONSTRAINT picky")
+	s.onTables("ALTER TABLE tracewarden.records DROP CONSTRAINT picky")
 	if written := s.write(q, db, 2*parkTime); !slices.Equal(written.Receipts, []uint64{3}) || q.Holds(3) || q.Parked() != 0 {
 		t.Errorf("got %+v", written)
 	}
-	s.want("SELECT count() FROM tracewarden.records", "22")
+	s.want("SELECT count() FROM tracewarden.records FINAL", "22")
 }
 
 func TestOutageSetsNothingAside(t *testing.T) {
 	s := startServer(t)
 	db, q := s.open(), new(Queue)
 	s.write(q, db, 0, revisionOf(task, 11))
-	chdbtest.Exec(t, s.Access, "ALTER TABLE tracewarden.revisions MODIFY SETTING parts_to_throw_insert = 1")
+	s.onTables("ALTER TABLE tracewarden.revisions MODIFY SETTING parts_to_throw_insert = 1")
 	q.Add(spantest.Epoch, tenTasks())
 	if _, err := q.Write(t.Context(), db, spantest.Epoch); err == nil || !strings.Contains(err.Error(), "Too many parts") {
 		t.Errorf("got %v", err)

@@ -2,6 +2,7 @@ package store
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -26,11 +27,17 @@ type server struct {
 	chdb.Access
 	t       *testing.T
 	options clickhouse.Options
+	// cluster is nil for a single server.
+	cluster *chdbtest.Cluster
 }
 
+// startServer starts two shards instead for the tests that TestOnACluster runs.
 func startServer(t *testing.T) server {
+	if strings.HasPrefix(t.Name(), "TestOnACluster/") {
+		return startCluster(t)
+	}
 	access := chdbtest.Start(t)
-	return server{access, t, clickhouse.Options{
+	return server{Access: access, t: t, options: clickhouse.Options{
 		Addr: []string{access.TCPAddr},
 		Auth: clickhouse.Auth{Database: chdsn.Database, Username: access.Writer.User, Password: access.Writer.Password},
 	}}
@@ -38,7 +45,7 @@ func startServer(t *testing.T) server {
 
 func (s server) open() *DB {
 	s.t.Helper()
-	db, err := Open(s.t.Context(), s.options)
+	db, err := OpenCluster(s.t.Context(), s.options, s.clusterName())
 	s.check(err)
 	s.t.Cleanup(func() { _ = db.Close() })
 	return db

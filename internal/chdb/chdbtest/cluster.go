@@ -20,7 +20,7 @@ import (
 const ClusterName = "agents"
 
 // Cluster is several engines that know each other. Its Access is the first's.
-// The logins are the same on all, and the writer has only the manual's grants.
+// The logins are the same on all.
 type Cluster struct {
 	chdb.Access
 	// Servers are in the order of the shards, and then of the replicas.
@@ -30,8 +30,6 @@ type Cluster struct {
 // Server is one engine of a Cluster.
 type Server struct {
 	chdb.Access
-	// Member may be changed while the server is down.
-	Member *chdb.Member
 
 	t       testing.TB
 	options chdb.Options
@@ -41,6 +39,8 @@ type Server struct {
 // Shape says what cluster to start.
 type Shape struct {
 	Shards, Replicas int
+	// Grants are the writer's only ones.
+	Grants []string
 	// ZooKeeperPort is 0 for no coordinator.
 	ZooKeeperPort int
 }
@@ -48,7 +48,7 @@ type Shape struct {
 // StartCluster runs two empty shards of one server each, until the test ends.
 func StartCluster(t testing.TB) *Cluster {
 	t.Helper()
-	return StartShape(t, Shape{Shards: 2, Replicas: 1})
+	return StartShape(t, Shape{Shards: 2, Replicas: 1, Grants: ClusterGrants(t)})
 }
 
 // StartShape runs an empty cluster until the test ends.
@@ -58,14 +58,14 @@ func StartShape(t testing.TB, shape Shape) *Cluster {
 	library, ports, c := Library(t), FreePorts(t, 2*size), new(Cluster)
 	common := chdb.Member{
 		Writer: chdb.Login{User: "writer", Password: rand.Text()}, Reader: chdb.Login{User: "reader", Password: rand.Text()},
-		Grants: ManualGrants(t, "On one server", "On a cluster"), Config: shape.config(ports), PeerPorts: append(ports[:size:size], shape.ZooKeeperPort),
+		Grants: shape.Grants, Config: shape.config(ports), PeerPorts: append(ports[:size:size], shape.ZooKeeperPort),
 	}
 	failures := make([]error, size)
 	var starting sync.WaitGroup
 	for i := range size {
 		member := common
 		member.Config += fmt.Sprintf("<macros><shard>%d</shard><replica>%d</replica></macros>", i/shape.Replicas+1, i%shape.Replicas+1)
-		s := &Server{t: t, Member: &member, options: chdb.Options{Dir: t.TempDir(), Library: library, TCPPort: ports[i], HTTPPort: ports[size+i], Member: &member}}
+		s := &Server{t: t, options: chdb.Options{Dir: t.TempDir(), Library: library, TCPPort: ports[i], HTTPPort: ports[size+i], Member: &member}}
 		c.Servers = append(c.Servers, s)
 		t.Cleanup(s.Kill)
 		starting.Go(func() { failures[i] = s.start() })
@@ -141,8 +141,14 @@ func FreePorts(t testing.TB, count int) (ports []int) {
 	return ports
 }
 
-// ManualGrants reads the grants that docs/clickhouse.md lists under these SQL comments.
-func ManualGrants(t testing.TB, comments ...string) (grants []string) {
+// ServerGrants are those that the manual asks for on a single server.
+func ServerGrants(t testing.TB) []string { return manualGrants(t, "On one server") }
+
+// ClusterGrants are those that the manual asks for on a cluster.
+func ClusterGrants(t testing.TB) []string { return manualGrants(t, "On one server", "On a cluster") }
+
+// manualGrants reads the grants that docs/clickhouse.md lists under these SQL comments.
+func manualGrants(t testing.TB, comments ...string) (grants []string) {
 	t.Helper()
 	manual, err := os.ReadFile(spantest.RepositoryPath("docs/clickhouse.md"))
 	if err != nil {
