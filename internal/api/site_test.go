@@ -88,8 +88,14 @@ func newSite(t testing.TB) *site {
 	return s
 }
 
+func TestOnACluster(t *testing.T) { TestPageAndAPI(t) }
+
 func (s *site) connect(t testing.TB) {
-	s.access = chdbtest.Start(t)
+	if strings.HasPrefix(t.Name(), "TestOnACluster") {
+		s.access, s.service.Cluster = chdbtest.StartCluster(t).Access, chdbtest.ClusterName
+	} else {
+		s.access = chdbtest.Start(t)
+	}
 	check(s.service.Start(t.Context(), clickhouse.Options{
 		Addr: []string{s.access.TCPAddr},
 		Auth: clickhouse.Auth{Database: chdsn.Database, Username: s.access.Writer.User, Password: s.access.Writer.Password},
