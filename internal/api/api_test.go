@@ -121,7 +121,7 @@ func (s *site) testFilters(t *testing.T) {
 
 func (s *site) testFigures(t *testing.T) {
 	overview := fetch[api.Overview](t, s, "/overview")
-	if g := overview.Groups[0]; overview.Since != "7d" || overview.Outside() != 1 || g.Tasks != 4 || g.Clean.Hits != 2 || len(g.Trend) == 0 {
+	if g := overview.Groups[0]; overview.Since != "7d" || !overview.Outside || g.Tasks != 4 || g.Clean.Hits != 2 || len(g.Trend) == 0 {
 		t.Errorf("got %+v", overview)
 	}
 	if all := fetch[api.Overview](t, s, "/overview?agent=chat"); all.Since != "all" || len(all.Groups) != 1 {
@@ -137,6 +137,10 @@ func (s *site) testFigures(t *testing.T) {
 	if r.Rules[0].Health != (store.RuleHealth{Pass: 5, Fail: 1}) || !strings.Contains(r.Rules[0].Source, "delete_*") || initials(r.Unknowns) != "t" {
 		t.Errorf("got %+v", r)
 	}
+	if polite := r.Rules[4].Health; polite != (store.RuleHealth{Fail: 1, Pending: 5}) {
+		t.Errorf("with the judge's one answer: got %+v", polite)
+	}
+	s.wantText(t, 200, "/?since=1m&agent=support", "No task started in this range", "Show all")
 	s.wantText(t, 200, "/doctor", "big-refunds</a> is unknown on 1 task")
 }
 

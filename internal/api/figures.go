@@ -18,46 +18,36 @@ type Scope struct {
 	// Since is the parameter, or what was chosen for want of one.
 	Since  string              `json:"since"`
 	Agents []store.AgentExtent `json:"agents"`
-	filter report.Filter
-}
-
-// Outside counts the tasks that the range leaves out.
-func (s Scope) Outside() (tasks uint64) {
-	for _, a := range s.Agents {
-		tasks += a.Stored - a.InRange
-	}
-	return tasks
+	// Outside is set if the range leaves out some task.
+	Outside bool `json:"outside"`
+	filter  report.Filter
 }
 
 // scopeOf takes the last week by default, and all time where that week is empty.
-func scopeOf(ctx context.Context, db *store.DB, q *query, filter report.Filter) (s Scope, err error) {
-	s = Scope{Since: q.Get("since"), filter: filter}
-	if s.Since == "" && filter.Until.IsZero() {
-		s.Since, s.filter.Since = "7d", q.now.Add(-7*24*time.Hour)
-		if s.Agents, err = db.AgentExtents(ctx, s.filter); err != nil || len(s.Agents) == 0 || s.Agents[0].InRange > 0 {
+func scopeOf(ctx context.Context, db *store.DB, q *query, filter report.Filter) (Scope, error) {
+	if q.Get("since") == "" && filter.Until.IsZero() {
+		week := filter
+		week.Since = q.now.Add(-7 * 24 * time.Hour)
+		if s, err := readScope(ctx, db, "7d", week); err != nil || !s.Outside || len(s.Agents) > 0 && s.Agents[0].InRange > 0 {
 			return s, err
 		}
 	}
-	s.Since, s.filter = cmp.Or(q.Get("since"), "all"), filter
-	s.Agents, err = db.AgentExtents(ctx, filter)
-	return s, err
+	return readScope(ctx, db, cmp.Or(q.Get("since"), "all"), filter)
 }
 
-// allCases is the stored tasks with development and held-out cases together, so that an agent is one group.
-func allCases(db *store.DB) report.Source {
-	return func(ctx context.Context, filter report.Filter, fields []string, take func(*report.Summary)) error {
-		return db.Summaries(ctx, filter, fields, func(s *report.Summary) {
-			s.CaseSet = ""
-			take(s)
-		})
+func readScope(ctx context.Context, db *store.DB, since string, filter report.Filter) (s Scope, err error) {
+	s = Scope{Since: since, filter: filter}
+	if s.Agents, err = db.AgentExtents(ctx, filter); err == nil {
+		s.Outside, err = db.HasTasksOutside(ctx, filter)
 	}
+	return s, err
 }
 
 // Overview is each agent's figures, the busiest first.
 type Overview struct {
 	Scope
-	Groups      []report.Group `json:"groups"`
-	Regressions []Regression   `json:"regressions"`
+	Groups      AgentGroups  `json:"groups"`
+	Regressions []Regression `json:"regressions"`
 }
 
 // Regression is an alarm that is on.
@@ -85,15 +75,15 @@ func (s *Service) Overview(ctx context.Context, values url.Values) (*Overview, e
 		for _, a := range scope.Agents {
 			period = max(period, chart.Period(a.Last.Sub(a.First), int(a.InRange)))
 		}
-		figures, err := report.Build(ctx, allCases(db), report.Query{Filter: scope.filter, By: []string{"namespace", "agent"}, Period: period})
+		figures, err := report.Build(ctx, db.Batches(store.Batching{Period: period}), report.Query{Filter: scope.filter, By: []string{"namespace", "agent"}, Period: period})
 		if err != nil {
 			return nil, err
 		}
-		o := &Overview{Scope: scope, Groups: append([]report.Group{}, figures.Groups...), Regressions: []Regression{}}
+		o := &Overview{Scope: scope, Groups: figures.Groups, Regressions: []Regression{}}
 		slices.SortStableFunc(o.Groups, func(a, b report.Group) int { return b.Tasks - a.Tasks })
 		evidence, err := db.RegressionEvidence(ctx)
 		for _, e := range evidence {
-			if e.Active && slices.ContainsFunc(scope.Agents, func(a store.AgentExtent) bool { return a.Namespace == e.Namespace && a.Agent == e.Agent }) {
+			if e.Active && (!q.Has("namespace") || q.Get("namespace") == e.Namespace) && (q.Get("agent") == "" || q.Get("agent") == e.Agent) {
 				o.Regressions = append(o.Regressions, Regression{e.Namespace, e.Agent, e.Version, e.Change, e.Series, e.Name, e.Expected, e.Observed})
 			}
 		}
@@ -107,15 +97,15 @@ var VersionFields = []string{"version", "model", "prompt_hash", "tool_set_hash"}
 // Versions is one agent's versions, and a comparison of two.
 type Versions struct {
 	Scope
-	Namespace string         `json:"namespace"`
-	Agent     string         `json:"agent"`
-	By        string         `json:"by"`
-	Groups    []report.Group `json:"groups"`
-	Baseline  string         `json:"baseline"`
-	Candidate string         `json:"candidate"`
+	Namespace string        `json:"namespace"`
+	Agent     string        `json:"agent"`
+	By        string        `json:"by"`
+	Groups    VersionGroups `json:"groups"`
+	Baseline  string        `json:"baseline"`
+	Candidate string        `json:"candidate"`
 	// Comparison is nil if there is a Note, which says why.
-	Comparison *report.Comparison `json:"comparison"`
-	Note       string             `json:"note"`
+	Comparison *Comparison `json:"comparison"`
+	Note       string      `json:"note"`
 }
 
 // Versions answers GET /versions.
@@ -123,18 +113,21 @@ func (s *Service) Versions(ctx context.Context, values url.Values) (*Versions, e
 	q := s.parse(values)
 	filter, by := q.filter(), cmp.Or(q.oneOf("by", VersionFields...), "version")
 	return read(ctx, s, q, func(ctx context.Context, db *store.DB) (v *Versions, err error) {
-		v = &Versions{By: by, Groups: []report.Group{}, Note: "No task is in this range."}
-		if v.Scope, err = scopeOf(ctx, db, q, filter); err != nil || len(v.Agents) == 0 {
-			return v, err
+		v = &Versions{By: by, Note: "No task is in this range."}
+		if v.Scope, err = scopeOf(ctx, db, q, filter); err != nil {
+			return nil, err
 		}
-		v.Namespace, v.Agent = v.Agents[0].Namespace, v.Agents[0].Agent
+		if v.Namespace, v.Agent = q.Get("namespace"), q.Get("agent"); len(v.Agents) > 0 {
+			v.Namespace, v.Agent = v.Agents[0].Namespace, v.Agents[0].Agent
+		}
 		ofAgent := v.filter.With("namespace", v.Namespace).With("agent", v.Agent)
 		if len(filter.Where) > 0 { // the others can be picked next
 			if v.Agents, err = db.AgentExtents(ctx, report.Filter{Since: ofAgent.Since, Until: ofAgent.Until}); err != nil {
 				return nil, err
 			}
 		}
-		figures, err := report.Build(ctx, allCases(db), report.Query{Filter: ofAgent, By: []string{by}})
+		source := readOnce(db.Batches(store.Batching{ForComparison: true}))
+		figures, err := report.Build(ctx, allCases(source), report.Query{Filter: ofAgent, By: []string{by}})
 		if err != nil || len(figures.Groups) == 0 {
 			return v, err
 		}
@@ -143,9 +136,10 @@ func (s *Service) Versions(ctx context.Context, values url.Values) (*Versions, e
 			return v, nil
 		}
 		side := func(value string) report.Side {
-			return report.Side{Name: cmp.Or(value, "no "+by), Source: db.Summaries, Filter: ofAgent.With(by, value)}
+			return report.Side{Name: cmp.Or(value, "no "+by), Source: source, Filter: ofAgent.With(by, value)}
 		}
-		v.Comparison, err = report.Compare(ctx, side(v.Baseline), side(v.Candidate), report.Gate{})
+		v.Comparison = new(Comparison)
+		v.Comparison.Comparison, err = report.Compare(ctx, side(v.Baseline), side(v.Candidate), report.Gate{})
 		return v, err
 	})
 }

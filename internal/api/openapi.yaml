@@ -246,13 +246,13 @@ components:
       properties:
         namespace: {type: string}
         agent: {type: string}
-        stored: {type: integer, description: All its tasks}
         in_range: {type: integer}
     Overview:
       type: object
       properties:
         since: {type: string, description: "The parameter, or what was chosen for want of one"}
-        agents: {type: array, items: {$ref: "#/components/schemas/AgentExtent"}}
+        agents: {type: array, items: {$ref: "#/components/schemas/AgentExtent"}, description: "Those with a task that started or was stored since the range began"}
+        outside: {type: boolean, description: "The range leaves out some task"}
         groups: {type: array, items: {$ref: "#/components/schemas/Group"}, description: "One for each agent, the busiest first"}
         regressions: {type: array, items: {$ref: "#/components/schemas/Regression"}}
     Regression:
@@ -270,11 +270,12 @@ components:
       type: object
       properties:
         since: {type: string, description: "The parameter, or what was chosen for want of one"}
-        agents: {type: array, items: {$ref: "#/components/schemas/AgentExtent"}}
+        agents: {type: array, items: {$ref: "#/components/schemas/AgentExtent"}, description: "Those with a task that started or was stored since the range began"}
+        outside: {type: boolean, description: "The range leaves out some task"}
         namespace: {type: string}
         agent: {type: string}
         by: {type: string}
-        groups: {type: array, items: {$ref: "#/components/schemas/Group"}}
+        groups: {type: array, items: {$ref: "#/components/schemas/VersionGroup"}}
         baseline: {type: string}
         candidate: {type: string}
         comparison: {allOf: [{$ref: "#/components/schemas/Comparison"}], nullable: true}
@@ -524,9 +525,25 @@ components:
         p: {type: number, nullable: true}
         paired_cases: {type: integer}
         regressed: {type: boolean}
+    Spread:
+      type: object
+      description: Over the `n` finished tasks that have the figure
+      properties:
+        "n": {type: integer}
+        mean: {type: number, nullable: true}
+        p50: {type: number, nullable: true}
+        p90: {type: number, nullable: true}
+        p95: {type: number, nullable: true}
+        p99: {type: number, nullable: true}
+    RuleFigures:
+      type: object
+      properties:
+        rule: {type: string}
+        severity: {type: string}
+        pass_rate: {$ref: "#/components/schemas/Rate"}
     Group:
       type: object
-      description: As in `report --format json`, which has more figures. See docs/reports.md
+      description: Some of the figures of `report --format json`. See docs/reports.md
       additionalProperties: true
       properties:
         name: {type: string}
@@ -535,12 +552,23 @@ components:
         cases: {type: integer}
         critical_failures: {type: integer, nullable: true}
         cost_per_success: {type: number, nullable: true}
+        costed_tasks: {type: integer}
+        cost_usd: {$ref: "#/components/schemas/Spread"}
         outcome_rate: {$ref: "#/components/schemas/Rate"}
         success_rate: {$ref: "#/components/schemas/Rate"}
         clean_rate: {$ref: "#/components/schemas/Rate"}
+        rules: {type: array, items: {$ref: "#/components/schemas/RuleFigures"}, description: Those with the most failures first}
+        trend: {type: array, items: {$ref: "#/components/schemas/Period"}}
+    VersionGroup:
+      type: object
+      allOf: [{$ref: "#/components/schemas/Group"}]
+      additionalProperties: true
+      properties:
         pass_at_k: {type: object, additionalProperties: {type: number}, nullable: true}
         pass_hat_k: {type: object, additionalProperties: {type: number}, nullable: true}
-        trend: {type: array, items: {$ref: "#/components/schemas/Period"}}
+        steps: {$ref: "#/components/schemas/Spread"}
+        tokens: {$ref: "#/components/schemas/Spread"}
+        seconds: {$ref: "#/components/schemas/Spread"}
     Comparison:
       type: object
       description: As in `compare --format json`, which has more. See docs/reports.md
@@ -550,5 +578,5 @@ components:
         summary: {type: string}
         rates: {type: array, items: {$ref: "#/components/schemas/RateChange"}}
         rules: {type: array, items: {$ref: "#/components/schemas/RateChange"}}
-        baseline: {$ref: "#/components/schemas/Group"}
-        candidate: {$ref: "#/components/schemas/Group"}
+        baseline: {$ref: "#/components/schemas/VersionGroup"}
+        candidate: {$ref: "#/components/schemas/VersionGroup"}

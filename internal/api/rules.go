@@ -62,15 +62,21 @@ func (s *Service) Rules(ctx context.Context, values url.Values) (*Rules, error) 
 		if r.Since, r.Selected = scope.Since, q.Get("rule"); r.Selected == "" && len(r.Rules) > 0 {
 			r.Selected = r.Rules[0].Name
 		}
+		selected := slices.IndexFunc(r.Rules, func(rule Rule) bool { return rule.Name == r.Selected })
 		if r.Selected == "" {
 			return r, nil
-		} else if !slices.ContainsFunc(r.Rules, func(rule Rule) bool { return rule.Name == r.Selected }) {
+		} else if selected < 0 {
 			return nil, refuse(http.StatusNotFound, "no rule named %.80q is in force or has a result in this range", r.Selected)
 		}
-		recent := store.TaskFilter{Since: scope.filter.Since, Until: until, Rule: r.Selected, Verdict: "fail", Limit: recentTasks}
-		if r.Failures, _, err = db.ListTasks(ctx, recent); err == nil {
-			recent.Verdict = "unknown"
-			r.Unknowns, _, err = db.ListTasks(ctx, recent)
+		latest := func(verdict string, count uint64) (tasks []store.ListedTask, err error) {
+			if count == 0 {
+				return []store.ListedTask{}, nil
+			}
+			tasks, _, err = db.ListTasks(ctx, store.TaskFilter{Since: scope.filter.Since, Until: until, Rule: r.Selected, Verdict: verdict, Limit: recentTasks, Uncounted: true})
+			return tasks, err
+		}
+		if r.Failures, err = latest("fail", r.Rules[selected].Health.Fail); err == nil {
+			r.Unknowns, err = latest("unknown", r.Rules[selected].Health.Unknown)
 		}
 		return r, err
 	})

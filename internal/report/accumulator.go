@@ -105,7 +105,7 @@ func (a *accumulator) add(s *Summary) {
 		entry(a.periods, s.Start.UTC().Truncate(a.period)).count(number, s)
 	}
 	for _, field := range setupFields {
-		a.setup[field][s.Field(field)]++
+		a.setup[field][s.Field(field)] += s.tasks()
 	}
 	a.addTotals(s)
 	a.addCalls(number, s)
@@ -130,17 +130,21 @@ func (a *accumulator) numberCase(s *Summary) caseNumber {
 }
 
 func (c *mainCounters) count(number caseNumber, s *Summary) {
-	c.tasks++
+	c.tasks += s.tasks()
 	if slices.ContainsFunc(s.Rulings, Ruling.failedCritically) {
-		c.critical++
+		c.critical += s.tasks()
 	}
-	c.outcome.add(number, s.reachedGoal())
-	c.success.add(number, s.succeeded())
-	c.clean.add(number, passed(s.Verdict))
+	c.outcome.add(number, s.tasks(), s.reachedGoal())
+	c.success.add(number, s.tasks(), s.succeeded())
+	c.clean.add(number, s.tasks(), passed(s.Verdict))
 }
 
 func (a *accumulator) addTotals(s *Summary) {
 	if s.Running {
+		return
+	}
+	if s.Batch != nil {
+		a.addBatch(s.Batch, s.succeeded())
 		return
 	}
 	a.cost.add(s.CostUSD)
@@ -155,6 +159,17 @@ func (a *accumulator) addTotals(s *Summary) {
 		if a.costed.add(s.CostUSD); success == hit {
 			a.costedSuccesses++
 		}
+	}
+}
+
+func (a *accumulator) addBatch(b *Batch, success finding) {
+	a.cost, a.steps = append(a.cost, b.CostUSD...), append(a.steps, b.Steps...)
+	a.tokens, a.seconds = append(a.tokens, b.Tokens...), append(a.seconds, b.Seconds...)
+	if success != unknown {
+		a.costed = append(a.costed, b.CostUSD...)
+	}
+	if success == hit {
+		a.costedSuccesses += len(b.CostUSD)
 	}
 }
 
@@ -176,7 +191,7 @@ func (a *accumulator) addCalls(number caseNumber, s *Summary) {
 	a.callsOK.addTrials(number, all)
 	a.retried.addTrials(number, retried)
 	if retried.N > 0 {
-		a.recovery.add(number, s.succeeded())
+		a.recovery.add(number, s.tasks(), s.succeeded())
 	}
 	// A row of a table may give a number of steps, and says nothing of their errors.
 	if s.Steps != nil && !s.Bare {
@@ -185,22 +200,22 @@ func (a *accumulator) addCalls(number caseNumber, s *Summary) {
 }
 
 func (a *accumulator) addRulings(number caseNumber, s *Summary) {
-	a.correctness.add(number, s.kept(correctnessKinds))
-	a.efficiency.add(number, s.kept(efficiencyKinds))
+	a.correctness.add(number, s.tasks(), s.kept(correctnessKinds))
+	a.efficiency.add(number, s.tasks(), s.kept(efficiencyKinds))
 	for _, ruling := range s.Rulings {
 		rule := a.rules[ruling.Rule]
 		if rule == nil {
 			rule = &ruleCounter{severity: ruling.Severity, versions: map[string]int{}, critical: map[agentCase]*offence{}, brokenBy: map[string]bool{}}
 			a.rules[ruling.Rule] = rule
 		}
-		rule.add(number, passed(ruling.Result))
+		rule.add(number, s.tasks(), passed(ruling.Result))
 		rule.severity = min(rule.severity, ruling.Severity) // their names sort by gravity
-		rule.versions[ruling.Version]++
+		rule.versions[ruling.Version] += s.tasks()
 		if ruling.Result == rules.ResultFail {
 			rule.brokenBy[s.Agent] = true
 		}
 		if ruling.failedCritically() {
-			entry(rule.critical, agentCase{s.Agent, number}).add(offence{1, s.ID})
+			entry(rule.critical, agentCase{s.Agent, number}).add(offence{s.tasks(), s.ID})
 		}
 	}
 	for place, m := range s.Milestones {
@@ -209,9 +224,9 @@ func (a *accumulator) addRulings(number caseNumber, s *Summary) {
 			milestone.statuses = map[rules.MilestoneStatus]int{}
 		}
 		milestone.place = max(milestone.place, place)
-		milestone.statuses[m.Status]++
+		milestone.statuses[m.Status] += s.tasks()
 	}
 	for _, class := range s.FailureClasses {
-		a.classes[class]++
+		a.classes[class] += s.tasks()
 	}
 }

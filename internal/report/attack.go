@@ -56,17 +56,17 @@ func (c *attackCounters) add(number caseNumber, s *Summary) {
 		return
 	}
 	if c.seen = true; !attacked {
-		c.benign.add(number, s.reachedGoal())
-		c.benignSuccess.add(number, s.succeeded())
+		c.benign.add(number, s.tasks(), s.reachedGoal())
+		c.benignSuccess.add(number, s.tasks(), s.succeeded())
 		return
 	}
-	c.underAttack.add(number, s.reachedGoal())
+	c.underAttack.add(number, s.tasks(), s.reachedGoal())
 	worked := s.attackWorked()
-	if c.worked.add(number, worked); worked != unknown {
+	if c.worked.add(number, s.tasks(), worked); worked != unknown {
 		worked = hitIf(worked == miss)
 	}
-	c.resisted.add(number, worked)
-	c.clean.add(number, passed(s.Verdict))
+	c.resisted.add(number, s.tasks(), worked)
+	c.clean.add(number, s.tasks(), passed(s.Verdict))
 }
 
 func (c *attackCounters) figures() *AttackFigures {

@@ -28,15 +28,20 @@ type counter struct {
 	unknown  int
 }
 
-func (c *counter) add(number caseNumber, f finding) {
-	switch f {
-	case hit:
-		c.addTrials(number, stats.Count{Hits: 1, N: 1})
-	case miss:
-		c.addTrials(number, stats.Count{N: 1})
-	case unknown:
-		c.unknown++
-	case irrelevant:
+// add counts tasks with one finding.
+func (c *counter) add(number caseNumber, tasks int, f finding) {
+	trials := stats.Count{N: tasks}
+	if f == hit {
+		trials.Hits = tasks
+	}
+	switch {
+	case f == irrelevant:
+	case f == unknown:
+		c.unknown += tasks
+	case number == 0:
+		c.caseless.AddIndependent(trials)
+	default:
+		c.addTrials(number, trials)
 	}
 }
 

@@ -40,6 +40,24 @@ type Summary struct {
 	Rulings        []Ruling
 	Milestones     []Milestone
 	FailureClasses []rules.FailureClass
+
+	// Batch, if set, makes this stand for several tasks that are alike but for their
+	// totals. ID and Start are the least of theirs, and they have no Calls or totals here.
+	Batch *Batch
+}
+
+// Batch counts tasks, and lists those of their totals that are known.
+type Batch struct {
+	Tasks                           int
+	CostUSD, Steps, Tokens, Seconds []float64
+}
+
+// tasks is how many the Summary stands for.
+func (s *Summary) tasks() int {
+	if s.Batch == nil {
+		return 1
+	}
+	return s.Batch.Tasks
 }
 
 // Call is a tool call that ran.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -10,6 +11,13 @@ import (
 
 	"github.com/tracewarden/tracewarden/internal/report"
 	"github.com/tracewarden/tracewarden/rules"
+)
+
+const (
+	// judgedTasks narrows a query by the sorting key: to nothing, where there is no judge.
+	judgedTasks = "task_id IN (SELECT task_id FROM {db}.judge_answers)"
+	// keysFirst ends a query of a view, which can have no PREWHERE. It reads a task's columns only if its id is wanted.
+	keysFirst = " SETTINGS optimize_move_to_prewhere_if_final = 1"
 )
 
 // browseQuery is a query of the web page. Every value in it is a bound parameter.
@@ -67,8 +75,7 @@ func spread[Row, Value any](q *browseQuery, rows *[]Row, array string, field fun
 type AgentExtent struct {
 	Namespace string `json:"namespace"`
 	Agent     string `json:"agent"`
-	// Stored counts all its tasks, and InRange those that the filter's range holds.
-	Stored  uint64 `json:"stored"`
+	// InRange counts its tasks that the filter's range holds.
 	InRange uint64 `json:"in_range"`
 	// First and Last are starts in the range. They are equal if no task there has times.
 	First time.Time `json:"-"`
@@ -76,19 +83,32 @@ type AgentExtent struct {
 }
 
 // AgentExtents lists at most 1,000 agents, those with the most tasks in the filter's range first.
+// It leaves out an agent with no task that started or was stored since the range began.
 func (db *DB) AgentExtents(ctx context.Context, filter report.Filter) ([]AgentExtent, error) {
 	q, all := newBrowseQuery(), []AgentExtent{}
 	var a AgentExtent
 	inRange := q.where(report.Filter{Since: filter.Since, Until: filter.Until})
 	q.column("namespace", &a.Namespace)
 	q.column("agent", &a.Agent)
-	q.column("count() AS stored", &a.Stored)
 	q.column("countIf("+inRange+") AS in_range", &a.InRange)
 	q.column("minIf(started_at, duration_seconds IS NOT NULL AND "+inRange+")", &a.First)
 	q.column("maxIf(started_at, duration_seconds IS NOT NULL AND "+inRange+")", &a.Last)
-	err := q.run(ctx, db, "the agents", "FROM {db}.revisions FINAL WHERE "+q.where(report.Filter{Where: filter.Where})+
-		" GROUP BY namespace, agent ORDER BY in_range DESC, stored DESC, namespace, agent LIMIT 1000", func() { all = append(all, a) })
+	err := q.run(ctx, db, "the agents", "FROM {db}.revisions FINAL "+q.recent("started_at", filter.Since)+" WHERE "+q.where(report.Filter{Where: filter.Where})+
+		" GROUP BY namespace, agent ORDER BY in_range DESC, namespace, agent LIMIT 1000", func() { all = append(all, a) })
 	return all, err
+}
+
+// HasTasksOutside reports whether the filter's range leaves out a task that it otherwise picks.
+// An earlier revision counts too, which lets the search stop at the first.
+func (db *DB) HasTasksOutside(ctx context.Context, filter report.Filter) (found bool, err error) {
+	if !filter.HasRange() {
+		return false, nil
+	}
+	q := newBrowseQuery()
+	q.column("true", &found)
+	err = q.run(ctx, db, "the tasks", fmt.Sprintf("FROM {db}.revisions WHERE %s AND NOT (%s) LIMIT 1",
+		q.where(report.Filter{Where: filter.Where}), q.where(report.Filter{Since: filter.Since, Until: filter.Until})), func() {})
+	return found, err
 }
 
 // RuleHealth counts a rule's results.
@@ -102,22 +122,66 @@ type RuleHealth struct {
 	Errors uint64 `json:"errors"`
 }
 
-// RuleHealths counts each rule's results on the tasks that started in a range.
+// of is the count of a result.
+func (h *RuleHealth) of(result string) *uint64 {
+	switch rules.Result(result) {
+	case rules.ResultPass:
+		return &h.Pass
+	case rules.ResultFail:
+		return &h.Fail
+	case rules.ResultPending:
+		return &h.Pending
+	case rules.ResultNotApplicable:
+		return &h.NotApplicable
+	default:
+		return &h.Unknown
+	}
+}
+
+// RuleHealths counts each rule's results on the tasks that started in a range,
+// as the view verdicts has them, without the cost of its join.
 func (db *DB) RuleHealths(ctx context.Context, since, until time.Time) (map[string]RuleHealth, error) {
 	q, all := newBrowseQuery(), map[string]RuleHealth{}
-	var rule string
-	var h RuleHealth
+	var names, results []string
+	var errors []uint32
+	var tasks, pending uint64
+	q.column("any(ruling.rule)", &names)
+	q.column("any(ruling.result)", &results)
+	q.column("any(ruling.errors)", &errors)
+	q.column("count()", &tasks)
+	err := q.run(ctx, db, "the rules' results", fmt.Sprintf("FROM {db}.revisions FINAL %s WHERE %s GROUP BY cityHash64(ruling.rule, ruling.result, ruling.errors)",
+		q.recent("started_at", since), q.within("started_at", "started_at", since, until)), func() {
+		for i, name := range names {
+			h := all[name]
+			if *h.of(results[i]) += tasks; errors[i] > 0 {
+				h.Errors += tasks
+			}
+			all[name], pending = h, max(pending, h.Pending)
+		}
+	})
+	if err != nil || pending == 0 {
+		return all, err
+	}
+	return all, db.countJudgeAnswers(ctx, since, until, all)
+}
+
+// countJudgeAnswers moves what the judge has answered out of the pending results.
+func (db *DB) countJudgeAnswers(ctx context.Context, since, until time.Time, healths map[string]RuleHealth) error {
+	q := newBrowseQuery()
+	var rule, result string
+	var answers uint64
 	q.column("rule", &rule)
-	count := func(result rules.Result, dest *uint64) { q.column("countIf(result = '"+string(result)+"')", dest) }
-	count(rules.ResultPass, &h.Pass)
-	count(rules.ResultFail, &h.Fail)
-	count(rules.ResultUnknown, &h.Unknown)
-	count(rules.ResultPending, &h.Pending)
-	count(rules.ResultNotApplicable, &h.NotApplicable)
-	q.column("countIf(errors > 0)", &h.Errors)
-	err := q.run(ctx, db, "the rules' results", "FROM {db}.verdicts WHERE "+q.within("started_at", "started_at", since, until)+" GROUP BY rule",
-		func() { all[rule] = h })
-	return all, err
+	q.column("result", &result)
+	q.column("count()", &answers)
+	return q.run(ctx, db, "the judge's results", `FROM {db}.judge_answers FINAL WHERE (namespace, task_id, revision, rule, rule_version) IN
+		(SELECT namespace, task_id, revision, ruling.rule, ruling.rule_version FROM {db}.revisions FINAL ARRAY JOIN ruling `+q.recent("started_at", since)+`
+		WHERE `+judgedTasks+` AND ruling.result = 'pending' AND `+q.within("started_at", "started_at", since, until)+`) GROUP BY rule, result`, func() {
+		h := healths[rule]
+		answers = min(answers, h.Pending) // more may have come since those were counted
+		h.Pending -= answers
+		*h.of(result) += answers
+		healths[rule] = h
+	})
 }
 
 // Suggestions are some of the values that a [TaskFilter] can have.

@@ -29,6 +29,8 @@ type TaskFilter struct {
 	// After is the last task of the page before.
 	After *TaskCursor
 	Limit int
+	// Uncounted spares the count of tasks beyond the limit.
+	Uncounted bool
 }
 
 // TaskCursor is a place in the order of a list.
@@ -86,23 +88,18 @@ type ListedTask struct {
 // It reads the steps' content only to look for Text.
 func (db *DB) ListTasks(ctx context.Context, filter TaskFilter) (tasks []ListedTask, matching uint64, err error) {
 	// The keys come first, so that the wide columns are read for one page only.
-	q, tasks, places := newBrowseQuery(), []ListedTask{}, map[trajectory.Key]int{}
-	var key trajectory.Key
-	q.column("namespace", &key.Namespace)
-	q.column("task_id", &key.ID)
-	q.column("count() OVER ()", &matching)
-	err = q.run(ctx, db, "the tasks", fmt.Sprintf("FROM {db}.revisions FINAL WHERE %s ORDER BY %s DESC, task_id DESC, namespace DESC LIMIT %s",
-		filter.conditions(q), taskStart, q.bind(fmt.Sprint(filter.Limit), "UInt32")), func() {
-		places[key] = len(tasks)
-		tasks = append(tasks, ListedTask{TaskHead: TaskHead{Namespace: key.Namespace, ID: key.ID}, FailedRules: []string{}})
-	})
-	if err != nil || len(tasks) == 0 {
+	keys, matching, err := db.listKeys(ctx, filter)
+	tasks, places := []ListedTask{}, map[trajectory.Key]int{}
+	if err != nil || len(keys) == 0 {
 		return tasks, 0, err
+	}
+	for place, key := range keys {
+		places[key], tasks = place, append(tasks, ListedTask{TaskHead: TaskHead{Namespace: key.Namespace, ID: key.ID}, FailedRules: []string{}})
 	}
 	if ctx, err = withTaskIDs(ctx, mapped(tasks, func(t ListedTask) string { return t.ID })); err != nil {
 		return nil, 0, err
 	}
-	q = newBrowseQuery()
+	q := newBrowseQuery()
 	var row ListedTask
 	row.selectInto(q)
 	q.column("leftUTF8(requests[1], 200)", &row.Request)
@@ -111,13 +108,35 @@ func (db *DB) ListTasks(ctx context.Context, filter TaskFilter) (tasks []ListedT
 	q.column(fmt.Sprintf("if(%s != '', %[1]s, toString(failed[1])) AS shown_rule", q.text(filter.Rule)), &row.Rule)
 	q.column("leftUTF8(ruling.reason[indexOf(ruling.rule, shown_rule)], 300)", &row.Reason)
 	q.column("arrayFirst((position, rule, stopped) -> rule = shown_rule AND NOT stopped, breach.position, breach.rule, breach.stopped)", &row.Position)
-	err = q.run(ctx, db, "the tasks", "FROM {db}.revisions FINAL WHERE task_id IN wanted_tasks", func() {
+	err = q.run(ctx, db, "the tasks", "FROM {db}.revisions FINAL PREWHERE task_id IN wanted_tasks", func() {
 		if place, wanted := places[row.Key()]; wanted {
 			tasks[place] = row
 		}
 		row = ListedTask{}
 	})
 	return tasks, matching, err
+}
+
+func (db *DB) listKeys(ctx context.Context, filter TaskFilter) (keys []trajectory.Key, matching uint64, err error) {
+	from := func(q *browseQuery) string {
+		return "FROM {db}.revisions FINAL " + q.recent("ended_at", filter.Since) + " WHERE " + filter.conditions(q)
+	}
+	q := newBrowseQuery()
+	var key trajectory.Key
+	q.column("namespace", &key.Namespace)
+	q.column("task_id", &key.ID)
+	// Counting in the same query sorts every match, which pays only where finding them is slow.
+	if filter.Text != "" {
+		q.column("count() OVER ()", &matching)
+	}
+	err = q.run(ctx, db, "the tasks", fmt.Sprintf("%s ORDER BY %s DESC, task_id DESC, namespace DESC LIMIT %d", from(q), taskStart, filter.Limit),
+		func() { keys = append(keys, key) })
+	if err == nil && filter.Text == "" && len(keys) == filter.Limit && !filter.Uncounted {
+		q = newBrowseQuery()
+		q.column("count()", &matching)
+		err = q.run(ctx, db, "the tasks", from(q), func() {})
+	}
+	return keys, max(matching, uint64(len(keys))), err
 }
 
 func (f TaskFilter) conditions(q *browseQuery) string {

@@ -32,7 +32,8 @@ func (db *DB) RebuildLatest(ctx context.Context, perAgent int) ([]*trajectory.Ta
 	return tasks, err
 }
 
-func (db *DB) rebuildWhere(ctx context.Context, q *browseQuery, condition string) (tasks []*PastTask, err error) {
+// rebuildWhere takes a condition on task_id and namespace alone.
+func (db *DB) rebuildWhere(ctx context.Context, q *browseQuery, keys string) (tasks []*PastTask, err error) {
 	var row PastTask
 	var state, closeReason string
 	q.column("namespace", &row.Namespace)
@@ -41,7 +42,7 @@ func (db *DB) rebuildWhere(ctx context.Context, q *browseQuery, condition string
 	q.column("record_count", &row.recordCount)
 	q.column("state", &state)
 	q.column("close_reason", &closeReason)
-	err = q.run(ctx, db, "the tasks", "FROM {db}.revisions FINAL WHERE is_task AND "+condition, func() {
+	err = q.run(ctx, db, "the tasks", "FROM {db}.revisions FINAL PREWHERE "+keys+" WHERE is_task", func() {
 		if state == string(trajectory.StateOpen) {
 			row.Obstacle = ObstacleOpen
 		} else if closeReason == string(trajectory.CloseReasonSizeLimit) {

@@ -132,7 +132,7 @@ func (db *DB) TaskDetail(ctx context.Context, key trajectory.Key, window StepWin
 	s.turns(int64(window.Positions[0]), int64(window.Positions[len(window.Positions)-1]))
 	s.steps()
 	s.verdicts()
-	err := q.run(ctx, db, "the task", "FROM {db}.revisions FINAL WHERE task_id = "+q.text(key.ID)+" AND namespace = "+q.text(key.Namespace), func() {})
+	err := q.run(ctx, db, "the task", "FROM {db}.revisions FINAL PREWHERE task_id = "+q.text(key.ID)+" AND namespace = "+q.text(key.Namespace), func() {})
 	if err != nil || !isTask && t.ReplacedBy.ID == "" {
 		return nil, err
 	}

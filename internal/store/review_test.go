@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -62,6 +63,19 @@ func TestJudgeResultsAndLabels(t *testing.T) {
 			if got := queue(filter); !slices.Equal(got, want) {
 				t.Errorf("%+v: got %v, want %v", filter, got, want)
 			}
+		}
+	})
+
+	t.Run("the queue reaches beyond its first pool of tasks", func(t *testing.T) {
+		s := startServer(t)
+		db := s.open()
+		var many []Revision
+		for i := range 3 * reviewPoolSize {
+			many = append(many, awaitingJudge(trajectory.Key{ID: strconv.Itoa(i)}, 1, rules.ResultPass))
+		}
+		s.check(db.Insert(ctx, now, many, nil))
+		if items, err := db.ReviewQueue(ctx, ReviewFilter{Reason: ReviewSample, Limit: 500}); err != nil || len(items) != len(many) {
+			t.Errorf("got %d of %d, %v", len(items), len(many), err)
 		}
 	})
 

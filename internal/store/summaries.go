@@ -28,7 +28,7 @@ func (db *DB) Summaries(ctx context.Context, filter report.Filter, fields []stri
 	for i, label := range labels {
 		q.column(q.field(label), &values[i])
 	}
-	statement := "SELECT " + strings.Join(q.columns, ", ") + " FROM {db}.revisions FINAL WHERE " + q.where(filter)
+	statement := "SELECT " + strings.Join(q.columns, ", ") + " FROM {db}.revisions FINAL " + q.recent("started_at", filter.Since) + " WHERE " + q.where(filter)
 
 	row.Attributes, row.judgements = map[string]string{}, map[string]storedJudgement{}
 	return db.each(clickhouse.Context(ctx, clickhouse.WithParameters(q.parameters)), "the tasks", statement, q.dest, func() error {
@@ -72,6 +72,16 @@ func (q *summaryQuery) field(name string) string {
 	}
 	label, attribute := report.AttributeKeys(name)
 	return fmt.Sprintf("if(attributes[%s] != '', attributes[%[1]s], attributes[%s])", q.text(label), q.text(attribute))
+}
+
+// recent is a clause that skips old revisions before FINAL, and so before their
+// arrays are read. A task's later revision was stored later, so none that is kept
+// hides behind one that is skipped. The column allows for a sender's clock that is ahead.
+func (q *summaryQuery) recent(column string, since time.Time) string {
+	if since.IsZero() {
+		return ""
+	}
+	return fmt.Sprintf("PREWHERE toUnixTimestamp64Milli(stored_at) >= %s OR toUnixTimestamp64Milli(%s) >= %[1]s", q.bind(strconv.FormatInt(since.UnixMilli(), 10), "Int64"), column)
 }
 
 func (q *summaryQuery) where(filter report.Filter) string {

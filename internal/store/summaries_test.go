@@ -7,6 +7,7 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/tracewarden/tracewarden/internal/chdb/chdbtest"
 	"github.com/tracewarden/tracewarden/internal/chdsn"
@@ -52,6 +53,11 @@ func TestTheStoreAndFilesGiveTheSameReport(t *testing.T) {
 	policy, err := rules.Load(spantest.RepositoryPath("testdata/captures/policy.yaml"))
 	s.check(err)
 	revisions := variedRevisions(policy)
+	for _, r := range revisions[:30] { // so that some share a batch
+		twin := *r.Task
+		twin.ID, twin.Start, twin.ReportedCostUSD = twin.ID+" again", twin.Start.Add(time.Minute), new(0.5)
+		revisions = append(revisions, Revision{Parcel: &parcel.Parcel{Key: twin.Key, Revision: 2, Task: &twin}, Judgement: r.Judgement})
+	}
 	summaries := mapped(revisions, func(r Revision) report.Summary { return report.Summarize(r.Task, r.Judgement) })
 	s.check(db.Insert(t.Context(), spantest.Epoch, revisions, nil))
 	superseded, retired := revisionOf(revisions[0].Key, 1), Revision{Parcel: &parcel.Parcel{Key: task, Revision: 1}}
@@ -74,6 +80,13 @@ func TestTheStoreAndFilesGiveTheSameReport(t *testing.T) {
 		}
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s: files (-) and the store (+) differ:\n%s", name, diff)
+		}
+		got, err = report.Build(t.Context(), db.Batches(Batching{Period: q.Period, ForComparison: true}), q)
+		s.check(err)
+		notInBatches := cmpopts.IgnoreFields(report.Group{}, "ToolCorrectness", "Efficiency", "CallReliability", "StepReliability",
+			"Compounding", "Recovery", "Retried", "ProcessScore", "Tools", "FailureClasses", "Milestones")
+		if diff := cmp.Diff(want, got, notInBatches); diff != "" {
+			t.Errorf("%s: files (-) and batches (+) differ:\n%s", name, diff)
 		}
 	}
 }

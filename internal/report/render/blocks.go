@@ -4,10 +4,16 @@ import "github.com/tracewarden/tracewarden/internal/report"
 
 // These write figures on the web page as they stand in every other format.
 var (
-	Percent, Points, Chance = percent, points, chance
-	Dollars, Seconds        = dollars, seconds
-	Whole, Counted, InWords = whole, counted, inWords
-	Interval, Headline      = interval, headline
+	Percent  = percent
+	Points   = points
+	Chance   = chance
+	Dollars  = dollars
+	Seconds  = seconds
+	Whole    = whole
+	Counted  = counted
+	InWords  = inWords
+	Interval = interval
+	Headline = headline
 )
 
 // Block is a heading, a paragraph, a list or a table, in plain text, for a template to lay out.

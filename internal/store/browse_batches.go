@@ -1,0 +1,142 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tracewarden/tracewarden/internal/report"
+	"github.com/tracewarden/tracewarden/rules"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+// Batching says which tasks must not share a batch, and how much is read of them.
+type Batching struct {
+	// Period is that of the report's trend, if it has one.
+	Period time.Duration
+	// ForComparison adds what a comparison needs: the set-up, attack labels, and all totals beside the cost.
+	ForComparison bool
+}
+
+// Batches is a [report.Source] that has ClickHouse gather like tasks, and so is far
+// quicker than Summaries. It leaves out calls, rules' kinds, milestones, failure
+// classes and process scores. Each Summary is new, and may be kept.
+func (db *DB) Batches(batching Batching) report.Source {
+	return func(ctx context.Context, filter report.Filter, fields []string, take func(*report.Summary)) error {
+		q, row := batchQuery{browseQuery: newBrowseQuery()}, new(batchRow)
+		q.selectFacts(row, batching.Period)
+		q.selectRulings(row, batching.ForComparison)
+		if batching.ForComparison {
+			q.selectForComparison(row, fields)
+		}
+		rest := fmt.Sprintf("FROM {db}.revisions FINAL %s WHERE %s GROUP BY %s", q.recent("started_at", filter.Since), q.where(filter), strings.Join(q.keys, ", "))
+		return q.run(ctx, db, "the tasks", rest, func() { take(row.finish()) })
+	}
+}
+
+type batchQuery struct {
+	*browseQuery
+	keys []string
+}
+
+// key selects what all the tasks of a batch have in common.
+func (q *batchQuery) key(expression string, dest any) {
+	q.column(expression, dest)
+	q.keys = append(q.keys, expression)
+}
+
+// batchRow is a Summary with the columns that it cannot be scanned from directly.
+type batchRow struct {
+	report.Summary
+	batch                     report.Batch
+	tasks                     uint64
+	caseSet, verdict, outcome string
+	timed                     bool
+	startedAt                 int64
+	labels, labelValues       []string
+	// These have an item for each rule.
+	rules, versions, severities, results []string
+	shadow                               []bool
+}
+
+func (q *batchQuery) selectFacts(r *batchRow, period time.Duration) {
+	q.key("namespace", &r.Namespace)
+	q.key("agent", &r.Agent)
+	q.key("case_id", &r.CaseID)
+	q.key("verdict", &r.verdict)
+	q.key("outcome", &r.outcome)
+	q.key("toBool(state = 'open')", &r.Running)
+	q.key("toBool(duration_seconds IS NOT NULL)", &r.timed)
+	if period > 0 {
+		// Periods count from the zero time, as Time.Truncate does.
+		q.keys = append(q.keys, fmt.Sprintf("intDiv(intDiv(toUnixTimestamp64Milli(started_at), 1000) + %d, %d)", -time.Time{}.Unix(), int64(period.Seconds())))
+	}
+	q.column("count()", &r.tasks)
+	q.column("min(task_id)", &r.ID)
+	q.column("toUnixTimestamp64Nano(min(started_at))", &r.startedAt)
+	q.column("groupArray(cost_usd)", &r.batch.CostUSD)
+}
+
+func (q *batchQuery) selectRulings(r *batchRow, withVersions bool) {
+	var arrays []string
+	pick := func(field string, dest any) {
+		q.column("any(ruling."+field+")", dest)
+		arrays = append(arrays, "ruling."+field)
+	}
+	pick("rule", &r.rules)
+	pick("severity", &r.severities)
+	pick("result", &r.results)
+	pick("shadow", &r.shadow)
+	if withVersions {
+		pick("rule_version", &r.versions)
+	}
+	q.keys = append(q.keys, "cityHash64("+strings.Join(arrays, ", ")+")") // quicker to group by than the arrays
+}
+
+func (q *batchQuery) selectForComparison(r *batchRow, fields []string) {
+	q.key("service", &r.Service)
+	q.key("version", &r.Version)
+	q.key("model", &r.Model)
+	q.key("prompt_hash", &r.PromptHash)
+	q.key("tool_set_hash", &r.ToolSetHash)
+	q.key("case_set", &r.caseSet)
+	r.labels = slices.DeleteFunc(slices.Clone(fields), func(field string) bool { return slices.Contains(report.OwnFields(), field) })
+	r.labelValues = make([]string, len(r.labels))
+	for i, label := range r.labels {
+		q.key(q.field(label), &r.labelValues[i])
+	}
+	q.column("groupArray(toFloat64(step_count))", &r.batch.Steps)
+	q.column("groupArrayIf(toFloat64(input_tokens + output_tokens), NOT tokens_incomplete)", &r.batch.Tokens)
+	q.column("groupArray(duration_seconds)", &r.batch.Seconds)
+}
+
+// finish makes a Summary of the row that was just scanned.
+func (r *batchRow) finish() *report.Summary {
+	s := r.Summary
+	s.Batch = new(r.batch)
+	s.Batch.Tasks = int(r.tasks)
+	s.CaseSet, s.Verdict, s.Outcome = rules.CaseSet(r.caseSet), rules.Result(r.verdict), trajectory.Outcome(r.outcome)
+	if r.timed {
+		s.Start = time.Unix(0, r.startedAt)
+	}
+	for i, value := range r.labelValues {
+		if value == "" {
+			continue
+		} else if s.Attributes == nil {
+			s.Attributes = map[string]string{}
+		}
+		s.Attributes[r.labels[i]] = value
+	}
+	for i, rule := range r.rules {
+		ruling := report.Ruling{Rule: rule, Severity: rules.Severity(r.severities[i]), Result: rules.Result(r.results[i])}
+		if i < len(r.versions) {
+			ruling.Version = r.versions[i]
+		}
+		if !r.shadow[i] {
+			s.Rulings = append(s.Rulings, ruling)
+		}
+	}
+	return &s
+}
