@@ -94,16 +94,20 @@ func (db *DB) findLayout(ctx context.Context) (stored *layout, made bool, err er
 	if stored, made, err = db.readLayout(ctx); err != nil || made || stored != nil || len(db.options.Addr) == 1 {
 		return stored, made, err
 	}
+	var unknown error
 	for _, address := range db.options.Addr {
-		if host, err := db.reach(ctx, address); err == nil {
-			stored, made, _ = host.readLayout(ctx)
+		host, err := db.reach(ctx, address)
+		if err == nil {
+			stored, made, err = host.readLayout(ctx)
 			_ = host.Close()
 		}
-		if stored != nil {
+		if err != nil {
+			unknown = fmt.Errorf("it is not made while %s, which may have it, is away: %w", address, err)
+		} else if stored != nil {
 			return stored, made, nil
 		}
 	}
-	return nil, false, nil
+	return nil, false, unknown
 }
 
 // readLayout gives one server's layout, if any, and says whether it has a ledger.

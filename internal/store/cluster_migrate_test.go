@@ -130,7 +130,8 @@ func TestMigratingACluster(t *testing.T) {
 		s.wantError(service.Start(t.Context(), alone, time.Minute), ErrClusterMismatch, "made for a single server")
 
 		s.cluster.Servers[1].Kill()
-		s.wantError(s.tryOpen(s.options, chdbtest.ClusterName), nil, "cannot reach "+second.TCPAddr+" (shard 2, replica 1)")
+		s.wantError(s.tryOpen(s.options, ""), nil, second.TCPAddr+", which may have it, is away")
+		s.wantError(s.tryOpen(s.at("clickhouse", first.TCPAddr), chdbtest.ClusterName), nil, "cannot reach "+second.TCPAddr+" (shard 2, replica 1)")
 		first.want("EXISTS DATABASE tracewarden", "0")
 	})
 }

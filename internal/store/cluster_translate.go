@@ -72,7 +72,7 @@ func (l *layout) withEngine(create string) string {
 	// Replicas would drop a block like a recent one, such as a purged task that
 	// comes again, or a verdict that is put back. Resends collapse by their keys anyway.
 	const keepRepeats = "replicated_deduplication_window = 0"
-	if strings.Contains(create, "\nSETTINGS ") {
+	if slices.Contains(strings.Fields(create), "SETTINGS") {
 		return create + ", " + keepRepeats
 	}
 	return create + "\nSETTINGS " + keepRepeats

@@ -4,12 +4,15 @@ package store
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/proto"
+	"github.com/ClickHouse/clickhouse-go/v2/resources"
 )
 
 // DB is a connection pool to a database whose schema is up to date.
@@ -39,10 +42,23 @@ func OpenCluster(ctx context.Context, options clickhouse.Options, cluster string
 		err = db.migrate(ctx, options.Auth.Database)
 	}
 	if err != nil {
+		err = db.blameAge(ctx, err)
 		_ = db.conn.Close()
 		return nil, err
 	}
 	return db, nil
+}
+
+// blameAge explains a refusal by a server that is older than the driver supports.
+func (db *DB) blameAge(ctx context.Context, err error) error {
+	var version string
+	if _, refused := errors.AsType[*clickhouse.Exception](err); !refused || db.conn.QueryRow(ctx, "SELECT version()").Scan(&version) != nil {
+		return err
+	}
+	if least := resources.MinSupportedVersion; !proto.CheckMinVersion(least, proto.ParseVersion(version)) {
+		return fmt.Errorf("the server is ClickHouse %s, and %s or later is needed: %w", version, least, err)
+	}
+	return err
 }
 
 // connect makes the pool, which dials once it is used.

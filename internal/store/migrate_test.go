@@ -135,3 +135,24 @@ func TestNewerSchemaIsRefusedUntouched(t *testing.T) {
 	}
 	s.check(service.Stop())
 }
+
+// agedConn is a server that says it has another version.
+type agedConn struct {
+	driver.Conn
+	version string
+}
+
+func (c agedConn) QueryRow(ctx context.Context, _ string, _ ...any) driver.Row {
+	return c.Conn.QueryRow(ctx, "SELECT ?", c.version)
+}
+
+func TestARefusalByAnOldServerNamesItsVersion(t *testing.T) {
+	db := startServer(t).open()
+	refusal := db.conn.Exec(t.Context(), "NO SUCH STATEMENT")
+	for version, old := range map[string]bool{"18.16.1": true, "25.3.2.39": true, "25.8.1.1": false, "26.7.2.1": false} {
+		err := (&DB{conn: agedConn{db.conn, version}}).blameAge(t.Context(), refusal)
+		if !errors.Is(err, refusal) || strings.Contains(err.Error(), "is ClickHouse "+version) != old {
+			t.Errorf("%s: got %v", version, err)
+		}
+	}
+}
