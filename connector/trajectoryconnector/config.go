@@ -17,6 +17,8 @@ type Config struct {
 	IdleTimeout time.Duration `mapstructure:"idle_timeout"`
 	// LogIdleTimeout is that wait for an agent that only logs, and has not answered.
 	LogIdleTimeout time.Duration `mapstructure:"log_idle_timeout"`
+	// PeerTimeout is the longest that tasks stay open for the spans that another collector on the store has taken in and not stored.
+	PeerTimeout time.Duration `mapstructure:"peer_timeout"`
 	// MaxTaskRecords is the most spans and log records judged of one task. The rest are only stored.
 	MaxTaskRecords int `mapstructure:"max_task_records"`
 	// MaxTaskSizeMiB is the same limit, on their stored size.
@@ -31,6 +33,7 @@ type Config struct {
 
 // JournalConfig sets up the journal.
 type JournalConfig struct {
+	// Directory holds the journal's files. No two collectors may share one.
 	Directory string `mapstructure:"directory"`
 	// MaxSizeMiB is how much may wait for ClickHouse before senders are told to retry.
 	MaxSizeMiB int64 `mapstructure:"max_size_mib"`
@@ -52,6 +55,7 @@ func (c *Config) Validate() error {
 		{c.GracePeriod != 0 && c.GracePeriod < time.Millisecond, "grace_period must be 0 or more, with its unit, such as 5s"},
 		{c.IdleTimeout <= c.GracePeriod || c.IdleTimeout < time.Millisecond, "idle_timeout must be longer than grace_period, with its unit, such as 10m"},
 		{c.LogIdleTimeout < time.Millisecond, "log_idle_timeout must be above 0, with its unit, such as 1m"},
+		{c.PeerTimeout < 3*beatInterval, "peer_timeout must be 3s or more, with its unit, such as 2m"},
 		{c.MaxTaskRecords < 1, "max_task_records must be 1 or more"},
 		{c.MaxTaskSizeMiB < 0 || c.MaxTaskSizeMiB > 1<<20, "max_task_size_mib must be from 0 to 1048576"},
 		{c.MaxOpenTasks < 0, "max_open_tasks must be 0 or more"},

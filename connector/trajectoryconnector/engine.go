@@ -29,6 +29,8 @@ const (
 	// drainTimeout bounds a shutdown's wait for the store. What is left stays in the journal.
 	drainTimeout   = 10 * time.Second
 	historyTimeout = time.Minute
+	// listTimeout bounds a query for the tasks that another process left.
+	listTimeout = 10 * time.Minute
 	// parcelsPerCall keeps the requests of a forwarding exporter at a usual size.
 	parcelsPerCall = 512
 )
@@ -50,6 +52,11 @@ type engine struct {
 	inboxBytes atomic.Int64
 	behind     atomic.Bool
 
+	// fleet is nil on the embedded engine, which no other collector can share.
+	fleet *membership
+	// firstMeeting gets whether there were other collectors at the start.
+	firstMeeting chan bool
+
 	answers chan answer
 	askedAt time.Time
 	// storeAway is set while questions go unanswered.
@@ -69,14 +76,27 @@ type answer struct {
 func newEngine(config *Config, j *journal.Journal, service *store.Service, next consumer.Traces, h *health, logger *zap.Logger) *engine {
 	e := &engine{
 		journal: j, store: service, next: next, health: h, logger: logger,
-		answers: make(chan answer, 1), draining: make(chan struct{}),
+		answers: make(chan answer, 1), draining: make(chan struct{}), firstMeeting: make(chan bool, 1),
 	}
 	e.assembler = assembly.New(assembly.Settings{
 		Grace: config.GracePeriod, Idle: config.IdleTimeout, LogIdle: config.LogIdleTimeout,
 		Task: config.TaskLimits(), MaxOpenTasks: config.MaxOpenTasks, MaxOpenBytes: config.MaxOpenSizeMiB << 20,
-		ResidentBytes: residentBytes, WorkBytes: workBytes, OnFault: e.setUnresolvedAside,
+		ResidentBytes: residentBytes, WorkBytes: workBytes, OnFault: e.setUnresolvedAside, Self: service.Collector,
 	}, service.NextReceipt)
+	if service.Collector == "" {
+		e.meet(false)
+	} else {
+		e.fleet = newMembership(e, config, service.Collector)
+		e.assembler.SetPeers(time.Now(), assembly.Peers{Present: true}) // until it is known that there are none
+	}
 	return e
+}
+
+func (e *engine) meet(others bool) {
+	select {
+	case e.firstMeeting <- others:
+	default:
+	}
 }
 
 func (e *engine) post(work func(now time.Time)) {
@@ -102,6 +122,9 @@ func (e *engine) start() {
 	var ctx context.Context
 	ctx, e.cancel = context.WithCancel(context.Background())
 	e.running.Go(func() { e.watchStore(ctx) })
+	if e.fleet != nil {
+		e.running.Go(func() { e.fleet.keepInTouch(ctx) })
+	}
 	e.running.Go(func() {
 		defer e.cancel()
 		e.run(ctx)
@@ -115,6 +138,9 @@ func (e *engine) stop(ctx context.Context) {
 	defer context.AfterFunc(ctx, e.cancel)()
 	close(e.draining)
 	e.running.Wait()
+	if e.fleet != nil {
+		e.fleet.leave(ctx)
+	}
 }
 
 func (e *engine) run(ctx context.Context) {
@@ -166,6 +192,8 @@ func (e *engine) flush(ctx context.Context) {
 	if lost := e.assembler.Redeliver(now.Add(-lostAfter), e.store.Holds); lost > 0 {
 		e.logger.Warn("Tasks did not reach the verdicts exporter, and are sent again. Is a processor dropping them?", zap.Int("count", lost))
 	}
+	e.assembler.Excuse(e.store.Refused())
+	e.health.reconciled.Add(float64(e.assembler.Reconciled()))
 	e.health.shed.Add(float64(e.assembler.Shed(now)))
 	for parcels := range slices.Chunk(e.assembler.Flush(now), parcelsPerCall) {
 		e.forward(ctx, parcels)

@@ -34,6 +34,7 @@ func defaultConfig() component.Config {
 		GracePeriod:    5 * time.Second,
 		IdleTimeout:    10 * time.Minute,
 		LogIdleTimeout: time.Minute,
+		PeerTimeout:    2 * time.Minute,
 		MaxTaskRecords: 500_000,
 		MaxTaskSizeMiB: 256,
 		MaxOpenTasks:   1_000_000,

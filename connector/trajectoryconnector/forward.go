@@ -76,7 +76,13 @@ func (e *engine) logPanic(what string, key trajectory.Key, cause any, stack zap.
 // watchStore takes up the tasks that an earlier process left open, and from then
 // on those that a user wants retried.
 func (e *engine) watchStore(ctx context.Context) {
-	for adopted := false; ; {
+	var adopted bool
+	select {
+	case <-ctx.Done():
+		return
+	case adopted = <-e.firstMeeting: // among others, an open task is theirs or is taken over
+	}
+	for {
 		pause := time.Second
 		if db, err := e.store.DB(); err == nil {
 			if adopted = adopted || e.adoptOpenTasks(ctx, db); adopted {
@@ -93,6 +99,8 @@ func (e *engine) watchStore(ctx context.Context) {
 }
 
 func (e *engine) adoptOpenTasks(ctx context.Context, db *store.DB) bool {
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
 	keys, err := db.OpenTasks(ctx)
 	if err == nil {
 		e.post(func(now time.Time) { e.assembler.Adopt(now, keys) })

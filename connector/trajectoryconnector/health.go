@@ -1,10 +1,12 @@
 package trajectoryconnector
 
 import (
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/tracewarden/tracewarden/internal/assembly"
 	"github.com/tracewarden/tracewarden/internal/journal"
 )
 
@@ -18,6 +20,11 @@ type health struct {
 	accepted, refused          map[string]prometheus.Counter
 	openTasks, setAside        prometheus.Gauge
 	faults, lone, shed, damage prometheus.Counter
+
+	peers, unchecked      prometheus.Gauge
+	reconciled, takenOver prometheus.Counter
+	// peersStoredUntil is nil while there are no peers.
+	peersStoredUntil atomic.Pointer[time.Time]
 }
 
 func newHealth() *health {
@@ -39,6 +46,20 @@ func newHealth() *health {
 		damage:    counter("tracewarden_journal_damaged_bytes_total", "Bytes of the journal that could not be read at the start."),
 		lone:      counter("tracewarden_lone_model_calls_total", "Model calls with no parent span and no session id, which make no task."),
 		faults:    counter("tracewarden_task_errors_total", "Times that a task could not be built from its records."),
+
+		peers:      prometheus.NewGauge(prometheus.GaugeOpts{Name: "tracewarden_peers", Help: "Other collectors on the store that this one waits for."}),
+		unchecked:  prometheus.NewGauge(prometheus.GaugeOpts{Name: "tracewarden_unchecked_tasks", Help: "Tasks that this collector has written and has yet to compare with the store."}),
+		reconciled: counter("tracewarden_reconciled_tasks_total", "Times that a task was judged again, because its stored records differed from those that its verdict saw."),
+		takenOver:  counter("tracewarden_taken_over_tasks_total", "Tasks that were taken over from a collector process that is gone."),
+	}
+}
+
+func (h *health) notePeers(peers assembly.Peers) {
+	h.peers.Set(float64(len(peers.Live)))
+	if peers.Present {
+		h.peersStoredUntil.Store(&peers.StoredUntil)
+	} else {
+		h.peersStoredUntil.Store(nil)
 	}
 }
 
@@ -53,7 +74,15 @@ func (h *health) countRequest(signal string, items int, err error) {
 func (h *health) metrics(j *journal.Journal) []prometheus.Collector {
 	return []prometheus.Collector{
 		h.accepted[signalTraces], h.accepted[signalLogs], h.refused[signalTraces], h.refused[signalLogs],
-		h.openTasks, h.setAside, h.faults, h.lone, h.shed, h.damage,
+		h.openTasks, h.setAside, h.faults, h.lone, h.shed, h.damage, h.peers, h.unchecked, h.reconciled, h.takenOver,
+		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "tracewarden_peer_lag_seconds", Help: "How far behind the slowest other collector's storing is known to be. Tasks close that much later.",
+		}, func() float64 {
+			if until := h.peersStoredUntil.Load(); until != nil {
+				return time.Since(*until).Seconds()
+			}
+			return 0
+		}),
 		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 			Name: "tracewarden_journal_size_bytes", Help: "Records that were acknowledged and are not in ClickHouse yet.",
 		}, func() float64 { return float64(j.Stats().Bytes) }),

@@ -32,6 +32,8 @@ type Settings struct {
 	ResidentBytes int
 	// WorkBytes bounds the records of the tasks in one flush, and of those that await receipts. Zero is no limit.
 	WorkBytes int
+	// Self is this collector's id among its peers.
+	Self string
 	// OnFault is called while the panic's stack can be read. The task's records are stored all the same.
 	OnFault func(f Fault)
 }
@@ -58,7 +60,13 @@ type Assembler struct {
 	parked     map[trajectory.Key]parkedTask
 	unparkedAt time.Time
 	// hurried is set ahead of a shutdown.
-	hurried bool
+	hurried   bool
+	flushedAt time.Time
+
+	peers Peers
+	// askedHorizon is the horizon when the present question was put.
+	askedHorizon time.Time
+	reconciled   int
 
 	nextReceipt func() uint64
 	deliveries  map[uint64]*delivery
@@ -106,6 +114,11 @@ type trace struct {
 	full bool
 	// changed and touched say that it is in the assembler's and in Add's list.
 	changed, touched bool
+	// presumed says that lastArrival is only when it was found in the store.
+	presumed bool
+	// A trace in no task is read back as a task is: a peer may hold what makes it one.
+	wroteAt          time.Time
+	unchecked, asked bool
 
 	task *task
 	// formerTasks are those that it belonged to under an earlier name.
@@ -141,6 +154,8 @@ type task struct {
 	revision        uint64
 	counted         tally.Tally
 	inFlight        int
+
+	sharing
 }
 
 // shape sums up a task's content, to tell when it has changed.
@@ -161,7 +176,7 @@ func (a *Assembler) Add(now time.Time, seq uint64, records []trajectory.Record) 
 		tr.admit(record)
 		tr.unsent = append(tr.unsent, pendingRecord{record, e})
 		if !record.IsGrade() {
-			tr.lastArrival = now
+			tr.lastArrival, tr.presumed = now, false
 		}
 		e.unstored++
 		if !tr.touched {
@@ -189,8 +204,9 @@ func (a *Assembler) task(now time.Time, key trajectory.Key) *task {
 	if t == nil {
 		t = &task{key: key, since: now, sentAt: now.Add(firstRest - minRest), counted: tally.Tally{}}
 		a.tasks[key] = t
+		t.shared = a.peers.Present
 		if p, ok := a.parked[key]; ok {
-			t.parked = &p
+			t.parked, t.shared, t.wroteAt, t.unchecked = &p, t.shared || p.shared, p.wroteAt, p.unchecked
 			delete(a.parked, key)
 		}
 	}
@@ -239,7 +255,8 @@ func (a *Assembler) place(now time.Time, tr *trace) {
 	if !ok || tr.task != nil && tr.task.key == key {
 		return
 	}
-	if former := tr.task; former != nil {
+	former := tr.task
+	if former != nil {
 		former.remove(func(member *trace) bool { return member == tr })
 		tr.leave(former)
 	}
@@ -247,6 +264,10 @@ func (a *Assembler) place(now time.Time, tr *trace) {
 	tr.task.members = append(tr.task.members, tr)
 	tr.task.records += tr.Len()
 	tr.task.bytes += tr.bytes
+	tr.task.owes = tr.task.owes || former != nil
+	if tr.unchecked && !tr.task.unchecked {
+		tr.task.share(now)
+	}
 }
 
 // endMarkerGrace covers the other requests of the export that brought the marker.
@@ -275,7 +296,7 @@ func (a *Assembler) setWaits() {
 }
 
 func (tr *trace) leave(former *task) {
-	former.departed = tr
+	former.departed, former.agreed = tr, false
 	if former.key.ID == tr.id.String() {
 		former.cut, former.sealed = false, false // it was only this trace's stand-in, and is to be retired
 	}

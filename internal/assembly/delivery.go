@@ -1,6 +1,7 @@
 package assembly
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -33,8 +34,12 @@ func (a *Assembler) send(now time.Time, p *parcel.Parcel, t *task, traces []*tra
 		}
 		d.loads, tr.unsent = append(d.loads, load{tr, tr.unsent}), nil
 		tr.inFlight++
+		if tr.task == nil {
+			tr.wroteAt, tr.unchecked, tr.asked = cmp.Or(tr.wroteAt, now), tr.unchecked || a.peers.Present, false
+		}
 	}
 	if t != nil {
+		t.noteWrite(now)
 		t.inFlight++
 		d.bytes = t.bytes
 		a.deliveryBytes += d.bytes
@@ -48,7 +53,11 @@ func (a *Assembler) send(now time.Time, p *parcel.Parcel, t *task, traces []*tra
 func (a *Assembler) Stored(receipts []uint64) {
 	for _, receipt := range receipts {
 		if d := a.endDelivery(receipt); d != nil {
+			if d.task != nil {
+				d.task.wroteAt = d.sentAt
+			}
 			for _, l := range d.loads {
+				l.trace.wroteAt = d.sentAt
 				for i := range l.records {
 					a.settle(l.records[i].entry)
 				}
@@ -78,6 +87,16 @@ func (a *Assembler) Redeliver(sentBefore time.Time, storeHolds func(receipt uint
 		lost++
 	}
 	return lost
+}
+
+// Excuse stops counting as work in hand the parcels whose records the store has
+// refused. They may wait for ever, and must not hold up the rest.
+func (a *Assembler) Excuse(receipts []uint64) {
+	for _, receipt := range receipts {
+		if d := a.deliveries[receipt]; d != nil {
+			a.deliveryBytes, d.bytes = a.deliveryBytes-d.bytes, 0
+		}
+	}
 }
 
 func (a *Assembler) endDelivery(receipt uint64) *delivery {

@@ -13,6 +13,7 @@ import (
 
 // Flush returns the parcels that are due, and forgets the tasks that are done.
 func (a *Assembler) Flush(now time.Time) []*parcel.Parcel {
+	a.flushedAt = now
 	a.setWaits()
 	a.unpark(now)
 	var parcels []*parcel.Parcel
@@ -45,11 +46,12 @@ func (a *Assembler) Flush(now time.Time) []*parcel.Parcel {
 }
 
 // Hurry stops the wait for stragglers, ahead of a shutdown. A trace whose end
-// has not arrived stays open, for the next process to take up.
+// has not arrived stays open, for the next process to take up. So does a shared
+// task, of which a peer may hold the rest.
 func (a *Assembler) Hurry() {
 	a.setWaits()
 	for _, tr := range a.traces {
-		if tr.wait <= a.settings.Grace {
+		if tr.wait <= a.settings.Grace && (tr.task == nil || !tr.task.shared) {
 			tr.wait = 0
 		}
 	}
@@ -60,7 +62,16 @@ func (a *Assembler) Hurry() {
 }
 
 func (t *task) expects(now time.Time, tr *trace) bool {
-	return now.Sub(tr.lastArrival) < tr.wait || now.Sub(t.resumedAt) < tr.wait
+	now = t.clock(now)
+	return !tr.lastArrival.IsZero() && now.Sub(tr.lastArrival) < tr.wait || !t.resumedAt.IsZero() && now.Sub(t.resumedAt) < tr.wait
+}
+
+// clock is the time up to which all of the task's records are known.
+func (t *task) clock(now time.Time) time.Time {
+	if t.shared && !t.cut {
+		return t.seenUntil
+	}
+	return now
 }
 
 func (a *Assembler) shapeOf(now time.Time, t *task) shape {

@@ -29,12 +29,13 @@ func (a *Assembler) forget(now time.Time) {
 				return !active(tr)
 			})
 		}
-		if (t.sealed || t.sent.arriving == 0 && a.shapeOf(now, t) == t.sent) && !slices.ContainsFunc(t.members, active) {
+		done := (!t.shared || t.agreed) && t.sent.arriving == 0 && a.shapeOf(now, t) == t.sent
+		if (t.sealed || done) && !slices.ContainsFunc(t.members, active) {
 			a.drop(t)
 		}
 	}
 	for id, tr := range a.traces {
-		if tr.task == nil && !tr.needsMemory() && now.Sub(tr.lastArrival) >= a.settings.Grace {
+		if tr.task == nil && !tr.needsMemory() && !tr.unchecked && now.Sub(tr.lastArrival) >= a.settings.Grace {
 			delete(a.traces, id)
 		}
 	}

@@ -1,6 +1,7 @@
 package assembly
 
 import (
+	"encoding/hex"
 	"slices"
 	"time"
 
@@ -16,6 +17,12 @@ type Question struct {
 	Tasks  []trajectory.Key
 	// Limits say when a trace is full. Of its other records only those that rename it are wanted.
 	Limits trajectory.Limits
+	// Shared asks also for the contributions to Tasks, and the traces that those name.
+	Shared bool
+	// Aliases are the names that a peer may have for their traces. Of these only the contributions are wanted.
+	Aliases []trajectory.Key
+	// Known says how many stored records of a trace the asker has. It wants them only if the store has another number.
+	Known map[pcommon.TraceID]int
 }
 
 // History is the store's answer: the latest revision of each task asked about,
@@ -24,6 +31,27 @@ type Question struct {
 type History struct {
 	Heads   []Head
 	Records []trajectory.Record
+	// Contributions are each collector's latest, in the order in which they were written.
+	Contributions []Contribution
+}
+
+// TracesNamedBy lists, in hex and with repeats, the traces of the tasks asked about that are not sealed.
+func (q Question) TracesNamedBy(history History) (ids []string) {
+	wanted := make(map[trajectory.Key]bool, len(q.Tasks))
+	for _, key := range q.Tasks {
+		wanted[key] = true
+	}
+	for _, head := range history.Heads {
+		if wanted[head.Key] = !head.Sealed(); !head.Sealed() {
+			ids = append(ids, head.TraceIDs...)
+		}
+	}
+	for _, c := range history.Contributions {
+		if wanted[c.Key] {
+			ids = append(ids, c.TraceIDs...)
+		}
+	}
+	return ids
 }
 
 // Head is the latest stored revision of a task.
@@ -31,7 +59,7 @@ type Head struct {
 	Key         trajectory.Key
 	Revision    uint64
 	Open        bool
-	Traces      int
+	TraceIDs    []string
 	RecordCount int
 	Counted     tally.Tally
 	// Cut says that it was over the limits, and Retry that a user wants it judged again.
@@ -60,7 +88,7 @@ func (a *Assembler) Retry(now time.Time, keys []trajectory.Key) {
 	}
 }
 
-// Question lists what the store has not been asked yet. If there is anything,
+// Question lists what the store has not been asked yet, or is to be asked again. If there is anything,
 // the caller must follow with Recall or GiveUp before it gets another.
 func (a *Assembler) Question() (Question, bool) {
 	q := Question{Limits: a.settings.Task}
@@ -72,12 +100,17 @@ func (a *Assembler) Question() (Question, bool) {
 			q.Traces = append(q.Traces, id)
 		}
 	}
+	var checks []trajectory.Key
 	for key, t := range a.tasks {
 		if !t.recalled && len(q.Tasks) < maxQuestion {
 			q.Tasks = append(q.Tasks, key)
+		} else if t.recalled && len(checks) < maxQuestion && a.needsCheck(t) {
+			checks = append(checks, key)
 		}
 	}
-	a.asking = len(q.Traces)+len(q.Tasks) > 0
+	q.Tasks = append(q.Tasks, checks...)
+	a.askAboutShared(&q)
+	a.asking = len(q.Traces)+len(q.Tasks)+len(q.Known) > 0
 	return q, a.asking
 }
 
@@ -87,46 +120,62 @@ func (a *Assembler) GiveUp() { a.asking = false }
 // Recall takes the store's answer to a question.
 func (a *Assembler) Recall(now time.Time, q Question, history History) {
 	a.asking = false
-	stored := map[pcommon.TraceID]*trajectory.Trace{}
+	stored := map[pcommon.TraceID][]trajectory.Record{}
 	for _, record := range history.Records {
-		if stored[record.TraceID()] == nil {
-			stored[record.TraceID()] = new(trajectory.Trace)
-		}
-		stored[record.TraceID()].Add(record)
-		if tr := a.trace(record.TraceID()); !tr.recalled {
-			tr.admit(record)
-		}
+		stored[record.TraceID()] = append(stored[record.TraceID()], record)
 	}
-	for id, earlier := range stored {
-		if tr := a.traces[id]; !tr.recalled {
-			a.recallTrace(now, tr, earlier)
+	if q.Shared {
+		a.leaveOutFormerMembers(stored, history)
+	}
+	for id, records := range stored {
+		if tr := a.trace(id); !tr.recalled {
+			a.recallTrace(now, tr, records)
+		} else if q.Shared && (tr.task == nil || tr.task.shared) {
+			a.gain(now, tr, records)
 		}
 	}
 	for _, id := range q.Traces {
 		a.traces[id].recalled = true
 	}
+	for _, head := range history.Heads {
+		a.recallHead(now, a.task(now, head.Key), head)
+	}
 	for _, key := range q.Tasks {
 		a.tasks[key].recalled = true
 	}
-	for _, head := range history.Heads {
-		t := a.task(now, head.Key)
-		t.revision, t.sent = max(t.revision, head.Revision), shape{traces: head.Traces, records: head.RecordCount}
-		if t.departed == nil || t.departed.id.String() != t.key.ID {
-			t.cut, t.sealed = head.Cut, head.Sealed()
-		}
-		if head.Retry {
-			t.sent.arriving = -1
-		}
-		t.counted.Raise(head.Counted)
-		if head.Open {
-			if t.resumedAt, t.sent.arriving = now, -1; t.parked != nil {
-				t.resumedAt = t.parked.heard
-			}
+	if q.Shared {
+		a.reconcileAll(now, q, history)
+	}
+}
+
+func (a *Assembler) recallHead(now time.Time, t *task, head Head) {
+	t.revision = max(t.revision, head.Revision)
+	t.counted.Raise(head.Counted)
+	if t.recalled && !t.asked {
+		return // it has been written since this was read
+	}
+	if t.departed == nil || t.departed.id.String() != t.key.ID {
+		t.cut, t.sealed = t.cut && t.recalled || head.Cut, head.Sealed()
+	}
+	if t.recalled {
+		return
+	}
+	t.sent = shape{traces: len(head.TraceIDs), records: head.RecordCount}
+	if head.Retry || head.Open {
+		t.sent.arriving = -1
+	}
+	if head.Open && !t.asked {
+		if t.resumedAt = now; t.parked != nil {
+			t.resumedAt = t.parked.heard
 		}
 	}
 }
 
-func (a *Assembler) recallTrace(now time.Time, tr *trace, earlier *trajectory.Trace) {
+func (a *Assembler) recallTrace(now time.Time, tr *trace, records []trajectory.Record) {
+	earlier := traceOf(records)
+	for _, record := range records {
+		tr.admit(record)
+	}
 	tr.recalled = true
 	tr.unsent = slices.DeleteFunc(tr.unsent, func(p pendingRecord) bool {
 		resent := earlier.Has(p.Record)
@@ -139,9 +188,48 @@ func (a *Assembler) recallTrace(now time.Time, tr *trace, earlier *trajectory.Tr
 		tr.lastArrival = time.Time{} // a resend reopens nothing
 	}
 	a.place(now, tr)
-	if key, ok := earlier.Task(); ok && (tr.task == nil || tr.task.key != key) {
-		tr.leave(a.task(now, key))
+	if tr.task != nil && tr.task.shared && tr.lastArrival.IsZero() {
+		tr.lastArrival, tr.presumed = now, true // a peer may have stored it just now
 	}
+	a.leaveFormer(now, tr, earlier)
+}
+
+// leaveFormer notes the task that a part of a trace was stored under, if that is another.
+func (a *Assembler) leaveFormer(now time.Time, tr *trace, part *trajectory.Trace) {
+	key, ok := part.Task()
+	if !ok || tr.task != nil && tr.task.key == key {
+		return
+	}
+	former := a.task(now, key)
+	if tr.task != nil && tr.task.shared {
+		former.share(now)
+	}
+	if !slices.Contains(tr.formerTasks, former) {
+		tr.leave(former)
+	}
+}
+
+func traceOf(records []trajectory.Record) *trajectory.Trace {
+	whole := new(trajectory.Trace)
+	for _, record := range records {
+		whole.Add(record)
+	}
+	return whole
+}
+
+// traceID reads an id in hex.
+func traceID(text string) (id pcommon.TraceID) {
+	raw, _ := hex.DecodeString(text) // what is not hex matches no trace
+	copy(id[:], raw)
+	return id
+}
+
+func setOf(ids []string) map[pcommon.TraceID]bool {
+	set := make(map[pcommon.TraceID]bool, len(ids))
+	for _, id := range ids {
+		set[traceID(id)] = true
+	}
+	return set
 }
 
 // known reports whether the store has said all that it holds of the task.

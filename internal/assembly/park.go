@@ -18,7 +18,10 @@ const (
 
 // parkedTask is an open task of which only the store has the records. Its next
 // record brings it back, or else the end of its wait.
-type parkedTask struct{ heard, until time.Time }
+type parkedTask struct {
+	heard, until, wroteAt time.Time
+	shared, unchecked     bool
+}
 
 // park frees the open tasks that have been silent longest, if memory is short.
 func (a *Assembler) park(now time.Time) {
@@ -44,8 +47,18 @@ func (a *Assembler) park(now time.Time) {
 		size -= t.bytes + taskOverhead
 		a.drop(t)
 		// The copies pin no record.
-		a.parked[trajectory.Key{Namespace: strings.Clone(t.key.Namespace), ID: strings.Clone(t.key.ID)}] = parkedTask{t.heard(), t.quietUntil}
+		a.parked[trajectory.Key{Namespace: strings.Clone(t.key.Namespace), ID: strings.Clone(t.key.ID)}] = t.parking(now)
 	}
+}
+
+func (t *task) parking(now time.Time) parkedTask {
+	p := parkedTask{heard: t.heard(), until: t.quietUntil, wroteAt: t.wroteAt, shared: t.shared, unchecked: t.unchecked}
+	if t.shared {
+		if p.until = t.nextExpiry(now); t.unchecked || p.until.IsZero() {
+			p.until = now.Add(checkDelay)
+		}
+	}
+	return p
 }
 
 // heard is when the task last had a record.
@@ -66,9 +79,12 @@ func (a *Assembler) unpark(now time.Time) {
 	}
 	a.unparkedAt = now
 	var due []trajectory.Key
+	horizon := a.horizon()
 	for key, p := range a.parked {
-		if !now.Before(p.until) && len(due) < unparkedAtOnce {
-			due = append(due, key)
+		if !horizon.Before(p.until) {
+			if due = append(due, key); len(due) == unparkedAtOnce {
+				break
+			}
 		}
 	}
 	a.Adopt(now, due)

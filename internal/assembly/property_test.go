@@ -88,6 +88,17 @@ func torment(t *rapid.T, w *world, records []trajectory.Record, mishaps ...strin
 		"stop":       func() { w.assembler.Hurry(); w.run(time.Second); w.restart() },
 	}
 	names := rapid.SampledFrom(append([]string{"work", "seconds", "flush", "look up", "deliver", "write"}, mishaps...))
+	deal(t, records, func(batch []trajectory.Record) {
+		w.send(batch...)
+		for _, name := range rapid.SliceOfN(names, 0, 5).Draw(t, "then") {
+			actions[name]()
+		}
+	})
+	w.settle()
+}
+
+// deal hands on the records in any order and batching, some twice.
+func deal(t *rapid.T, records []trajectory.Record, take func(batch []trajectory.Record)) {
 	order := rapid.SliceOfN(rapid.IntRange(0, len(records)-1), 0, len(records)).Draw(t, "resent")
 	for i := range records {
 		order = append(order, i)
@@ -98,13 +109,9 @@ func torment(t *rapid.T, w *world, records []trajectory.Record, mishaps ...strin
 		for _, i := range order[:size] {
 			batch = append(batch, records[i])
 		}
-		w.send(batch...)
+		take(batch)
 		order = order[size:]
-		for _, name := range rapid.SliceOfN(names, 0, 5).Draw(t, "then") {
-			actions[name]()
-		}
 	}
-	w.settle()
 }
 
 func TestAnyHistoryEndsInTheAssembledTasks(t *testing.T) {

@@ -43,7 +43,9 @@ func (a *Assembler) due(now time.Time, t *task, work int) *parcel.Parcel {
 	expected := func(tr *trace) bool { return t.expects(now, tr) }
 	switch {
 	case ready && current == t.sent && !t.hasNews() && (len(t.members) > 0 || t.previewed == current):
-		t.quietUntil = t.nextExpiry(now)
+		if t.quietUntil = t.nextExpiry(now); t.shared && !t.agreed {
+			t.quietUntil = now.Add(maxCheckPause) // only an answer ends its waits, and that wakes it
+		}
 		return nil
 	case !t.rested(now, current) && !a.hurried, !ready && now.Sub(t.since) < historyPatience:
 		return nil
@@ -75,7 +77,8 @@ func (t *task) trades() bool {
 // holdsBack reports a task that only waits for stragglers. It is judged for the
 // metrics now, and stored once, when it closes.
 func (a *Assembler) holdsBack(now time.Time, t *task, current shape) bool {
-	if current.arriving == 0 || t.sent.arriving < 0 || t.trades() {
+	// Peers are waiting for the records of a shared task.
+	if current.arriving == 0 || t.sent.arriving < 0 || t.shared || t.trades() {
 		return false
 	}
 	for _, tr := range t.members {
@@ -89,9 +92,10 @@ func (a *Assembler) holdsBack(now time.Time, t *task, current shape) bool {
 
 // nextExpiry is when the first of the task's waits ends, or zero if it has none.
 func (t *task) nextExpiry(now time.Time) (next time.Time) {
+	now = t.clock(now)
 	for _, tr := range t.members {
 		for _, from := range []time.Time{tr.lastArrival, t.resumedAt} {
-			if end := from.Add(tr.wait); end.After(now) && (next.IsZero() || end.Before(next)) {
+			if end := from.Add(tr.wait); !from.IsZero() && end.After(now) && (next.IsZero() || end.Before(next)) {
 				next = end
 			}
 		}

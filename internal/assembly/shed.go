@@ -37,7 +37,9 @@ func (a *Assembler) Shed(now time.Time) (closed int) {
 		}
 		closed, bytes = closed+1, bytes-o.bytes
 		if o.task == nil {
-			a.parked[o.key] = parkedTask{}
+			p := a.parked[o.key]
+			p.heard, p.until = time.Time{}, time.Time{}
+			a.parked[o.key] = p
 			continue
 		}
 		o.task.wake(now)

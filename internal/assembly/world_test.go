@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/tracewarden/tracewarden/internal/assembly"
 	"github.com/tracewarden/tracewarden/internal/ledger"
@@ -46,6 +47,10 @@ type world struct {
 	records  map[uint64]trajectory.Record
 	counters tally.Tally
 	serial   uint64
+	// These matter only in a fleet.
+	arrivals      map[uint64]time.Time
+	contributions map[trajectory.Key][]contribution
+	inherited     map[trajectory.Key]bool
 
 	assembler *assembly.Assembler
 	ledger    *ledger.Ledger
@@ -58,6 +63,11 @@ type world struct {
 	storeAway, losingParcels bool
 }
 
+type contribution struct {
+	assembly.Contribution
+	at time.Time
+}
+
 func newWorld(t failer, settings assembly.Settings) *world {
 	if settings.OnFault == nil {
 		settings.OnFault = func(f assembly.Fault) { t.Fatalf("task %v: %v", f.Parcel.Key, f.Cause) }
@@ -65,6 +75,7 @@ func newWorld(t failer, settings assembly.Settings) *world {
 	w := &world{
 		t: t, settings: settings, now: spantest.Epoch, counters: tally.Tally{},
 		journal: map[uint64][]trajectory.Record{}, heads: map[trajectory.Key]*parcel.Parcel{}, records: map[uint64]trajectory.Record{},
+		arrivals: map[uint64]time.Time{}, contributions: map[trajectory.Key][]contribution{}, inherited: map[trajectory.Key]bool{},
 	}
 	w.restart()
 	return w
@@ -76,11 +87,12 @@ func (w *world) next() uint64 { w.serial++; return w.serial }
 func (w *world) restart() {
 	w.assembler, w.ledger = assembly.New(w.settings, w.next), ledger.New(1000)
 	w.queue, w.question, w.answer = nil, nil, nil
+	w.assembler.SetPeers(w.now, assembly.Peers{Present: w.settings.Self != ""})
 	for _, seq := range slices.Sorted(maps.Keys(w.journal)) {
 		w.assembler.Add(w.now, seq, w.journal[seq])
 	}
 	for key, head := range w.heads {
-		if head.Task != nil && head.Task.State == trajectory.StateOpen {
+		if w.settings.Self == "" && head.Task != nil && head.Task.State == trajectory.StateOpen {
 			w.assembler.Adopt(w.now, []trajectory.Key{key})
 		}
 	}
@@ -88,7 +100,7 @@ func (w *world) restart() {
 
 func (w *world) send(records ...trajectory.Record) {
 	seq := w.next()
-	w.journal[seq] = records
+	w.journal[seq], w.arrivals[seq] = records, w.now
 	w.assembler.Add(w.now, seq, records)
 }
 
@@ -144,6 +156,15 @@ func (w *world) hasStored(records []trajectory.Record, before uint64) bool {
 // writeRevisions is the first half of an insert.
 func (w *world) writeRevisions() {
 	for _, p := range w.queue {
+		contributions := assembly.LooseContributions(p.Records)
+		if p.Key.ID != "" {
+			contributions = []assembly.Contribution{assembly.ContributionOf(p, p.Tally(judge(p)))}
+		}
+		for _, c := range contributions {
+			c.Collector = w.settings.Self
+			others := slices.DeleteFunc(w.contributions[c.Key], func(old contribution) bool { return old.Collector == c.Collector })
+			w.contributions[c.Key] = append(others, contribution{c, w.now})
+		}
 		if head := w.heads[p.Key]; p.Key.ID != "" && (head == nil || p.Revision >= head.Revision) {
 			w.heads[p.Key] = p
 		}
@@ -183,17 +204,40 @@ func (w *world) lookUp() {
 			cut := p.Task != nil && p.Task.CloseReason == trajectory.CloseReasonSizeLimit
 			w.answer.Heads = append(w.answer.Heads, assembly.Head{
 				Key: key, Revision: p.Revision, Open: p.Task != nil && p.Task.State == trajectory.StateOpen,
-				Traces: len(p.TraceIDs), RecordCount: p.RecordCount, Counted: p.Tally(judge(p)), Cut: cut,
+				TraceIDs: p.TraceIDs, RecordCount: p.RecordCount, Counted: p.Tally(judge(p)), Cut: cut,
 			})
 			for _, id := range p.TraceIDs {
 				wanted[id] = wanted[id] || !cut
 			}
 		}
 	}
+	if w.question.Shared {
+		w.lookUpShared(wanted)
+	}
 	for _, digest := range slices.Sorted(maps.Keys(w.records)) {
 		if record := w.records[digest]; wanted[record.TraceID().String()] {
 			w.answer.Records = append(w.answer.Records, record)
 		}
+	}
+}
+
+func (w *world) lookUpShared(wanted map[string]bool) {
+	names, stored := slices.Concat(w.question.Tasks, w.question.Aliases), map[pcommon.TraceID]int{}
+	for key, all := range w.contributions {
+		for _, c := range all {
+			if slices.Contains(names, key) {
+				w.answer.Contributions = append(w.answer.Contributions, c.Contribution)
+			}
+		}
+	}
+	for _, id := range w.question.TracesNamedBy(*w.answer) {
+		wanted[id] = true
+	}
+	for _, record := range w.records {
+		stored[record.TraceID()]++
+	}
+	for id, count := range w.question.Known {
+		wanted[id.String()] = stored[id] != count
 	}
 }
 

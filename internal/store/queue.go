@@ -23,6 +23,9 @@ const (
 // Queue gathers parcels into few, large inserts. It needs no limit of its own:
 // the journal holds the same records until they are stored, and is limited.
 type Queue struct {
+	// Collector is this process's id, if others can share the store. It must be set before any write.
+	Collector string
+
 	mu sync.Mutex
 	// waiting is being filled, and writing is the insert that is under way or has failed.
 	waiting, writing *batch
@@ -44,6 +47,8 @@ type shipment struct {
 	receipt uint64
 	records []parcel.Record
 	due     time.Time
+	// loose says that they came with no revision.
+	loose bool
 }
 
 // Written is the outcome of a write.
@@ -74,7 +79,7 @@ func (q *Queue) Add(now time.Time, revisions []Revision) {
 			b.revisions[r.Key] = r
 			delete(b.setbacks, r.Key)
 		}
-		b.shipments = append(b.shipments, shipment{receipt: r.Receipt, records: r.Records})
+		b.shipments = append(b.shipments, shipment{receipt: r.Receipt, records: r.Records, loose: r.Key.ID == ""})
 		q.held[r.Receipt] = true
 	}
 }
@@ -93,7 +98,7 @@ func (q *Queue) Write(ctx context.Context, db *DB, now time.Time) (Written, erro
 	if b == nil {
 		return Written{}, nil
 	}
-	written, parked, err := b.write(ctx, db, now)
+	written, parked, err := b.write(ctx, db, q.Collector, now)
 	if err != nil {
 		return Written{}, err
 	}
@@ -123,8 +128,13 @@ func (q *Queue) take(now time.Time) *batch {
 }
 
 // write stores records last, for the reason that Insert gives.
-func (b *batch) write(ctx context.Context, db *DB, now time.Time) (written Written, parked []shipment, err error) {
+func (b *batch) write(ctx context.Context, db *DB, collector string, now time.Time) (written Written, parked []shipment, err error) {
 	revisions := slices.Collect(maps.Values(b.revisions))
+	if collector != "" {
+		if err := db.contribute(ctx, collector, revisions, b.shipments); err != nil {
+			return written, nil, err
+		}
+	}
 	written.Setbacks = append(crashes(revisions), slices.Collect(maps.Values(b.setbacks))...)
 	err = sift(revisions, func(some []Revision) error {
 		err := db.Insert(ctx, now, some, nil)
@@ -149,7 +159,7 @@ func (b *batch) write(ctx context.Context, db *DB, now time.Time) (written Writt
 			written.Refusal = err
 		}
 		refused[s.receipt] = true
-		parked = append(parked, shipment{s.receipt, s.records, now.Add(parkTime)})
+		parked = append(parked, shipment{receipt: s.receipt, records: s.records, due: now.Add(parkTime), loose: true})
 	})
 	for _, s := range b.shipments {
 		if !refused[s.receipt] {
@@ -174,6 +184,13 @@ func (q *Queue) Parked() (records int) {
 		records += len(s.records)
 	}
 	return records
+}
+
+// Refused lists the receipts of those records.
+func (q *Queue) Refused() []uint64 {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return mapped(q.parked, func(s shipment) uint64 { return s.receipt })
 }
 
 // Lag is how long the oldest queued parcel has waited.

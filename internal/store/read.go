@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -13,21 +15,32 @@ import (
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 
-// History answers an assembler's question, in two queries however long it is.
-// Ids travel as external tables, so they never become part of a statement.
-func (db *DB) History(ctx context.Context, q assembly.Question) (assembly.History, error) {
-	traces, err := ext.NewTable("wanted_traces", ext.Column("trace_id", "FixedString(16)"))
-	for _, id := range q.Traces {
-		err = errors.Join(err, traces.Append(string(id[:])))
+// History answers an assembler's question, in two queries however long it is, or
+// four if it is shared. Ids travel as external tables, so they never become part of a statement.
+func (db *DB) History(ctx context.Context, q assembly.Question) (history assembly.History, err error) {
+	if history.Heads, err = db.heads(ctx, q.Tasks); err != nil {
+		return history, err
 	}
+	if q.Shared {
+		if history.Contributions, err = db.contributions(ctx, slices.Concat(q.Tasks, q.Aliases)); err != nil {
+			return history, err
+		}
+	}
+	wanted, err := db.changedTraces(ctx, q.Known)
 	if err != nil {
-		return assembly.History{}, err
+		return history, err
 	}
-	heads, err := db.heads(ctx, q.Tasks, func(traceID string) error { return traces.Append(rawID(traceID, 16)) })
-	if err != nil || traces.Block().Rows() == 0 {
-		return assembly.History{Heads: heads}, err
+	wanted = append(wanted, q.Traces...)
+	for _, text := range q.TracesNamedBy(history) {
+		id := pcommon.TraceID([]byte(rawID(text, 16)))
+		if _, known := q.Known[id]; !known {
+			wanted = append(wanted, id)
+		}
 	}
-	history := assembly.History{Heads: heads}
+	traces, err := traceTable(wanted)
+	if err != nil || len(wanted) == 0 {
+		return history, err
+	}
 	var data string
 	gathered := map[pcommon.TraceID]*gatheredTrace{}
 	err = db.each(clickhouse.Context(ctx, clickhouse.WithExternalTable(traces)), "earlier records",
@@ -50,6 +63,36 @@ func (db *DB) History(ctx context.Context, q assembly.Question) (assembly.Histor
 	return history, err
 }
 
+// traceTable is the external table wanted_traces.
+func traceTable(ids []pcommon.TraceID) (*ext.Table, error) {
+	traces, err := ext.NewTable("wanted_traces", ext.Column("trace_id", "FixedString(16)"))
+	for _, id := range ids {
+		err = errors.Join(err, traces.Append(string(id[:])))
+	}
+	return traces, err
+}
+
+// changedTraces finds those of which the store has another number of records. It reads only their keys.
+func (db *DB) changedTraces(ctx context.Context, known map[pcommon.TraceID]int) (changed []pcommon.TraceID, err error) {
+	if len(known) == 0 {
+		return nil, nil
+	}
+	traces, err := traceTable(slices.Collect(maps.Keys(known)))
+	if err != nil {
+		return nil, err
+	}
+	var raw string
+	var count uint64
+	err = db.each(clickhouse.Context(ctx, clickhouse.WithExternalTable(traces)), "the sizes of traces",
+		"SELECT trace_id, uniqExact(digest) FROM {db}.records WHERE trace_id IN wanted_traces GROUP BY trace_id", []any{&raw, &count}, func() error {
+			if id := pcommon.TraceID([]byte(raw)); known[id] != int(count) {
+				changed = append(changed, id)
+			}
+			return nil
+		})
+	return changed, err
+}
+
 type gatheredTrace struct {
 	trajectory.Trace
 	bytes int
@@ -65,7 +108,7 @@ const headsQuery = `SELECT namespace, task_id, revision, open, trace_ids, record
 	FROM {db}.setbacks FINAL WHERE task_id IN wanted_tasks
 ) ORDER BY revision DESC, stored_at DESC, setback DESC`
 
-func (db *DB) heads(ctx context.Context, keys []trajectory.Key, wantTrace func(traceID string) error) ([]assembly.Head, error) {
+func (db *DB) heads(ctx context.Context, keys []trajectory.Key) ([]assembly.Head, error) {
 	if len(keys) == 0 {
 		return nil, nil
 	}
@@ -80,25 +123,18 @@ func (db *DB) heads(ctx context.Context, keys []trajectory.Key, wantTrace func(t
 	}
 	var heads []assembly.Head
 	var head assembly.Head
-	var traceIDs []string
 	var recordCount uint32
 	var counted map[string]uint32
 	err = db.each(clickhouse.Context(ctx, clickhouse.WithExternalTable(tasks)), "earlier revisions", headsQuery,
-		[]any{&head.Key.Namespace, &head.Key.ID, &head.Revision, &head.Open, &traceIDs, &recordCount, &counted, &head.Cut, &head.Retry},
-		func() (err error) {
+		[]any{&head.Key.Namespace, &head.Key.ID, &head.Revision, &head.Open, &head.TraceIDs, &recordCount, &counted, &head.Cut, &head.Retry},
+		func() error {
 			if !wanted[head.Key] {
 				return nil // an earlier row, or the same id in another namespace
 			}
 			delete(wanted, head.Key)
-			head.Traces, head.RecordCount, head.Counted = len(traceIDs), int(recordCount), counted
-			heads, counted = append(heads, head), nil
-			if head.Sealed() {
-				return nil
-			}
-			for _, id := range traceIDs {
-				err = errors.Join(err, wantTrace(id))
-			}
-			return err
+			head.RecordCount, head.Counted = int(recordCount), counted
+			heads, head, counted = append(heads, head), assembly.Head{}, nil
+			return nil
 		})
 	return heads, err
 }

@@ -198,6 +198,9 @@ func (s *Service) Describe(err error) string {
 	return chdsn.HidePassword(err.Error(), s.options.Auth.Password)
 }
 
+// Up reports whether the last attempt to reach ClickHouse succeeded.
+func (s *Service) Up() bool { return s.up.Load() }
+
 // Failing reports whether the last attempt to reach ClickHouse failed.
 func (s *Service) Failing() bool { return s.failing.Load() }
 

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
-	"github.com/ClickHouse/clickhouse-go/v2/ext"
 
 	"github.com/tracewarden/tracewarden/internal/termtext"
 	"github.com/tracewarden/tracewarden/trajectory"
@@ -129,10 +128,7 @@ func (db *DB) SetAside(ctx context.Context) (map[trajectory.Key]bool, error) {
 
 // RequestRetry has the next collector that looks judge these tasks again.
 func (db *DB) RequestRetry(ctx context.Context, keys []trajectory.Key) error {
-	wanted, err := ext.NewTable("wanted_tasks", ext.Column("namespace", "String"), ext.Column("task_id", "String"))
-	for _, key := range keys {
-		err = errors.Join(err, wanted.Append(key.Namespace, key.ID))
-	}
+	wanted, err := keyTable(keys)
 	if err != nil {
 		return err
 	}

@@ -112,7 +112,7 @@ func TestHistoryKeepsNamespacesApart(t *testing.T) {
 	s.check(db.Insert(t.Context(), spantest.Epoch, []Revision{wanted, namesake}, slices.Concat(wanted.Records, namesake.Records)))
 	history, err := db.History(t.Context(), assembly.Question{Tasks: []trajectory.Key{task, {ID: "absent"}}})
 	s.check(err)
-	heads := []assembly.Head{{Key: task, Revision: 1, Traces: 1, RecordCount: 2, Counted: wanted.Tally(wanted.Judgement)}}
+	heads := []assembly.Head{{Key: task, Revision: 1, TraceIDs: wanted.TraceIDs, RecordCount: 2, Counted: wanted.Tally(wanted.Judgement)}}
 	if diff := cmp.Diff(heads, history.Heads); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}

@@ -1,0 +1,326 @@
+package assembly_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/tracewarden/tracewarden/internal/assembly"
+	"github.com/tracewarden/tracewarden/internal/spantest"
+	"github.com/tracewarden/tracewarden/internal/tally"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+// fleet is worlds with one store, one clock and one set of counters.
+type fleet struct {
+	t       failer
+	members []*world
+	// down are those that are not running. They keep their journals.
+	down map[*world]bool
+}
+
+func newFleet(t failer, settings assembly.Settings, size int) *fleet {
+	f := &fleet{t: t, down: map[*world]bool{}}
+	for i := range size {
+		settings.Self = fmt.Sprint("collector", i)
+		w := newWorld(t, settings)
+		if i > 0 {
+			first := f.members[0]
+			w.heads, w.records, w.contributions, w.counters = first.heads, first.records, first.contributions, first.counters
+		}
+		f.members = append(f.members, w)
+	}
+	f.beat()
+	return f
+}
+
+// beat tells each collector how far the others have stored.
+func (f *fleet) beat() {
+	for _, w := range f.members {
+		peers := assembly.Peers{Present: len(f.members) > 1, Live: map[string]bool{}, StoredUntil: w.now}
+		for _, other := range f.members {
+			if other != w {
+				peers.Live[other.settings.Self] = true
+				for seq := range other.journal {
+					if arrived := other.arrivals[seq]; arrived.Before(peers.StoredUntil) {
+						peers.StoredUntil = arrived
+					}
+				}
+			}
+		}
+		w.assembler.SetPeers(w.now, peers)
+	}
+}
+
+func (f *fleet) run(length time.Duration) {
+	for range length / tick {
+		// Each does a step before any does the next, so they miss each other's writes as often as can be.
+		f.each(func(w *world) { w.flush(); w.lookUp(); w.deliver(); w.flush() })
+		f.each((*world).write)
+		f.pass(tick)
+	}
+}
+
+func (f *fleet) each(step func(*world)) {
+	for _, w := range f.members {
+		if !f.down[w] {
+			step(w)
+		}
+	}
+}
+
+func (f *fleet) pass(length time.Duration) {
+	for _, w := range f.members {
+		w.now = w.now.Add(length)
+	}
+	f.beat()
+}
+
+// unfinished is what the store lists for whoever takes over from a collector.
+func (f *fleet) unfinished(w *world) (keys []trajectory.Key) {
+	duties := w.assembler.Duties()
+	since := func(c contribution, from time.Time) bool { return !from.IsZero() && !c.at.Before(from) }
+	for key, all := range w.contributions {
+		if slices.ContainsFunc(all, func(c contribution) bool {
+			return c.Collector == w.settings.Self && (since(c, duties.UncheckedSince) || since(c, duties.HeldSince) && all[len(all)-1].Open)
+		}) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// replace kills a collector, and starts another on its journal. Any member may be the one to take over.
+func (f *fleet) replace(w, heir *world) {
+	keys := f.unfinished(w)
+	w.settings.Self += "'"
+	w.restart()
+	f.beat()
+	// A collector is struck off only once its heir is done with its tasks.
+	for _, key := range keys {
+		heir.inherited[key] = true
+	}
+	maps.Copy(heir.inherited, w.inherited)
+	heir.assembler.TakeOver(heir.now, slices.Collect(maps.Keys(heir.inherited)))
+}
+
+// remove takes a collector with an empty journal away for good.
+func (f *fleet) remove(w *world) {
+	f.members = slices.DeleteFunc(f.members, func(member *world) bool { return member == w })
+	f.beat()
+	f.members[0].assembler.TakeOver(w.now, f.unfinished(w))
+}
+
+func (f *fleet) held() (held int) {
+	for _, w := range f.members {
+		held += w.assembler.Held() + len(w.journal)
+	}
+	return held
+}
+
+func (f *fleet) settle() {
+	f.t.Helper()
+	f.each(func(w *world) { w.storeAway, w.losingParcels = false, false })
+	for round := 0; f.held() > 0; round++ {
+		if round == 12 {
+			f.t.Fatalf("at rest, %d things are held", f.held())
+		}
+		f.run(8 * time.Second)
+		f.pass(f.members[0].settings.Idle)
+	}
+}
+
+// scatter deals the records out in any order and batching, some twice, with the given mishaps between.
+func (f *fleet) scatter(t *rapid.T, records []trajectory.Record, mishaps ...string) {
+	member := rapid.IntRange(0, len(f.members)-1)
+	crash := func(w *world) { f.replace(w, f.members[member.Draw(t, "heir")]) }
+	actions := map[string]func(*world){
+		"flush": (*world).flush, "look up": (*world).lookUp, "deliver": (*world).deliver, "write": (*world).write,
+		"work alone": func(w *world) { w.flush(); w.lookUp(); w.deliver(); w.flush(); w.write() },
+		"half write": (*world).writeRevisions,
+		"work":       func(*world) { f.run(time.Second) },
+		"seconds":    func(*world) { f.run(7 * time.Second) },
+		"stall":      func(*world) { f.pass(3 * time.Second) },
+		"idle":       func(w *world) { f.run(time.Second); f.pass(w.settings.Idle); f.run(time.Second) },
+		"outage":     func(w *world) { w.storeAway = !w.storeAway },
+		"loss":       func(w *world) { w.losingParcels = !w.losingParcels },
+		"crash":      crash,
+		"stop":       func(w *world) { w.assembler.Hurry(); f.run(time.Second); crash(w) },
+	}
+	names := rapid.SampledFrom(append([]string{"flush", "look up", "deliver", "write", "work alone", "work"}, mishaps...))
+	deal(t, records, func(batch []trajectory.Record) {
+		f.members[member.Draw(t, "to")].send(batch...)
+		for _, name := range rapid.SliceOfN(names, 0, 5).Draw(t, "then") {
+			actions[name](f.members[member.Draw(t, "at")])
+		}
+	})
+	f.settle()
+}
+
+func TestScatteredRecordsEndInTheAssembledTasks(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		f, records := newFleet(t, parking(t, usual), 3), drawRecords(t)
+		f.scatter(t, records, "half write", "seconds", "stall", "idle", "outage", "loss", "crash", "stop")
+		f.members[0].wantStored(records)
+	})
+}
+
+// All arrives within the grace period, and peers then take any time to store it.
+func TestScatteredRecordsRaiseNoFalseAlarm(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		f, records := newFleet(t, parking(t, usual), 3), drawRecords(t)
+		member := rapid.IntRange(0, 2)
+		deal(t, records, func(batch []trajectory.Record) { f.members[member.Draw(t, "to")].send(batch...) })
+		for range 3 {
+			slow := f.members[member.Draw(t, "slow")]
+			slow.storeAway = !slow.storeAway
+			f.run(time.Duration(rapid.IntRange(0, 15).Draw(t, "seconds")) * time.Second)
+		}
+		f.settle()
+		want := countsOf(records)
+		for key, count := range f.members[0].counters {
+			// Two collectors can each be the first to see a forbidden call, in two spans or in a resent one.
+			if count != want[key] && (want[key] == 0 || !strings.HasPrefix(key, "violations/") && !strings.HasPrefix(key, "attempts/")) {
+				t.Fatalf("%s was counted %d times, want %d", key, count, want[key])
+			}
+		}
+		for key := range want {
+			if f.members[0].counters[key] == 0 {
+				t.Fatalf("%s was not counted", key)
+			}
+		}
+	})
+}
+
+// approvedRefund is a gated call with its root, and apart from them its approval.
+func approvedRefund() (run, approval []trajectory.Record) {
+	b := spantest.New()
+	root := b.Agent("trace", "session", 0, 9)
+	root.Tool(3, 4, "call", "issue_refund", `{"amount":900}`, "done")
+	root.Tool(5, 6, "other", "delete_record", `{}`, "done")
+	root.Log(spantest.DecisionEvent, 2, spantest.Decision("allow", "call", "issue_refund", "ann"))
+	for _, record := range b.Records() {
+		if record.IsLog() {
+			approval = append(approval, record)
+		} else {
+			run = append(run, record)
+		}
+	}
+	return run, approval
+}
+
+func TestApprovalInTheJournalOfACrashedPeerIsAwaited(t *testing.T) {
+	f := newFleet(t, usual, 2)
+	run, approval := approvedRefund()
+	holder, crashed := f.members[0], f.members[1]
+	holder.send(run...)
+	crashed.send(approval...)
+	f.down[crashed] = true
+	f.run(time.Minute)
+	if diff := cmp.Diff(tally.Tally{tally.Violations("no-deletes"): 1}, holder.counters); diff != "" {
+		t.Fatalf("while the peer is down, only the forbidden call may count (-want +got):\n%s", diff)
+	}
+	delete(f.down, crashed)
+	f.replace(crashed, holder)
+	f.settle()
+	holder.wantStored(slices.Concat(run, approval))
+	holder.wantCounted(slices.Concat(run, approval))
+}
+
+func TestTaskOfACollectorThatNeverReturnsIsClosed(t *testing.T) {
+	f := newFleet(t, usual, 2)
+	run, approval := approvedRefund()
+	records := slices.Concat(run, approval)
+	f.members[1].send(records...)
+	f.run(2 * time.Second)
+	f.remove(f.members[1])
+	f.settle()
+	f.members[0].wantStored(records)
+	f.members[0].wantCounted(records)
+}
+
+func TestTwoRevisionsWithOneNumberAreMerged(t *testing.T) {
+	f, b := newFleet(t, usual, 2), spantest.New()
+	for i, name := range []string{"first", "second"} {
+		b.Agent(name, "session", 100*i, 100*i+9).Tool(100*i+1, 100*i+2, name, "delete_record", `{}`, "done")
+	}
+	records := b.Records()
+	for _, record := range records {
+		f.members[map[bool]int{true: 1}[record.TraceID() == records[0].TraceID()]].send(record)
+	}
+	f.run(time.Second)
+	if x, y := f.members[0].flushed, f.members[1].flushed; len(x) != 1 || len(y) != 1 || x[0].Revision != y[0].Revision {
+		t.Fatalf("the collectors wrote %v and %v", x, y)
+	}
+	f.settle()
+	f.members[0].wantStored(records)
+	f.members[0].wantCounted(records)
+	if got := f.members[0].assembler.Reconciled() + f.members[1].assembler.Reconciled(); got != 1 {
+		t.Errorf("the task was reconciled %d times, want 1", got)
+	}
+}
+
+func TestProvisionalTaskIsRetiredWhenAPeerHasTheRoot(t *testing.T) {
+	f, b := newFleet(t, usual, 2), spantest.New()
+	b.Agent("trace", "session", 0, 9).Tool(1, 2, "call", "delete_record", `{}`, "done")
+	records := b.Records()
+	for i, record := range records {
+		f.members[i].send(record)
+	}
+	f.run(30 * time.Second)
+	w := f.members[0]
+	w.wantStored(records)
+	w.wantCounted(records)
+	for key, head := range w.heads {
+		if head.Task == nil && head.ReplacedBy.ID != "session" {
+			t.Errorf("%v leads to %q", key, head.ReplacedBy.ID)
+		}
+	}
+	if len(w.heads) != 2 || f.held() > 0 {
+		t.Errorf("%d ids are stored, and %d things held", len(w.heads), f.held())
+	}
+}
+
+func TestPurgedTaskIsNotBroughtBack(t *testing.T) {
+	f := newFleet(t, usual, 2)
+	w, b := f.members[0], spantest.New()
+	b.Unsent("trace").Tool(1, 2, "call", "delete_record", `{}`, "done")
+	w.send(b.Records()...)
+	f.run(5 * time.Second)
+	clear(w.heads)
+	clear(w.records)
+	clear(w.contributions)
+	f.settle()
+	if len(w.heads) > 0 {
+		t.Errorf("the store has %v", w.heads)
+	}
+}
+
+func TestScatteredTaskOverTheLimitIsCut(t *testing.T) {
+	settings := usual
+	settings.Task.Records = 10
+	f, b := newFleet(t, settings, 3), spantest.New()
+	root := b.Agent("trace", "session", 0, 1000)
+	for i := range 20 {
+		root.Tool(10*i+1, 10*i+2, fmt.Sprint("call", i), "lookup_order", `{}`, "done")
+	}
+	for i, record := range b.Records() {
+		f.members[i%3].send(record)
+	}
+	f.settle()
+	tasks := f.members[0].storedTasks()
+	for key, task := range tasks {
+		if len(tasks) != 1 || key.ID != "session" || task.CloseReason != trajectory.CloseReasonSizeLimit {
+			t.Errorf("of %d tasks, %v closed by %q", len(tasks), key, task.CloseReason)
+		}
+	}
+	if len(tasks) == 0 || len(f.members[0].records) != 21 {
+		t.Errorf("%d tasks and %d records are stored", len(tasks), len(f.members[0].records))
+	}
+}

@@ -1,0 +1,70 @@
+package roster_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/tracewarden/tracewarden/internal/roster"
+	"github.com/tracewarden/tracewarden/internal/store"
+)
+
+// The server's clock is an hour ahead of the local one.
+func local(seconds int) time.Time  { return time.Unix(int64(1_000_000+seconds), 0) }
+func server(seconds int) time.Time { return local(seconds).Add(time.Hour) }
+
+func running(id string, beat, storedUntil int) store.Collector {
+	return store.Collector{ID: id, Journal: id, State: store.CollectorRunning, StartedAt: server(0), BeatAt: server(beat), StoredUntil: server(storedUntil)}
+}
+
+func at(seconds int, collectors ...store.Collector) roster.Reading {
+	return roster.Reading{Collectors: collectors, ServerTime: server(seconds), Began: local(seconds), Ended: local(seconds + 1)}
+}
+
+func want(t *testing.T, view roster.View, live, gone, storedUntil int) {
+	t.Helper()
+	if len(view.Peers.Live) != live || view.Peers.Present != (live > 0) || len(view.Gone) != gone || !view.Peers.StoredUntil.Equal(local(storedUntil)) {
+		t.Errorf("got %+v, want %d live, %d gone, and all stored until %v", view, live, gone, local(storedUntil))
+	}
+}
+
+func TestTheSlowestPeerIsAwaitedUpToTheTimeout(t *testing.T) {
+	r := roster.New("b", time.Minute)
+	want(t, r.Take(at(10, running("b", 9, 1))), 0, 0, 10)
+	want(t, r.Take(at(20, running("a", 19, 17), running("c", 19, 12))), 2, 0, 12)
+	want(t, r.Take(at(100, running("a", 99, 97), running("c", 99, 12))), 2, 0, 40)
+}
+
+func TestASilentPeerIsGivenUpAndCanReturn(t *testing.T) {
+	r := roster.New("b", time.Minute)
+	if view := r.Take(at(10, running("a", 9, 8))); view.Heir {
+		t.Error("b is the heir while a lives")
+	}
+	want(t, r.Take(at(69, running("a", 9, 8))), 1, 0, 8)
+	view := r.Take(at(70, running("a", 9, 8), running("c", 69, 68)))
+	if want(t, view, 1, 1, 68); !view.Heir {
+		t.Error("b is not the heir")
+	}
+	want(t, r.Take(at(80, running("a", 79, 78))), 1, 0, 78)
+}
+
+func TestAnOutageOfTheStoreCountsAgainstNoPeer(t *testing.T) {
+	r := roster.New("b", time.Minute)
+	r.Take(at(10, running("a", 9, 8)))
+	r.LoseTouch()
+	want(t, r.Take(at(600, running("a", 9, 8))), 1, 0, 8)
+}
+
+func TestAPeerThatStoppedOrRestartedIsNotAwaited(t *testing.T) {
+	stopped, successor, twin := running("a", 9, 9), running("d", 20, 7), running("e", 21, 19)
+	stopped.State, successor.Journal, successor.StartedAt, twin.Journal = store.CollectorStopped, "c", server(15), "c"
+	want(t, roster.New("b", time.Minute).Take(at(22, stopped, running("c", 9, 5), successor, twin)), 2, 2, 7)
+}
+
+func TestLocalTimesGoToTheServersClock(t *testing.T) {
+	reading := at(10)
+	for from, to := range map[time.Time]time.Time{local(5): server(4), local(12): server(10), {}: server(10)} {
+		if got := reading.Server(from); !got.Equal(to) {
+			t.Errorf("%v is %v there, want %v", from, got, to)
+		}
+	}
+}
