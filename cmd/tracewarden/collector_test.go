@@ -142,7 +142,7 @@ func startCollector(t *testing.T, config string) *collector {
 	return newCollector(t, config, "").start()
 }
 
-var banner = regexp.MustCompile(`is ready.*\n +OTLP gRPC +(\S+)\n +OTLP HTTP +(\S+)\n +Metrics +(\S+)/metrics\n\n.`)
+var banner = regexp.MustCompile(`is ready.*\n(?: +OTLP gRPC +(\S+)\n +OTLP HTTP +(\S+)\n)? +Metrics +(\S+)/metrics\n\n.`)
 
 func (c *collector) start() *collector {
 	c.t.Helper()

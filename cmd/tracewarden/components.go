@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/open-telemetry/opentelemetry-collector-contrib/extension/bearertokenauthextension"
+	"github.com/open-telemetry/opentelemetry-collector-contrib/receiver/kafkareceiver"
 	"go.opentelemetry.io/collector/exporter/otlpexporter"
 	"go.opentelemetry.io/collector/exporter/otlphttpexporter"
 	"go.opentelemetry.io/collector/otelcol"
@@ -13,6 +14,7 @@ import (
 	"go.opentelemetry.io/collector/service/telemetry/otelconftelemetry"
 
 	"github.com/tracewarden/tracewarden/connector/trajectoryconnector"
+	"github.com/tracewarden/tracewarden/connector/verdictspansconnector"
 	"github.com/tracewarden/tracewarden/exporter/reliabilityexporter"
 	"github.com/tracewarden/tracewarden/exporter/verdictsexporter"
 	"github.com/tracewarden/tracewarden/extension/judgeextension"
@@ -29,8 +31,9 @@ import (
 func components() (otelcol.Factories, error) {
 	factories := otelcol.Factories{Telemetry: otelconftelemetry.NewFactory()}
 	var errs [5]error
-	factories.Receivers, errs[0] = otelcol.MakeFactoryMap(otlpreceiver.NewFactory(), replayreceiver.NewFactory(), outcomesreceiver.NewFactory())
-	factories.Connectors, errs[1] = otelcol.MakeFactoryMap(trajectoryconnector.NewFactory())
+	factories.Receivers, errs[0] = otelcol.MakeFactoryMap(
+		otlpreceiver.NewFactory(), kafkareceiver.NewFactory(), replayreceiver.NewFactory(), outcomesreceiver.NewFactory())
+	factories.Connectors, errs[1] = otelcol.MakeFactoryMap(trajectoryconnector.NewFactory(), verdictspansconnector.NewFactory())
 	factories.Processors, errs[2] = otelcol.MakeFactoryMap(
 		redactprocessor.NewFactory(), policyprocessor.NewFactory(), batchprocessor.NewFactory(), memorylimiterprocessor.NewFactory())
 	factories.Exporters, errs[3] = otelcol.MakeFactoryMap(

@@ -42,8 +42,10 @@ const brisk = "connectors: {trajectory: {grace_period: 200ms, idle_timeout: 2s}}
 // load sends round after round of the captures, over both protocols. Like an SDK
 // it repeats a request until that is acknowledged, and never after.
 type load struct {
-	t      *testing.T
-	target atomic.Pointer[addresses]
+	t *testing.T
+	// targets take the attempts in turn, as behind a load balancer.
+	targets  atomic.Pointer[[]addresses]
+	attempts atomic.Int64
 	// acknowledged counts spans, and pushedBack the requests that the collector told it to retry.
 	acknowledged, pushedBack atomic.Int64
 	ending                   atomic.Bool
@@ -58,10 +60,15 @@ type addresses struct {
 
 func startLoad(c *collector) *load {
 	l, requests := startSenders(c, 4)
-	ctx := c.t.Context()
+	return l.produce(requests, 30)
+}
+
+// produce deals the rounds out in requests of up to so many spans.
+func (l *load) produce(requests chan<- ptrace.Traces, largest int) *load {
+	ctx := l.t.Context()
 	l.running.Go(func() {
 		defer close(requests)
-		random, perSpan := seeded(c.t, "load"), time.Second/time.Duration(scaled(400, 1000))
+		random, perSpan := seeded(l.t, "load"), time.Second/time.Duration(scaled(400, 1000))
 		for ; ctx.Err() == nil && (l.rounds == 0 || !l.ending.Load()); l.rounds++ {
 			spans := roundOf(fmt.Sprint("load/", l.rounds))
 			for i := range spans { // neighbours swap, so that tasks overlap and children follow their parents
@@ -69,7 +76,7 @@ func startLoad(c *collector) *load {
 				spans[i], spans[j] = spans[j], spans[i]
 			}
 			for len(spans) > 0 {
-				size := min(1+random.IntN(30), len(spans))
+				size := min(1+random.IntN(largest), len(spans))
 				requests <- joined(spans[:size])
 				if spans = spans[size:]; !l.ending.Load() {
 					time.Sleep(time.Duration(size) * perSpan)
@@ -112,8 +119,14 @@ func (c *collector) sendAll(count int, request func(i int) ptrace.Traces) {
 	l.awaitSenders()
 }
 
-// aim follows a collector to the ports of its latest start.
-func (l *load) aim(c *collector) { l.target.Store(&addresses{c.process, c.grpc, c.http}) }
+// aim follows collectors to the ports of their latest starts.
+func (l *load) aim(collectors ...*collector) {
+	var targets []addresses
+	for _, c := range collectors {
+		targets = append(targets, addresses{c.process, c.grpc, c.http})
+	}
+	l.targets.Store(&targets)
+}
 
 func (l *load) deliver(ctx context.Context, traces ptrace.Traces, overGRPC bool) {
 	body := must(new(ptrace.ProtoMarshaler).MarshalTraces(traces))
@@ -127,7 +140,8 @@ func (l *load) deliver(ctx context.Context, traces ptrace.Traces, overGRPC bool)
 
 func (l *load) try(ctx context.Context, body []byte, overGRPC bool) (done bool) {
 	var answer string
-	if to := l.target.Load(); !to.running() {
+	targets := *l.targets.Load()
+	if to := targets[int(l.attempts.Add(1))%len(targets)]; !to.running() {
 		return false // its ports may be another's by now
 	} else if overGRPC {
 		status := exportTo(ctx, to.grpc, body)
@@ -174,9 +188,14 @@ func (l *load) awaitSpans(count int64) {
 // finish completes the round, and holds the store to all that was sent.
 func (l *load) finish(c *collector) {
 	l.t.Helper()
+	l.end()
+	c.wantRounds("load", l.rounds)
+}
+
+func (l *load) end() {
+	l.t.Helper()
 	l.ending.Store(true)
 	l.awaitSenders()
-	c.wantRounds("load", l.rounds)
 }
 
 func (l *load) awaitSenders() {

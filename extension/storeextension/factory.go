@@ -4,6 +4,7 @@ package storeextension
 
 import (
 	"context"
+	"crypto/rand"
 
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/extension"
@@ -22,5 +23,9 @@ func defaultConfig() component.Config {
 }
 
 func create(_ context.Context, settings extension.Settings, config component.Config) (extension.Extension, error) {
-	return &storeExtension{config: config.(*Config), settings: settings, service: store.NewService(settings.Logger)}, nil
+	e := &storeExtension{config: config.(*Config), settings: settings, service: store.NewService(settings.Logger)}
+	if e.config.DSN != "" {
+		e.service.Collector = rand.Text()
+	}
+	return e, nil
 }

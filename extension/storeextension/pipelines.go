@@ -19,6 +19,7 @@ func (e *storeExtension) NotifyConfigSnapshot(_ context.Context, snapshot extens
 	if err != nil {
 		return err
 	}
+	e.warnOfUnsafeKafka(snapshot.Effective(), pipelines)
 	stores, fed, direct := false, false, true
 	for _, p := range pipelines {
 		stores = stores || collectorconfig.OfType(p.Exporters, "verdicts") != nil
