@@ -90,7 +90,8 @@ func (f fleet) awaitEqualGauges() {
 		}
 		return all
 	}
-	eventually(t, func() string {
+	// On a busy machine, gauges are read as seldom as every 5 minutes.
+	within(t, 5*time.Minute+patience, func() string {
 		if got := fmt.Sprint(f[0].metrics().by("window_tasks", "window")["1h"]); got != closed {
 			return fmt.Sprintf("the last hour has %s tasks, want %s", got, closed)
 		}

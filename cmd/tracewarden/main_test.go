@@ -85,7 +85,12 @@ const patience = 90 * time.Second
 // eventually polls until check finds nothing amiss.
 func eventually(t *testing.T, check func() (amiss string)) {
 	t.Helper()
-	deadline := time.Now().Add(patience)
+	within(t, patience, check)
+}
+
+func within(t *testing.T, limit time.Duration, check func() (amiss string)) {
+	t.Helper()
+	deadline := time.Now().Add(limit)
 	for pause := 20 * time.Millisecond; ; pause = min(pause*5/4, 250*time.Millisecond) {
 		amiss := check()
 		if amiss == "" {
