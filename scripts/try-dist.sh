@@ -16,4 +16,5 @@ chmod 755 "$work"
 for program in "$work"/*_offline/bin/tracewarden "$work/packages/usr/bin/tracewarden"; do
   unshare --net sh -ec 'ip link set lo up; exec "$@"' sh scripts/smoke.sh "$program"
 done
-systemd-analyze verify --root "$work/packages" --recursive-errors no "$work/packages/lib/systemd/system/tracewarden.service"
+sed "s|=/usr/bin/tracewarden|=$work/packages/usr/bin/tracewarden|" "$work/packages/lib/systemd/system/tracewarden.service" >"$work/tracewarden.service"
+systemd-analyze verify --recursive-errors no "$work/tracewarden.service"

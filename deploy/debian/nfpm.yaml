@@ -10,7 +10,7 @@ description: |-
   OpenTelemetry collector that judges AI agents
   It rebuilds what each agent did and scores that against a policy.
   Verdicts go to ClickHouse, and metrics to Prometheus.
-depends: [libc6, passwd]
+depends: [libc6, passwd, procps]
 recommends: [ca-certificates]
 suggests: [tracewarden-engine]
 umask: 0o022

@@ -21,9 +21,10 @@ import (
 type Config struct {
 	// Credentials are keys, tokens, private keys and passwords. They are masked by default.
 	Credentials bool `mapstructure:"credentials"`
-	Emails      bool `mapstructure:"emails"`
-	Cards       bool `mapstructure:"cards"`
-	Phones      bool `mapstructure:"phones"`
+	// Emails, Cards and Phones mask email addresses, card numbers and phone numbers.
+	Emails bool `mapstructure:"emails"`
+	Cards  bool `mapstructure:"cards"`
+	Phones bool `mapstructure:"phones"`
 	// Patterns are regular expressions, by the kind that their placeholders show.
 	Patterns map[string]string `mapstructure:"patterns"`
 	// Secret keys the placeholders, so that a guess cannot be checked against one.
