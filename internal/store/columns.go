@@ -140,7 +140,7 @@ var revisionColumns = []column[*revisionRow]{
 		return mapped(r.task.Turns, func(t trajectory.Turn) string { return t.Request })
 	}),
 	columnOf("final_answer", func(r *revisionRow) string { return r.task.FinalAnswer }),
-	columnOf("attributes", func(r *revisionRow) map[string]string { return r.task.Attributes }),
+	columnOf("attributes", func(r *revisionRow) *sortedMap { return sorted(r.task.Attributes) }),
 	columnOf("gaps", func(r *revisionRow) map[string]string {
 		gaps := map[string]string{}
 		for _, gap := range r.task.Gaps {
@@ -172,7 +172,7 @@ var revisionColumns = []column[*revisionRow]{
 	stepColumn("cache_read_tokens", func(s *trajectory.Step) *int64 { return s.Usage.CacheReadTokens }),
 	stepColumn("cache_write_tokens", func(s *trajectory.Step) *int64 { return s.Usage.CacheWriteTokens }),
 	stepColumn("cost_usd", func(s *trajectory.Step) *float64 { return s.Usage.CostUSD }),
-	stepColumn("attributes", func(s *trajectory.Step) map[string]string { return s.Attributes }),
+	stepColumn("attributes", func(s *trajectory.Step) *sortedMap { return sorted(s.Attributes) }),
 
 	rulingColumn("rule", func(v *rules.Verdict) string { return v.Rule }),
 	rulingColumn("rule_version", func(v *rules.Verdict) string { return v.RuleVersion }),
