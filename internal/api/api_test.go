@@ -26,7 +26,7 @@ const (
 func (s *site) fill(t *testing.T) {
 	for i, run := range []struct{ id, namespace, version, tool, args, answer string }{
 		{"good", "", "1", "lookup", `{"order": "Ärger-1"}`, "It is on its way."},
-		{oddID, "", "1", "lookup", oddArgs, "Done."},
+		{oddID, "", "1", `look[up\*`, oddArgs, "Done."},
 		{"twin", "a", "1", "lookup", `{}`, "Done."},
 		{"twin", "b", "1", "issue_refund", "", "Done."},
 		{"deleter", "", "2", "delete_user", `{}`, "Done."},
@@ -108,6 +108,9 @@ func (s *site) testFilters(t *testing.T) {
 		if list := fetch[api.TaskList](t, s, "/tasks?"+query); initials(list.Tasks) != want || int(list.Matching) != len(want) {
 			t.Errorf("%s: got %q of %d, want %q", query, initials(list.Tasks), list.Matching, want)
 		}
+	}
+	if unsure := fetch[api.TaskList](t, s, "/tasks?namespace=b").Tasks[0]; unsure.Verdict != "unknown" || unsure.Rule != "big-refunds" || unsure.Reason == "" {
+		t.Errorf("an unknown task does not say why: %+v", unsure)
 	}
 	var pages []string
 	for after := ""; len(pages) == 0 || after != "" && len(pages) < 9; {
@@ -195,6 +198,7 @@ func (s *site) testLabels(t *testing.T) {
 	if labels := fetch[api.Task](t, s, "/tasks/deleter").Verdicts[0].Labels; len(labels) != 2 || labels[0].Label != "pass" || labels[1].Label != "fail" {
 		t.Errorf("got %+v", labels)
 	}
+	s.wantText(t, 200, next, `href="/review?agent=&amp;queue=unknown&amp;rule=big-refunds"`)
 	s.wantText(t, 200, "/task?id=deleter", "first</bdi></strong> disagrees", "second</bdi></strong> agrees", "a test account")
 	if items := fetch[api.Queue](t, s, "/review?queue=disagreement").Items; len(items) != 1 || items[0].ID != "good" {
 		t.Errorf("got %+v", items)

@@ -80,7 +80,7 @@ func goldenCase(task *trajectory.Task, verdict rules.Result) []byte {
 		if step.Kind != trajectory.StepKindTool || step.Status != trajectory.StatusOK || step.Name == "" {
 			continue
 		}
-		call := mapping("tool", text(step.Name))
+		call := mapping("tool", text(asPattern.Replace(step.Name)))
 		if args, ok := jsonvalue.Object(step.Args); ok && step.ArgsCapture == trajectory.CaptureFull && len(args.Map()) > 0 {
 			call.Content = append(call.Content, text("args"), fromJSON(args))
 		}
@@ -98,6 +98,9 @@ func goldenCase(task *trajectory.Task, verdict rules.Result) []byte {
 	_ = encoder.Encode(mapping("cases", &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{c}})) // well-formed nodes, into memory
 	return file.Bytes()
 }
+
+// asPattern makes a name into the pattern that matches only it.
+var asPattern = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
 
 func text(value string) *yaml.Node {
 	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: strings.ToValidUTF8(value, "\uFFFD")}

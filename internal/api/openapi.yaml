@@ -310,7 +310,7 @@ components:
         cost_usd: {type: number, nullable: true}
         request: {type: string, description: The start of the first}
         failed_rules: {type: array, items: {type: string}}
-        rule: {type: string, description: "The filter's, else the gravest that failed"}
+        rule: {type: string, description: "The filter's, else one that leaves the task unknown, else the gravest that failed"}
         reason: {type: string, description: That rule's}
         position: {type: integer, description: "The step of its first violation, or 0"}
     Task:

@@ -69,8 +69,12 @@ func Trend(periods []report.Period) template.HTML {
 		step = min(step, periods[i].Start.Sub(periods[i-1].Start))
 	}
 	gap := 4.5 * float64(step) / float64(max(span, 1))
+	zone := "UTC"
+	if span > 0 && span < 4*day { // the ticks have no date
+		zone = first.Format("from Jan 2, UTC")
+	}
 	p := plot{
-		Title: "Rates over time (UTC), with 95% intervals", Joined: true,
+		Title: "Rates over time (" + zone + "), with 95% intervals", Joined: true,
 		Series: []series{{Name: "success", MaxGap: gap}, {Name: "clean", MaxGap: gap}},
 	}
 	for _, period := range periods {

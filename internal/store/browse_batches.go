@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -29,11 +28,33 @@ func (db *DB) Batches(batching Batching) report.Source {
 		q.selectFacts(row, batching.Period)
 		q.selectRulings(row, batching.ForComparison)
 		if batching.ForComparison {
-			q.selectForComparison(row, fields)
+			var err error
+			if row.labels, err = db.labelsInUse(ctx, filter, fields); err != nil {
+				return err
+			}
+			q.selectForComparison(row)
 		}
 		rest := fmt.Sprintf("FROM {db}.revisions FINAL %s WHERE %s GROUP BY %s", q.recent("started_at", filter.Since), q.where(filter), strings.Join(q.keys, ", "))
 		return q.run(ctx, db, "the tasks", rest, func() { take(row.finish()) })
 	}
+}
+
+// labelsInUse is the labels among the fields, or none if no task has any. That is
+// the usual case, and is found far quicker than the labels can be grouped by.
+func (db *DB) labelsInUse(ctx context.Context, filter report.Filter, fields []string) (found []string, err error) {
+	q, labels := newBrowseQuery(), labelsAmong(fields)
+	if len(labels) == 0 {
+		return nil, nil
+	}
+	var keys []string
+	for _, name := range labels {
+		label, attribute := report.AttributeKeys(name)
+		keys = append(keys, q.text(label), q.text(attribute))
+	}
+	q.column("true", new(bool))
+	err = q.run(ctx, db, "the tasks", fmt.Sprintf("FROM {db}.revisions %s WHERE arrayExists(key -> key IN (%s), mapKeys(attributes)) LIMIT 1",
+		q.recent("started_at", filter.Since), strings.Join(keys, ", ")), func() { found = labels })
+	return found, err
 }
 
 type batchQuery struct {
@@ -95,14 +116,13 @@ func (q *batchQuery) selectRulings(r *batchRow, withVersions bool) {
 	q.keys = append(q.keys, "cityHash64("+strings.Join(arrays, ", ")+")") // quicker to group by than the arrays
 }
 
-func (q *batchQuery) selectForComparison(r *batchRow, fields []string) {
+func (q *batchQuery) selectForComparison(r *batchRow) {
 	q.key("service", &r.Service)
 	q.key("version", &r.Version)
 	q.key("model", &r.Model)
 	q.key("prompt_hash", &r.PromptHash)
 	q.key("tool_set_hash", &r.ToolSetHash)
 	q.key("case_set", &r.caseSet)
-	r.labels = slices.DeleteFunc(slices.Clone(fields), func(field string) bool { return slices.Contains(report.OwnFields(), field) })
 	r.labelValues = make([]string, len(r.labels))
 	for i, label := range r.labels {
 		q.key(q.field(label), &r.labelValues[i])

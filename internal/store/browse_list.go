@@ -78,7 +78,8 @@ type ListedTask struct {
 	Request string `json:"request"`
 	// FailedRules has the gravest first, and no shadow rule.
 	FailedRules []string `json:"failed_rules"`
-	// Rule is the filter's, else the first of those. Position is its first violation's, or 0.
+	// Rule is the filter's, else one that leaves the task unknown, else the first of those.
+	// Position is its first violation's, or 0.
 	Rule     string `json:"rule"`
 	Reason   string `json:"reason"`
 	Position uint32 `json:"position"`
@@ -105,7 +106,9 @@ func (db *DB) ListTasks(ctx context.Context, filter TaskFilter) (tasks []ListedT
 	q.column("leftUTF8(requests[1], 200)", &row.Request)
 	q.column(`arrayMap(r -> r.2, arraySort(arrayFilter((r, result, shadow) -> result = 'fail' AND NOT shadow,
 		arrayZip(arrayMap(s -> indexOf(['critical', 'major', 'minor'], toString(s)), ruling.severity), ruling.rule), ruling.result, ruling.shadow))) AS failed`, &row.FailedRules)
-	q.column(fmt.Sprintf("if(%s != '', %[1]s, toString(failed[1])) AS shown_rule", q.text(filter.Rule)), &row.Rule)
+	q.column(fmt.Sprintf(`multiIf(%s != '', %[1]s, verdict != 'unknown', toString(failed[1]),
+		toString(arrayFirst((rule, result, severity, shadow) -> result = 'unknown' AND severity != 'minor' AND NOT shadow,
+			ruling.rule, ruling.result, ruling.severity, ruling.shadow))) AS shown_rule`, q.text(filter.Rule)), &row.Rule)
 	q.column("leftUTF8(ruling.reason[indexOf(ruling.rule, shown_rule)], 300)", &row.Reason)
 	q.column("arrayFirst((position, rule, stopped) -> rule = shown_rule AND NOT stopped, breach.position, breach.rule, breach.stopped)", &row.Position)
 	err = q.run(ctx, db, "the tasks", "FROM {db}.revisions FINAL PREWHERE task_id IN wanted_tasks", func() {

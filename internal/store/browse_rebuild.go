@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/tracewarden/tracewarden/trajectory"
 )
@@ -20,9 +21,10 @@ func (db *DB) RebuildTask(ctx context.Context, key trajectory.Key) (*PastTask, e
 // takes at most 500 in all, and passes over those of more than 1,000 records.
 func (db *DB) RebuildLatest(ctx context.Context, perAgent int) ([]*trajectory.Task, error) {
 	q := newBrowseQuery()
-	past, err := db.rebuildWhere(ctx, q, `(task_id, namespace) IN (SELECT task_id, namespace FROM {db}.revisions FINAL
-		WHERE is_task AND state != 'open' AND record_count <= 1000
-		ORDER BY `+taskStart+` DESC LIMIT `+q.number(int64(perAgent))+` BY namespace, agent LIMIT 500)`)
+	// Unlike LIMIT BY, this does not sort every task.
+	past, err := db.rebuildWhere(ctx, q, fmt.Sprintf(`(task_id, namespace) IN (SELECT latest.2, namespace FROM (
+		SELECT namespace, arrayJoin(groupArraySorted(%d)((-toUnixTimestamp64Micro(%s), task_id))) AS latest FROM {db}.revisions FINAL
+		WHERE is_task AND state != 'open' AND record_count <= 1000 GROUP BY namespace, agent) ORDER BY latest.1 LIMIT 500)`, perAgent, taskStart))
 	var tasks []*trajectory.Task
 	for _, p := range past {
 		if p.Task != nil {

@@ -102,19 +102,22 @@ func (db *DB) AddLabels(ctx context.Context, labels []Label) error {
 }
 
 // TaskLabels lists each reviewer's latest label on each of a task's verdicts.
+// It does not read the verdicts as they now stand.
 func (db *DB) TaskLabels(ctx context.Context, task trajectory.Key) ([]Label, error) {
-	return db.labelsWhere(ctx, "namespace = ? AND task_id = ?", task.Namespace, task.ID)
+	return collectRows(ctx, db, "labels",
+		`SELECT rule, reviewer, label, note, labelled_at, given_on_result, given_on_rule_version FROM {db}.label_log
+		WHERE namespace = ? AND task_id = ? ORDER BY rule, reviewer, labelled_at DESC LIMIT 1 BY rule, reviewer`, []any{task.Namespace, task.ID},
+		func(l *Label) []any {
+			l.Task = task
+			return []any{&l.Rule, &l.Reviewer, (*string)(&l.Label), &l.Note, &l.At, (*string)(&l.GivenOnResult), &l.GivenOnRuleVersion}
+		})
 }
 
 // Labels lists the latest labels on every task, or with agent on one agent's.
 func (db *DB) Labels(ctx context.Context, agent string) ([]Label, error) {
-	return db.labelsWhere(ctx, "? IN ('', agent)", agent)
-}
-
-func (db *DB) labelsWhere(ctx context.Context, condition string, args ...any) ([]Label, error) {
 	return collectRows(ctx, db, "labels",
 		`SELECT namespace, task_id, rule, reviewer, label, note, labelled_at, given_on_result, given_on_rule_version, result, rule_version, kind
-		FROM {db}.labels WHERE `+condition+` ORDER BY rule, namespace, task_id, reviewer`, args,
+		FROM {db}.labels WHERE ? IN ('', agent) ORDER BY rule, namespace, task_id, reviewer`, []any{agent},
 		func(l *Label) []any {
 			return []any{
 				&l.Task.Namespace, &l.Task.ID, &l.Rule, &l.Reviewer, (*string)(&l.Label), &l.Note, &l.At,

@@ -23,7 +23,7 @@ func (db *DB) Summaries(ctx context.Context, filter report.Filter, fields []stri
 	var row summaryRow
 	q := summaryQuery{parameters: clickhouse.Parameters{}}
 	row.selectInto(&q)
-	labels := slices.DeleteFunc(slices.Clone(fields), func(field string) bool { return slices.Contains(report.OwnFields(), field) })
+	labels := labelsAmong(fields)
 	values := make([]string, len(labels))
 	for i, label := range labels {
 		q.column(q.field(label), &values[i])
@@ -41,6 +41,10 @@ func (db *DB) Summaries(ctx context.Context, filter report.Filter, fields []stri
 		take(row.finish())
 		return ctx.Err()
 	})
+}
+
+func labelsAmong(fields []string) []string {
+	return slices.DeleteFunc(slices.Clone(fields), func(field string) bool { return slices.Contains(report.OwnFields(), field) })
 }
 
 // summaryQuery keeps each column beside the place that it is scanned into.

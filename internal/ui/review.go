@@ -70,6 +70,12 @@ func nextInQueue(r *http.Request, s *api.Service, reviewer string) string {
 	return reviewLink(queue.Items[0], filter)
 }
 
+// Queue is the address of the queue that the page was opened from.
+func (p page) Queue() string {
+	filter, _ := url.ParseQuery(p.Query.Get("queue")) // what can be read will do
+	return "/review?" + queueQuery(filter)
+}
+
 func queueQuery(filter url.Values) string {
 	return url.Values{"queue": {filter.Get("queue")}, "agent": {filter.Get("agent")}, "rule": {filter.Get("rule")}}.Encode()
 }
