@@ -75,7 +75,9 @@ func bindEnvironment(cmd *cobra.Command) {
 func setFromEnvironment(flag *pflag.Flag, variables []string) error {
 	guardsAccess := strings.HasSuffix(flag.Name, "token-file") || strings.HasPrefix(flag.Name, "tls-")
 	for _, variable := range variables {
-		switch value, set := os.LookupEnv(variable); {
+		value, set := os.LookupEnv(variable)
+		// One that was filled from a file, as a Kubernetes secret is, ends in a newline.
+		switch value = strings.TrimSpace(value); {
 		case value == "" && set && guardsAccess:
 			// It most likely failed to expand, and must not open the door.
 			return fmt.Errorf("%s is empty: give it a file, or unset it", variable)
