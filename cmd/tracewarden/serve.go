@@ -18,6 +18,7 @@ import (
 	"github.com/tracewarden/tracewarden/internal/chdsn"
 	"github.com/tracewarden/tracewarden/internal/collectorconfig"
 	"github.com/tracewarden/tracewarden/internal/console"
+	"github.com/tracewarden/tracewarden/internal/gcpace"
 	"github.com/tracewarden/tracewarden/internal/taskprint"
 )
 
@@ -106,6 +107,7 @@ func serve(ctx context.Context, config *collectorconfig.Config, stdout, stderr i
 	}
 	running, cancel := context.WithCancel(ctx)
 	defer cancel()
+	go gcpace.Run(running)
 	for _, work := range alongside {
 		go work(running, collector)
 	}

@@ -29,6 +29,8 @@ type Journal struct {
 	writing     sync.Mutex
 	tail        *tail
 	nextSegment uint64
+	// spare is the last write's buffer.
+	spare []byte
 
 	mu      sync.Mutex
 	nextSeq uint64

@@ -34,11 +34,13 @@ func (j *Journal) write(now time.Time, values [][]byte) error {
 			return err
 		}
 	}
-	var frames []byte
+	frames := j.spare[:0]
 	for _, value := range values {
 		frames = appendFrame(frames, j.tail.size+len(frames), value)
 	}
-	j.tail.size += len(frames)
+	if j.tail.size += len(frames); cap(frames) <= segmentSize {
+		j.spare = frames
+	}
 	err := writeDurably(j.tail.file, frames)
 	if err != nil {
 		// After a failed fsync the kernel may have dropped pages, so the file takes no more.
