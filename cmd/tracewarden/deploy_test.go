@@ -218,7 +218,9 @@ func TestKubernetesFitsTheProgram(t *testing.T) {
 		wantContains(t, container.Get("ports.#.name").Raw, `"`+port+`"`)
 	}
 	wantContains(t, shipped("Dockerfile"), "USER "+set.Get("template.spec.securityContext.runAsUser").Raw+":")
-	mountOf := func(volume string) string { return container.Get(`volumeMounts.#(name=="` + volume + `").mountPath`).Str }
+	mountOf := func(volume string) string {
+		return container.Get(`volumeMounts.#(name=="` + volume + `").mountPath`).Str
+	}
 	wantJournalIn(t, config, mountOf(set.Get("volumeClaimTemplates.0.metadata.name").Str))
 	succeed(t, "rules", "lint", deployed("kubernetes"+strings.TrimPrefix(rulesOf(config), mountOf("policy"))))
 
