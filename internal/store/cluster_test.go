@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
@@ -143,11 +142,9 @@ func TestTwoShards(t *testing.T) {
 		s.check(err)
 		defer silent.Close()
 		for scheme, address := range map[string]string{"clickhouse": s.TCPAddr, "http": s.HTTPAddr} {
-			options := s.at(scheme, silent.Addr().String(), address)
-			options.DialTimeout = 4 * time.Second
-			pool, err := connect(options)
+			pool, err := connect(s.at(scheme, silent.Addr().String(), address))
 			s.check(err)
-			s.check(pool.ping(t.Context()))
+			s.check(pool.conn.Exec(t.Context(), "SELECT 1"))
 			s.check(pool.Close())
 		}
 	})

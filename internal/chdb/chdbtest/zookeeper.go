@@ -1,7 +1,9 @@
 package chdbtest
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -32,13 +34,23 @@ func StartZooKeeper(t testing.TB) int {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = cmd.Wait() }) // the test's context has killed it
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
-		conn, err := net.Dial("tcp", fmt.Sprint("127.0.0.1:", port))
-		if err == nil {
-			_ = conn.Close()
-			return port
-		} else if time.Now().After(deadline) {
-			t.Fatalf("ZooKeeper did not start: %v", err)
+	for deadline := time.Now().Add(time.Minute); !serves(port); time.Sleep(100 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("ZooKeeper did not start")
 		}
 	}
+	return port
+}
+
+// serves asks ZooKeeper, whose port opens before it takes sessions.
+func serves(port int) bool {
+	conn, err := net.Dial("tcp", fmt.Sprint("127.0.0.1:", port))
+	if err != nil {
+		return false
+	}
+	defer conn.Close()
+	_ = conn.SetDeadline(time.Now().Add(5 * time.Second))
+	_, _ = io.WriteString(conn, "srvr")
+	status, _ := io.ReadAll(conn)
+	return bytes.Contains(status, []byte("Mode: standalone"))
 }
