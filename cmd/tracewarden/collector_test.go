@@ -46,7 +46,12 @@ func launch(t *testing.T, args ...string) *process {
 
 func launchWith(t *testing.T, env []string, args ...string) *process {
 	t.Helper()
-	p := &process{t: t, cmd: exec.Command("tracewarden", args...), exited: make(chan struct{})}
+	return launchProgram(t, "tracewarden", env, args...)
+}
+
+func launchProgram(t *testing.T, program string, env []string, args ...string) *process {
+	t.Helper()
+	p := &process{t: t, cmd: exec.Command(program, args...), exited: make(chan struct{})}
 	p.cmd.Stdout, p.cmd.Stderr = p, p
 	p.cmd.Env = append(slices.Concat(os.Environ(), env), lifeline+"=1", "XDG_DATA_HOME="+t.TempDir(), "CHDB_LIB_PATH="+chdbtest.Library(t))
 	must(p.cmd.StdinPipe())

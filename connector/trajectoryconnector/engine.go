@@ -54,7 +54,7 @@ type engine struct {
 
 	// fleet is nil on the embedded engine, which no other collector can share.
 	fleet *membership
-	// firstMeeting gets whether there were other collectors at the start.
+	// firstMeeting gets whether another collector was there before this one.
 	firstMeeting chan bool
 
 	answers chan answer
@@ -92,9 +92,9 @@ func newEngine(config *Config, j *journal.Journal, service *store.Service, next 
 	return e
 }
 
-func (e *engine) meet(others bool) {
+func (e *engine) meet(joins bool) {
 	select {
-	case e.firstMeeting <- others:
+	case e.firstMeeting <- joins:
 	default:
 	}
 }

@@ -21,7 +21,7 @@ import (
 const (
 	// The table of collectors is read every beatInterval, and written as often unless this one is alone.
 	beatInterval     = time.Second
-	loneBeatInterval = 30 * time.Second
+	loneBeatInterval = 10 * time.Second
 	beatTimeout      = 10 * time.Second
 	farewellTimeout  = 2 * time.Second
 )
@@ -102,13 +102,13 @@ func (m *membership) beat(running context.Context) error {
 	view := m.roster.Take(m.reading)
 	m.post(func(now time.Time) { m.assembler.SetPeers(now, view.Peers) })
 	m.health.notePeers(view.Peers)
-	m.meet(view.Peers.Present)
+	m.meet(!view.Eldest)
 
+	duties := m.askDuties()
 	listed := slices.ContainsFunc(m.reading.Collectors, func(c store.Collector) bool { return c.ID == m.own.ID })
 	if listed && !view.Peers.Present && len(view.Gone) == 0 && time.Since(m.announced) < loneBeatInterval {
 		return nil
 	}
-	duties := m.askDuties()
 	if err := m.announce(ctx, db, duties); err != nil {
 		return err
 	}

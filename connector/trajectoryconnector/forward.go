@@ -80,7 +80,7 @@ func (e *engine) watchStore(ctx context.Context) {
 	select {
 	case <-ctx.Done():
 		return
-	case adopted = <-e.firstMeeting: // among others, an open task is theirs or is taken over
+	case adopted = <-e.firstMeeting: // the open tasks are then the others' already
 	}
 	for {
 		pause := time.Second

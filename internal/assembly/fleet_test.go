@@ -324,3 +324,41 @@ func TestScatteredTaskOverTheLimitIsCut(t *testing.T) {
 		t.Errorf("%d tasks and %d records are stored", len(tasks), len(f.members[0].records))
 	}
 }
+
+func TestPeerJoinsWhileATaskWaitsOutItsGracePeriod(t *testing.T) {
+	f := newFleet(t, usual, 2)
+	first, second := f.members[0], f.members[1]
+	run, approval := approvedRefund()
+	f.members = f.members[:1]
+	f.beat()
+	first.send(run...)
+	f.run(2 * time.Second)
+	second.now, f.members = first.now, append(f.members, second)
+	f.beat()
+	second.send(approval...)
+	f.settle()
+	first.wantStored(slices.Concat(run, approval))
+	first.wantCounted(slices.Concat(run, approval))
+}
+
+// An alert would resolve and fire again if a new turn put the last one's violation back to pending.
+func TestNextTurnOnTwoPeersWithdrawsNoViolation(t *testing.T) {
+	f := newFleet(t, usual, 3)
+	run, _ := approvedRefund()
+	f.members[0].send(run...)
+	f.settle()
+	b := spantest.New()
+	b.Agent("next", "session", 1000, 1009).Tool(1001, 1002, "third", "lookup_order", `{}`, "done")
+	for i, record := range b.Records() {
+		f.members[1+i].send(record)
+	}
+	for range 80 {
+		f.run(tick)
+		head := f.members[0].heads[trajectory.Key{ID: "session"}]
+		if _, breaches := head.Tally(judge(head)).Split(); len(breaches) != 2 {
+			t.Fatalf("the task shows %v", breaches)
+		}
+	}
+	f.settle()
+	f.members[0].wantCounted(slices.Concat(run, b.Records()))
+}

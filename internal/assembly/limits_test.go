@@ -200,3 +200,31 @@ func TestLateGradeRevisesATaskAndLeavesItClosed(t *testing.T) {
 		t.Errorf("the outcome is %s", outcome)
 	}
 }
+
+func TestRefusedRecordsHoldUpNoOtherTask(t *testing.T) {
+	settings := usual
+	settings.Grace, settings.WorkBytes = 0, 1
+	w := newWorld(t, settings)
+	task := func(name string) {
+		b := spantest.New()
+		b.Agent(name, name, 0, 9).Tool(1, 2, "call", "lookup_order", `{}`, "done")
+		w.send(b.Records()...)
+	}
+	task("refused")
+	w.flush()
+	w.lookUp()
+	w.deliver()
+	w.flush()
+	refused := w.queue[0].Receipt
+	w.queue = nil
+	task("next")
+	w.run(time.Second)
+	if len(w.storedTasks()) != 0 || !w.assembler.Behind() {
+		t.Fatal("the work in hand is not bounded")
+	}
+	w.assembler.Excuse([]uint64{refused})
+	w.run(time.Second)
+	if tasks := w.storedTasks(); len(tasks) != 1 || w.assembler.Behind() {
+		t.Errorf("the store has %v", tasks)
+	}
+}

@@ -50,6 +50,8 @@ type View struct {
 	Gone []store.Collector
 	// Heir says that it falls to this collector to take over their tasks.
 	Heir bool
+	// Eldest says that no other that is running started earlier.
+	Eldest bool
 }
 
 // LoseTouch notes that the store is away. The others cannot be heard
@@ -62,7 +64,11 @@ func (r *Roster) Take(reading Reading) View {
 	if r.inTouchSince.IsZero() {
 		r.inTouchSince = now
 	}
-	view := View{Heir: true, Peers: assembly.Peers{Live: map[string]bool{}, StoredUntil: now}}
+	view := View{Heir: true, Eldest: true, Peers: assembly.Peers{Live: map[string]bool{}, StoredUntil: now}}
+	started := reading.ServerTime
+	if i := slices.IndexFunc(reading.Collectors, func(c store.Collector) bool { return c.ID == r.self }); i >= 0 {
+		started = reading.Collectors[i].StartedAt
+	}
 	heard := map[string]beat{}
 	for _, c := range reading.Collectors {
 		if c.ID == r.self {
@@ -79,7 +85,7 @@ func (r *Roster) Take(reading Reading) View {
 			continue
 		}
 		view.Peers.Present, view.Peers.Live[c.ID] = true, true
-		view.Heir = view.Heir && r.self < c.ID
+		view.Heir, view.Eldest = view.Heir && r.self < c.ID, view.Eldest && !c.StartedAt.Before(started)
 		if until := reading.local(c.StoredUntil); until.Before(view.Peers.StoredUntil) {
 			view.Peers.StoredUntil = until
 		}

@@ -60,6 +60,15 @@ func TestAPeerThatStoppedOrRestartedIsNotAwaited(t *testing.T) {
 	want(t, roster.New("b", time.Minute).Take(at(22, stopped, running("c", 9, 5), successor, twin)), 2, 2, 7)
 }
 
+func TestOnlyTheFirstToStartIsTheEldest(t *testing.T) {
+	later := running("a", 9, 9)
+	later.StartedAt = server(1)
+	reading := at(10, later, running("b", 9, 9))
+	if roster.New("a", time.Minute).Take(reading).Eldest || !roster.New("b", time.Minute).Take(reading).Eldest {
+		t.Error("b alone started first")
+	}
+}
+
 func TestLocalTimesGoToTheServersClock(t *testing.T) {
 	reading := at(10)
 	for from, to := range map[time.Time]time.Time{local(5): server(4), local(12): server(10), {}: server(10)} {
