@@ -61,7 +61,7 @@ func TestFleetCost(t *testing.T) {
 				f = append(f, newCollector(t, "", dsn).start())
 			}
 			f.awaitEachOther()
-			const idle = 10 * time.Second
+			const idle = 5 * time.Second
 			collectors, engines := spentSeconds()
 			time.Sleep(idle)
 			idleCollectors, idleEngines := spentSeconds()
@@ -78,6 +78,9 @@ func TestFleetCost(t *testing.T) {
 			t.Logf("%d spans: %.0f µs each in the collectors, %.0f µs in ClickHouse; all was checked %v after the last",
 				spans, 1e6*(collectors-idleCollectors)/float64(spans), 1e6*(engines-idleEngines)/float64(spans), time.Since(ended).Round(time.Second))
 			f[0].awaitRows("SELECT count(), countIf(state = 'open') FROM tasks", fmt.Sprint(80**costRounds, "\t0"))
+			if !way.embedded {
+				t.Log("bytes on disk for each span:", f[0].query(fmt.Sprint("SELECT intDiv(sum(bytes_on_disk), ", spans, ") FROM system.parts WHERE active")))
+			}
 		})
 	}
 }

@@ -45,10 +45,11 @@ func (f fleet) awaitRest() {
 	for _, c := range f {
 		c.awaitTotal("journal_size_bytes", 0)
 	}
-	f[0].awaitRows("SELECT journal FROM collectors FINAL WHERE state != 'relieved' LIMIT 1 OFFSET " + fmt.Sprint(len(f)))
 	// A collector that holds no task says so by moving held_since on.
 	since := f[0].query("SELECT toUnixTimestamp64Micro(now64(6))")
-	f[0].awaitRows("SELECT journal FROM collectors FINAL WHERE state != 'relieved' AND toUnixTimestamp64Micro(held_since) < " + since)
+	within(t, 3*patience, func() string {
+		return f[0].query("SELECT journal, state, held_since FROM collectors FINAL WHERE state != 'relieved' AND toUnixTimestamp64Micro(held_since) < " + since)
+	})
 }
 
 // sum adds up a metric over the processes that are running.

@@ -34,7 +34,8 @@ func (a *Assembler) park(now time.Time) {
 	}
 	var idle []*task
 	for _, t := range a.tasks {
-		if now.Before(t.quietUntil) && t.inFlight == 0 && t.unstoredSince.IsZero() && !slices.ContainsFunc(t.members, (*trace).needsMemory) {
+		// A shared task that has closed is about to be checked, and then leaves by itself.
+		if now.Before(t.quietUntil) && t.sent.arriving != 0 && t.inFlight == 0 && t.unstoredSince.IsZero() && !slices.ContainsFunc(t.members, (*trace).needsMemory) {
 			idle = append(idle, t)
 		}
 	}

@@ -25,7 +25,7 @@ const (
 	// checkDelay is longer than a collector that was alone takes to notice another.
 	checkDelay = 2 * time.Second
 	// The pause between two checks of a quiet task doubles up to maxCheckPause.
-	maxCheckPause = time.Minute
+	maxCheckPause = 30 * time.Second
 )
 
 // sharing is the state of a task of which other collectors may hold a part.
@@ -77,7 +77,7 @@ func (a *Assembler) needsCheck(t *task) bool {
 		t.checkAt = a.flushedAt.Add(checkDelay)
 		// The reading that ends its wait is near enough to serve for both.
 		if !expiry.IsZero() && expiry.Sub(a.flushedAt) <= a.settings.Grace {
-			t.checkAt = expiry.Add(maxCheckPause / 4)
+			t.checkAt = expiry.Add(maxCheckPause / 2)
 		}
 	}
 	return !a.flushedAt.Before(t.checkAt) || t.deferredAt.IsZero() && !expiry.IsZero() && !a.horizon().Before(expiry)
@@ -264,7 +264,7 @@ func (a *Assembler) defers(now time.Time, t *task, last *Contribution) bool {
 	if t.deferredAt.IsZero() || t.heard().After(t.deferredAt) {
 		t.deferredAt = now
 	}
-	return a.horizon().Sub(t.deferredAt) < max(a.settings.Idle, a.settings.LogIdle)+2*maxCheckPause
+	return a.horizon().Sub(t.deferredAt) < max(a.settings.Idle, a.settings.LogIdle)+4*maxCheckPause
 }
 
 // dateRecalledTraces ends the waits that were begun only because it was not known when a trace had last grown.
