@@ -16,6 +16,20 @@ import (
 
 var costRounds = flag.Int("fleet.rounds", 0, "measure what sharing a store costs, on so many rounds of the captures")
 
+// withoutGauges leaves out the reliability exporter. Each capture passes for an
+// agent of its own, and the gauges of thousands would outweigh all else.
+const withoutGauges = `
+receivers: {otlp: {protocols: {grpc: {max_recv_msg_size_mib: 64}, http: {}}}}
+connectors: {trajectory: {}}
+processors: {redact: {}, policy: {}}
+exporters: {verdicts: {}}
+extensions: {store: {}, web: {}}
+service:
+  extensions: [web, store]
+  pipelines:
+    traces: {receivers: [otlp], processors: [redact], exporters: [trajectory]}
+    traces/tasks: {receivers: [trajectory], processors: [policy], exporters: [verdicts]}`
+
 // spentSeconds is the CPU time of this process's descendants: the collectors, and the engines.
 func spentSeconds() (collectors, engines float64) {
 	parents, stats := map[int]int{}, map[int]procfs.ProcStat{}
@@ -40,7 +54,7 @@ func spentSeconds() (collectors, engines float64) {
 // It must run alone, since it counts all child processes.
 func TestFleetCost(t *testing.T) {
 	if *costRounds == 0 {
-		t.Skip("this is a measurement: run it with -fleet.rounds 40")
+		t.Skip("this is a measurement: run it with -fleet.rounds 100")
 	}
 	for _, way := range []struct {
 		name             string
@@ -53,12 +67,13 @@ func TestFleetCost(t *testing.T) {
 		{"three, each trace scattered", 3, false, false},
 	} {
 		t.Run(way.name, func(t *testing.T) {
+			requests, spans := dealRounds(*costRounds, way.collectors, way.routed)
 			dsn, f := "", fleet{}
 			if !way.embedded {
 				dsn = dsnOf(chdbtest.Start(t))
 			}
 			for range way.collectors {
-				f = append(f, newCollector(t, "", dsn).start())
+				f = append(f, newCollector(t, withoutGauges, dsn).start())
 			}
 			f.awaitEachOther()
 			const idle = 5 * time.Second
@@ -67,7 +82,11 @@ func TestFleetCost(t *testing.T) {
 			idleCollectors, idleEngines := spentSeconds()
 			t.Logf("idle: %.1f%% of a core in the collectors, %.1f%% in ClickHouse", 100*(idleCollectors-collectors)/idle.Seconds(), 100*(idleEngines-engines)/idle.Seconds())
 
-			spans := f.sendRounds(*costRounds, way.routed)
+			for i, request := range requests {
+				if err := exportTo(t.Context(), f[i%len(f)].grpc, request).Err(); err != nil {
+					t.Fatal(err)
+				}
+			}
 			ended := time.Now()
 			for _, c := range f {
 				c.awaitTotal("journal_size_bytes", 0)
@@ -85,20 +104,20 @@ func TestFleetCost(t *testing.T) {
 	}
 }
 
-// sendRounds sends each collector its share of each round in one request.
-func (f fleet) sendRounds(rounds int, routed bool) (spans int) {
+// dealRounds gives each collector its share of each round in one request, in turn.
+func dealRounds(rounds, collectors int, routed bool) (requests [][]byte, spans int) {
 	for round := range rounds {
-		shares := make([][]ptrace.Traces, len(f))
+		shares := make([][]ptrace.Traces, collectors)
 		for _, single := range roundOf(fmt.Sprint("cost/", round)) {
 			to := spans
 			if spans++; routed {
 				to = int(firstSpan(single).TraceID()[0])
 			}
-			shares[to%len(f)] = append(shares[to%len(f)], single)
+			shares[to%collectors] = append(shares[to%collectors], single)
 		}
-		for i, c := range f {
-			c.postTraces(joined(shares[i]), protobufType, false)
+		for _, share := range shares {
+			requests = append(requests, must(new(ptrace.ProtoMarshaler).MarshalTraces(joined(share))))
 		}
 	}
-	return spans
+	return requests, spans
 }
