@@ -50,7 +50,7 @@ var manualAnswers = map[string]string{
 	"Which tools fail, and which are slow?":              "issue_refund|7|0.143|30|timeout;lookup_order|11|0.091|10|timeout;delete_record|1|0|10|",
 	"Which tasks repeat a call?":                         `t6|lookup_order|{"id":1}|3`,
 	"Which rules fail most, and which cannot tell?":      "flow|5|4|0;big-refunds|1|1|1;no-deletes|1|8|0",
-	"What did each blocking violation's step do?":        `t8|no-deletes|delete_record|{"id":1};t7|big-refunds|issue_refund|{"amount":900}`,
+	"What did the steps behind the latest failures do?":  `t8|no-deletes|delete_record|{"id":1};t7|big-refunds|issue_refund|{"amount":900}`,
 	"Which tasks reached their goal by breaking a rule?": "t7|['big-refunds']",
 	"Who approved the big refunds?":                      "explicit|dana|1|900;none||1|900",
 	"Where do the tokens go?":                            "support|test-model|9|900|180|0.25",

@@ -73,26 +73,24 @@ FROM (
 ) AS t
 JOIN (SELECT * FROM {db}.judge_answers FINAL) AS a USING (namespace, task_id, revision, rule, rule_version);
 
+-- The join is by task, before the rules are expanded, since few tasks have an answer.
 CREATE OR REPLACE VIEW {db}.verdicts AS
+WITH if(ruling.result = 'pending', indexOf(answered, (ruling.rule, ruling.rule_version)), 0) AS answer
 SELECT
-    v.namespace AS namespace, v.task_id AS task_id, v.agent AS agent, v.version AS version, v.started_at AS started_at,
-    v.rule AS rule, v.rule_version AS rule_version, v.severity AS severity,
-    toLowCardinality(if(v.result = 'pending' AND a.result != '', a.result, v.result)) AS result,
-    if(v.result = 'pending' AND a.result != '', a.reason, v.reason) AS reason,
-    v.kind AS kind, v.mode AS mode,
-    if(v.result = 'pending' AND a.result != '', a.score, v.score) AS score,
-    v.failure_class AS failure_class, v.errors AS errors
-FROM (
-    SELECT
-        namespace, task_id, agent, version, started_at, revision,
-        ruling.rule AS rule, ruling.rule_version AS rule_version, ruling.severity AS severity,
-        ruling.result AS result, ruling.reason AS reason,
-        ruling.kind AS kind, if(ruling.shadow, 'shadow', 'enforce') AS mode, ruling.score AS score,
-        ruling.class AS failure_class, ruling.errors AS errors
-    FROM {db}.revisions FINAL
-    ARRAY JOIN ruling
-) AS v
-LEFT JOIN (SELECT * FROM {db}.judge_answers FINAL) AS a USING (namespace, task_id, revision, rule, rule_version);
+    namespace, task_id, agent, version, started_at,
+    ruling.rule AS rule, ruling.rule_version AS rule_version, ruling.severity AS severity,
+    toLowCardinality(if(answer > 0, results[answer], ruling.result)) AS result,
+    if(answer > 0, reasons[answer], ruling.reason) AS reason,
+    ruling.kind AS kind, if(ruling.shadow, 'shadow', 'enforce') AS mode,
+    if(answer > 0, scores[answer], ruling.score) AS score,
+    ruling.class AS failure_class, ruling.errors AS errors
+FROM {db}.revisions AS r FINAL
+LEFT JOIN (
+    SELECT namespace, task_id, revision, groupArray((rule, rule_version)) AS answered,
+        groupArray(result) AS results, groupArray(reason) AS reasons, groupArray((score,)).1 AS scores
+    FROM {db}.judge_answers FINAL GROUP BY namespace, task_id, revision
+) AS a USING (namespace, task_id, revision)
+ARRAY JOIN ruling;
 
 -- tasks.verdict stays a function of the spans. This adds what the judge holds against a task.
 CREATE OR REPLACE VIEW {db}.judged_tasks AS
