@@ -230,6 +230,7 @@ func TestFaultFleetPeerIsCutOffAndThenLost(t *testing.T) {
 	fleet{heir, peer}.awaitEachOther()
 	peer.send(liveDeletion("orphan"))
 	heir.awaitRows("SELECT count() FROM tasks WHERE state = 'open'", "1")
+	peer.awaitTotal("journal_size_bytes", 0) // a revision is stored ahead of its records
 	peer.stop(syscall.SIGKILL)
 	heir.awaitRows("SELECT verdict FROM tasks WHERE close_reason = 'idle'", "fail")
 	heir.awaitRows("SELECT count() FROM collectors FINAL WHERE state != 'relieved'", "1")

@@ -245,6 +245,28 @@ func TestTaskOfACollectorThatNeverReturnsIsClosed(t *testing.T) {
 	f.members[0].wantCounted(records)
 }
 
+func TestRevisionWithoutItsRecordsIsWithdrawnUntilTheyCome(t *testing.T) {
+	f, b := newFleet(t, usual, 2), spantest.New()
+	heir, crashed := f.members[0], f.members[1]
+	b.Unsent("trace").Tool(1, 2, "call", "delete_record", `{}`, "done")
+	crashed.send(b.Records()...)
+	f.pass(time.Second)
+	for _, step := range []func(){crashed.flush, crashed.lookUp, crashed.deliver, crashed.flush, crashed.writeRevisions} {
+		step()
+	}
+	if len(heir.storedTasks()) != 1 {
+		t.Fatal("no revision was stored")
+	}
+	f.remove(crashed)
+	f.settle()
+	heir.wantStored(nil)
+
+	crashed.now, f.members = heir.now, append(f.members, crashed)
+	crashed.restart()
+	f.settle()
+	heir.wantStored(b.Records())
+}
+
 func TestTwoRevisionsWithOneNumberAreMerged(t *testing.T) {
 	f, b := newFleet(t, usual, 2), spantest.New()
 	for i, name := range []string{"first", "second"} {
