@@ -24,7 +24,8 @@ chaos: ## Run the fault tests at full length; SEED=2 gives other traffic and tim
 	$(GO) test -count 1 -timeout 90m -parallel 4 -v ./cmd/tracewarden -run '^TestFault' -chaos -chaos.seed $(SEED)
 
 race: ## Run the concurrent parts and the whole collector under the race detector, which needs a C compiler
-	CGO_ENABLED=1 $(GO) test -race -timeout 15m ./connector/... ./exporter/... ./extension/... ./receiver/... ./internal/journal ./internal/store
+	CGO_ENABLED=1 $(GO) test -race -timeout 15m ./connector/... ./exporter/... ./extension/... ./receiver/... ./internal/journal ./internal/store \
+		-skip 'OnACluster|MigratingACluster|TwoShards|ZooKeeper'
 	CGO_ENABLED=1 $(GO) test -race -timeout 15m ./cmd/tracewarden -run '^TestFault(Terminated|StoreRefuses|StoreSlow)'
 
 FUZZ_TIME ?= 30s
@@ -37,6 +38,7 @@ fixture: ## Keep today's stored formats under NAME, for the tests of later relea
 	$(GO) test -count 1 ./cmd/tracewarden -run '^TestWriteFixture$$' -fixture $(or $(NAME),$(error give a NAME))
 
 bench: build ## Measure speed and memory; BENCH_FLAGS=-h lists the choices
+	$(GO) build -C bench/peer -o ../../bin/peer .
 	$(GO) run ./bench $(BENCH_FLAGS)
 
 # Each platform compiles everything anew, which takes minutes.

@@ -16,7 +16,10 @@ import (
 	"github.com/tracewarden/tracewarden/internal/spantest"
 )
 
-const storedSteps = 10_000_000
+const (
+	storedSteps = 10_000_000
+	countSteps  = "SELECT sum(length(step.position)) FROM tracewarden.trajectories"
+)
 
 // The copies have ids of their own, two versions, and are spread over 30 days.
 const (
@@ -42,7 +45,7 @@ func (b *bench) fillStore(dir string) {
 	for _, table := range []string{"revisions", "records"} {
 		c.query(fmt.Sprintf("CREATE TABLE tracewarden.seed_%s ENGINE = Memory AS SELECT * FROM tracewarden.%[1]s FINAL", table))
 	}
-	copies := storedSteps / c.count("SELECT count() FROM tracewarden.steps")
+	copies := storedSteps / c.count(countSteps)
 	for n := 1; n <= copies; n++ {
 		c.query(fmt.Sprintf(copyRevisions, n, n*30*24*60/copies))
 		c.query(fmt.Sprintf(copyRecords, n))
@@ -58,7 +61,7 @@ func (b *bench) history() {
 	b.fillStore(dir)
 	c := b.startTracewarden(b.policy, dir)
 	c.awaitMerges()
-	note("Stored: %s steps of %s tasks", c.query("SELECT count() FROM tracewarden.steps"), c.query("SELECT count() FROM tracewarden.tasks"))
+	note("Stored: %s steps of %s tasks", c.query(countSteps), c.query("SELECT count() FROM tracewarden.tasks"))
 	c.timeReads()
 
 	t := newTraffic(b.templates, 1)
@@ -86,7 +89,7 @@ func (c *collector) timeReads() {
 	id := c.query("SELECT task_id FROM tracewarden.tasks WHERE verdict = 'fail' AND task_id > 'conv-8' LIMIT 1")
 	took := timed(func() { c.get("/task?namespace=&id=" + url.QueryEscape(id)) })
 	result("One task's page, by id", "under 100 ms", took < 100*time.Millisecond, "%v", took)
-	for _, page := range []string{"/", "/tasks", "/tasks?rule=no-deletes&since=1h", "/versions?agent=support-agent", "/rules", "/review"} {
+	for _, page := range []string{"/", "/tasks", "/tasks?rule=no-deletes&since=1h", "/versions?agent=support-agent", "/rules", "/review", "/doctor"} {
 		took := timed(func() { c.get(page) })
 		result("The page "+page, "under 1 s", took < time.Second, "%v", took)
 	}

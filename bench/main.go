@@ -28,7 +28,6 @@ type scenario struct {
 }
 
 var scenarios = []scenario{
-	{"own", (*bench).own},
 	{"throughput", (*bench).throughput},
 	{"rules", (*bench).manyRules},
 	{"latency", (*bench).latency},

@@ -79,8 +79,6 @@ func (b *bench) throughput() {
 	result("Peak memory, against the peer", "under 0.5×", memory < 0.5, "%.2f×", memory)
 }
 
-func (b *bench) own() { b.fullLoad() }
-
 // toolRules are the rules that a policy gains with each tool.
 var toolRules = []string{
 	"forbid: {tool: %s, where: 'has(args.force) && args.force'}",

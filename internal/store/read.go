@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"maps"
@@ -15,8 +16,8 @@ import (
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 
-// History answers an assembler's question, in two queries however long it is, or
-// four if it is shared. Ids travel as external tables, so they never become part of a statement.
+// History answers an assembler's question. Ids travel as external tables, so they
+// never become part of a statement.
 func (db *DB) History(ctx context.Context, q assembly.Question) (history assembly.History, err error) {
 	if history.Heads, err = db.heads(ctx, q.Tasks); err != nil {
 		return history, err
@@ -37,59 +38,71 @@ func (db *DB) History(ctx context.Context, q assembly.Question) (history assembl
 			wanted = append(wanted, id)
 		}
 	}
-	traces, err := traceTable(wanted)
-	if err != nil || len(wanted) == 0 {
-		return history, err
-	}
-	var data string
-	gathered := map[pcommon.TraceID]*gatheredTrace{}
-	err = db.each(clickhouse.Context(ctx, clickhouse.WithExternalTable(traces)), "earlier records",
-		"SELECT data FROM {db}.records WHERE trace_id IN wanted_traces", []any{&data}, func() error {
-			record, err := trajectory.ParseRecord([]byte(data))
-			if err != nil {
-				return err
-			}
-			trace := gathered[record.TraceID()]
-			if trace == nil {
-				trace = new(gatheredTrace)
-				gathered[record.TraceID()] = trace
-			}
-			if (!q.Limits.Exceeded(trace.Len(), trace.bytes) || trace.Renames(record)) && trace.Add(record) {
-				trace.bytes += len(data)
-				history.Records = append(history.Records, record)
-			}
-			return nil
-		})
+	history.Records, err = db.recordsOf(ctx, wanted, q.Limits)
 	return history, err
 }
 
-// traceTable is the external table wanted_traces.
-func traceTable(ids []pcommon.TraceID) (*ext.Table, error) {
-	traces, err := ext.NewTable("wanted_traces", ext.Column("trace_id", "FixedString(16)"))
-	for _, id := range ids {
-		err = errors.Join(err, traces.Append(string(id[:])))
+// tracesPerQuery is small because ClickHouse tries every id of a query on the
+// filter of each block that any id could be in, so the cost grows with the square.
+const tracesPerQuery = 400
+
+// recordsOf reads the traces' records, up to the limits of a task.
+func (db *DB) recordsOf(ctx context.Context, ids []pcommon.TraceID, limits trajectory.Limits) (records []trajectory.Record, err error) {
+	var data string
+	gathered := map[pcommon.TraceID]*gatheredTrace{}
+	gather := func() error {
+		record, err := trajectory.ParseRecord([]byte(data))
+		if err != nil {
+			return err
+		}
+		trace := gathered[record.TraceID()]
+		if trace == nil {
+			trace = new(gatheredTrace)
+			gathered[record.TraceID()] = trace
+		}
+		if (!limits.Exceeded(trace.Len(), trace.bytes) || trace.Renames(record)) && trace.Add(record) {
+			trace.bytes += len(data)
+			records = append(records, record)
+		}
+		return nil
 	}
-	return traces, err
+	err = eachRangeOf(ctx, ids, func(ctx context.Context) error {
+		return db.each(ctx, "earlier records", "SELECT data FROM {db}.records WHERE trace_id IN wanted_traces", []any{&data}, gather)
+	})
+	return records, err
+}
+
+// eachRangeOf calls query with each run of neighbouring ids as the external table wanted_traces.
+func eachRangeOf(ctx context.Context, ids []pcommon.TraceID, query func(context.Context) error) error {
+	slices.SortFunc(ids, func(a, b pcommon.TraceID) int { return bytes.Compare(a[:], b[:]) })
+	for some := range slices.Chunk(slices.Compact(ids), tracesPerQuery) {
+		traces, err := ext.NewTable("wanted_traces", ext.Column("trace_id", "FixedString(16)"))
+		for _, id := range some {
+			err = errors.Join(err, traces.Append(string(id[:])))
+		}
+		if err == nil {
+			err = query(clickhouse.Context(ctx, clickhouse.WithExternalTable(traces)))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // changedTraces finds those of which the store has another number of records. It reads only their keys.
 func (db *DB) changedTraces(ctx context.Context, known map[pcommon.TraceID]int) (changed []pcommon.TraceID, err error) {
-	if len(known) == 0 {
-		return nil, nil
-	}
-	traces, err := traceTable(slices.Collect(maps.Keys(known)))
-	if err != nil {
-		return nil, err
-	}
 	var raw string
 	var count uint64
-	err = db.each(clickhouse.Context(ctx, clickhouse.WithExternalTable(traces)), "the sizes of traces",
-		"SELECT trace_id, uniqExact(digest) FROM {db}.records WHERE trace_id IN wanted_traces GROUP BY trace_id", []any{&raw, &count}, func() error {
-			if id := pcommon.TraceID([]byte(raw)); known[id] != int(count) {
-				changed = append(changed, id)
-			}
-			return nil
-		})
+	err = eachRangeOf(ctx, slices.Collect(maps.Keys(known)), func(ctx context.Context) error {
+		return db.each(ctx, "the sizes of traces",
+			"SELECT trace_id, uniqExact(digest) FROM {db}.records WHERE trace_id IN wanted_traces GROUP BY trace_id", []any{&raw, &count}, func() error {
+				if id := pcommon.TraceID([]byte(raw)); known[id] != int(count) {
+					changed = append(changed, id)
+				}
+				return nil
+			})
+	})
 	return changed, err
 }
 
@@ -102,7 +115,7 @@ type gatheredTrace struct {
 const headsQuery = `SELECT namespace, task_id, revision, open, trace_ids, record_count, counted, cut, retry FROM (
 	SELECT namespace, task_id, revision, stored_at, false AS setback, toBool(state = 'open') AS open, trace_ids, record_count, counted,
 		toBool(close_reason = 'size_limit') AS cut, false AS retry
-	FROM {db}.revisions FINAL WHERE task_id IN wanted_tasks
+	FROM {db}.revisions FINAL PREWHERE task_id IN wanted_tasks
 	UNION ALL
 	SELECT namespace, task_id, revision, stored_at, true, false, trace_ids, record_count, counted, cut, retry_requested
 	FROM {db}.setbacks FINAL WHERE task_id IN wanted_tasks
