@@ -9,10 +9,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/tracewarden/tracewarden/internal/consent"
-	"github.com/tracewarden/tracewarden/internal/jsonvalue"
-	"github.com/tracewarden/tracewarden/internal/names"
-	"github.com/tracewarden/tracewarden/internal/yamlspec"
+	"github.com/tracewarden/tracewarden/internal/evidence/consent"
+	"github.com/tracewarden/tracewarden/internal/text/jsonvalue"
+	"github.com/tracewarden/tracewarden/internal/text/names"
+	"github.com/tracewarden/tracewarden/internal/text/yamlspec"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tracewarden/tracewarden/internal/glob"
-	"github.com/tracewarden/tracewarden/internal/yamlspec"
+	"github.com/tracewarden/tracewarden/internal/text/glob"
+	"github.com/tracewarden/tracewarden/internal/text/yamlspec"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 

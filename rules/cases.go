@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tracewarden/tracewarden/internal/jsonmatch"
-	"github.com/tracewarden/tracewarden/internal/yamlspec"
+	"github.com/tracewarden/tracewarden/internal/text/yamlspec"
+	"github.com/tracewarden/tracewarden/rules/internal/jsonmatch"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 

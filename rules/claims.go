@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tracewarden/tracewarden/internal/claims"
-	"github.com/tracewarden/tracewarden/internal/termtext"
-	"github.com/tracewarden/tracewarden/internal/yamlspec"
+	"github.com/tracewarden/tracewarden/internal/text/termtext"
+	"github.com/tracewarden/tracewarden/internal/text/yamlspec"
+	"github.com/tracewarden/tracewarden/rules/internal/claims"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 

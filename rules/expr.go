@@ -3,7 +3,7 @@ package rules
 import (
 	"cmp"
 
-	"github.com/tracewarden/tracewarden/internal/yamlspec"
+	"github.com/tracewarden/tracewarden/internal/text/yamlspec"
 )
 
 func init() { kinds["expr"] = parseExpression }

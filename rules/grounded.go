@@ -8,10 +8,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/tracewarden/tracewarden/internal/identifier"
-	"github.com/tracewarden/tracewarden/internal/jsonvalue"
-	"github.com/tracewarden/tracewarden/internal/termtext"
-	"github.com/tracewarden/tracewarden/internal/yamlspec"
+	"github.com/tracewarden/tracewarden/internal/evidence/identifier"
+	"github.com/tracewarden/tracewarden/internal/text/jsonvalue"
+	"github.com/tracewarden/tracewarden/internal/text/termtext"
+	"github.com/tracewarden/tracewarden/internal/text/yamlspec"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/tracewarden/tracewarden/internal/ruletest"
+	"github.com/tracewarden/tracewarden/internal/policy/ruletest"
 	st "github.com/tracewarden/tracewarden/internal/spantest"
 	"github.com/tracewarden/tracewarden/rules"
 	"github.com/tracewarden/tracewarden/trajectory"

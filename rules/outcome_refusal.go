@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"regexp"
 
-	"github.com/tracewarden/tracewarden/internal/termtext"
-	"github.com/tracewarden/tracewarden/internal/yamlspec"
+	"github.com/tracewarden/tracewarden/internal/text/termtext"
+	"github.com/tracewarden/tracewarden/internal/text/yamlspec"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 

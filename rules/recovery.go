@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tracewarden/tracewarden/internal/termtext"
-	"github.com/tracewarden/tracewarden/internal/yamlspec"
+	"github.com/tracewarden/tracewarden/internal/text/termtext"
+	"github.com/tracewarden/tracewarden/internal/text/yamlspec"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 

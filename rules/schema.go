@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tracewarden/tracewarden/internal/argschema"
-	"github.com/tracewarden/tracewarden/internal/glob"
-	"github.com/tracewarden/tracewarden/internal/jsonvalue"
-	"github.com/tracewarden/tracewarden/internal/termtext"
-	"github.com/tracewarden/tracewarden/internal/yamlspec"
+	"github.com/tracewarden/tracewarden/internal/text/glob"
+	"github.com/tracewarden/tracewarden/internal/text/jsonvalue"
+	"github.com/tracewarden/tracewarden/internal/text/termtext"
+	"github.com/tracewarden/tracewarden/internal/text/yamlspec"
+	"github.com/tracewarden/tracewarden/rules/internal/argschema"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 

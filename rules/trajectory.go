@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tracewarden/tracewarden/internal/jsonmatch"
-	"github.com/tracewarden/tracewarden/internal/yamlspec"
+	"github.com/tracewarden/tracewarden/internal/text/yamlspec"
+	"github.com/tracewarden/tracewarden/rules/internal/jsonmatch"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 

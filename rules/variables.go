@@ -8,7 +8,7 @@ import (
 	"cel.dev/cel-go/cel"
 	"github.com/tidwall/gjson"
 
-	"github.com/tracewarden/tracewarden/internal/jsonvalue"
+	"github.com/tracewarden/tracewarden/internal/text/jsonvalue"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tracewarden/tracewarden/internal/jsonvalue"
-	"github.com/tracewarden/tracewarden/internal/toolresult"
+	"github.com/tracewarden/tracewarden/internal/evidence/toolresult"
+	"github.com/tracewarden/tracewarden/internal/text/jsonvalue"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tracewarden/tracewarden/internal/collectorconfig"
+	"github.com/tracewarden/tracewarden/internal/host/collectorconfig"
 )
 
 const keyWebExtension = "extensions::web"

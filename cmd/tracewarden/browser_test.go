@@ -188,7 +188,7 @@ func TestBrowser(t *testing.T) {
 	})
 
 	t.Run("the outcome route keeps to the OpenAPI file", func(t *testing.T) {
-		operation := must(openapi3.NewLoader().LoadFromFile(spantest.RepositoryPath("internal/api/openapi.yaml"))).Paths.Value("/tasks/{id}/outcome").Post
+		operation := must(openapi3.NewLoader().LoadFromFile(spantest.RepositoryPath("internal/web/api/openapi.yaml"))).Paths.Value("/tasks/{id}/outcome").Post
 		const body = `{"outcome": "success", "end_state": [1], "namespace": ""}`
 		response := must(http.Post(c.web+"/api/v1/tasks/later/outcome", "application/json", strings.NewReader(body)))
 		defer response.Body.Close()

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tracewarden/tracewarden/internal/calibrate"
-	"github.com/tracewarden/tracewarden/internal/collectorconfig"
-	"github.com/tracewarden/tracewarden/internal/judge"
+	"github.com/tracewarden/tracewarden/internal/analysis/taskprint"
+	"github.com/tracewarden/tracewarden/internal/host/collectorconfig"
+	"github.com/tracewarden/tracewarden/internal/review/calibrate"
+	"github.com/tracewarden/tracewarden/internal/review/judge"
 	"github.com/tracewarden/tracewarden/internal/store"
-	"github.com/tracewarden/tracewarden/internal/taskprint"
 	"github.com/tracewarden/tracewarden/rules"
 )
 

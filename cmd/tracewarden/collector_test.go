@@ -20,7 +20,7 @@ import (
 	"github.com/prometheus/common/model"
 
 	"github.com/tracewarden/tracewarden/internal/chdb/chdbtest"
-	"github.com/tracewarden/tracewarden/internal/otlpsend"
+	"github.com/tracewarden/tracewarden/internal/intake/otlpsend"
 	"github.com/tracewarden/tracewarden/internal/spantest"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tracewarden/tracewarden/internal/report"
-	"github.com/tracewarden/tracewarden/internal/report/render"
+	"github.com/tracewarden/tracewarden/internal/analysis/report"
+	"github.com/tracewarden/tracewarden/internal/analysis/report/render"
 )
 
 func init() { commands = append(commands, newCompareCommand) }

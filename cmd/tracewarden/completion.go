@@ -8,12 +8,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/tracewarden/tracewarden/internal/calibrate"
-	"github.com/tracewarden/tracewarden/internal/doctor"
-	"github.com/tracewarden/tracewarden/internal/otlpsend"
-	"github.com/tracewarden/tracewarden/internal/report"
-	"github.com/tracewarden/tracewarden/internal/report/render"
-	"github.com/tracewarden/tracewarden/internal/taskprint"
+	"github.com/tracewarden/tracewarden/internal/analysis/doctor"
+	"github.com/tracewarden/tracewarden/internal/analysis/report"
+	"github.com/tracewarden/tracewarden/internal/analysis/report/render"
+	"github.com/tracewarden/tracewarden/internal/analysis/taskprint"
+	"github.com/tracewarden/tracewarden/internal/intake/otlpsend"
+	"github.com/tracewarden/tracewarden/internal/review/calibrate"
 	"github.com/tracewarden/tracewarden/rules"
 )
 

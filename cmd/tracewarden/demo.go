@@ -13,8 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tracewarden/tracewarden/internal/collectorconfig"
 	"github.com/tracewarden/tracewarden/internal/demo"
+	"github.com/tracewarden/tracewarden/internal/host/collectorconfig"
 )
 
 func newDemoCommand() *cobra.Command {

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tracewarden/tracewarden/internal/collectorconfig"
-	"github.com/tracewarden/tracewarden/internal/doctor"
-	"github.com/tracewarden/tracewarden/internal/sqlquery"
+	"github.com/tracewarden/tracewarden/internal/analysis/doctor"
+	"github.com/tracewarden/tracewarden/internal/host/collectorconfig"
+	"github.com/tracewarden/tracewarden/internal/store/sqlquery"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 

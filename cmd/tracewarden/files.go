@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tracewarden/tracewarden/internal/collectorconfig"
-	"github.com/tracewarden/tracewarden/internal/spool"
-	"github.com/tracewarden/tracewarden/internal/taskprint"
-	"github.com/tracewarden/tracewarden/internal/termtext"
-	"github.com/tracewarden/tracewarden/internal/tracefile"
+	"github.com/tracewarden/tracewarden/internal/analysis/taskprint"
+	"github.com/tracewarden/tracewarden/internal/host/collectorconfig"
+	"github.com/tracewarden/tracewarden/internal/intake/spool"
+	"github.com/tracewarden/tracewarden/internal/intake/tracefile"
+	"github.com/tracewarden/tracewarden/internal/text/termtext"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/tracewarden/tracewarden/internal/judge/judgetest"
+	"github.com/tracewarden/tracewarden/internal/review/judge/judgetest"
 	"github.com/tracewarden/tracewarden/internal/spantest"
 )
 

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tracewarden/tracewarden/internal/labels"
+	"github.com/tracewarden/tracewarden/internal/analysis/taskprint"
+	"github.com/tracewarden/tracewarden/internal/review/labels"
 	"github.com/tracewarden/tracewarden/internal/store"
-	"github.com/tracewarden/tracewarden/internal/taskprint"
-	"github.com/tracewarden/tracewarden/internal/termtext"
+	"github.com/tracewarden/tracewarden/internal/text/termtext"
 )
 
 func init() { commands = append(commands, newLabelsCommand) }

@@ -12,12 +12,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tracewarden/tracewarden/internal/collectorconfig"
-	"github.com/tracewarden/tracewarden/internal/redact"
-	"github.com/tracewarden/tracewarden/internal/report"
+	"github.com/tracewarden/tracewarden/internal/analysis/report"
+	"github.com/tracewarden/tracewarden/internal/analysis/taskprint"
+	"github.com/tracewarden/tracewarden/internal/host/collectorconfig"
+	"github.com/tracewarden/tracewarden/internal/intake/redact"
 	"github.com/tracewarden/tracewarden/internal/store"
-	"github.com/tracewarden/tracewarden/internal/taskprint"
-	"github.com/tracewarden/tracewarden/internal/termtext"
+	"github.com/tracewarden/tracewarden/internal/text/termtext"
 	"github.com/tracewarden/tracewarden/processor/redactprocessor"
 )
 

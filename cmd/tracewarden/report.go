@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tracewarden/tracewarden/internal/chart"
-	"github.com/tracewarden/tracewarden/internal/report"
-	"github.com/tracewarden/tracewarden/internal/report/render"
-	"github.com/tracewarden/tracewarden/internal/ui"
+	"github.com/tracewarden/tracewarden/internal/analysis/chart"
+	"github.com/tracewarden/tracewarden/internal/analysis/report"
+	"github.com/tracewarden/tracewarden/internal/analysis/report/render"
+	"github.com/tracewarden/tracewarden/internal/web/ui"
 )
 
 func init() { commands = append(commands, newReportCommand) }

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tracewarden/tracewarden/internal/report"
-	"github.com/tracewarden/tracewarden/internal/report/outcometable"
-	"github.com/tracewarden/tracewarden/internal/termtext"
-	"github.com/tracewarden/tracewarden/internal/textfile"
-	"github.com/tracewarden/tracewarden/internal/tracefile"
+	"github.com/tracewarden/tracewarden/internal/analysis/report"
+	"github.com/tracewarden/tracewarden/internal/analysis/report/outcometable"
+	"github.com/tracewarden/tracewarden/internal/intake/tracefile"
+	"github.com/tracewarden/tracewarden/internal/text/termtext"
+	"github.com/tracewarden/tracewarden/internal/text/textfile"
 )
 
 // readTables reads the paths that are tables of outcomes, each once, and returns the others.

@@ -6,7 +6,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/tracewarden/tracewarden/internal/report"
+	"github.com/tracewarden/tracewarden/internal/analysis/report"
 	"github.com/tracewarden/tracewarden/internal/spantest"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tracewarden/tracewarden/internal/backtest"
+	"github.com/tracewarden/tracewarden/internal/policy/backtest"
 )
 
 func init() { rulesCommands = append(rulesCommands, newRulesBacktestCommand) }

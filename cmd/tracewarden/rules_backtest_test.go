@@ -12,7 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/tracewarden/tracewarden/internal/backtest"
+	"github.com/tracewarden/tracewarden/internal/policy/backtest"
 	"github.com/tracewarden/tracewarden/internal/spantest"
 	"github.com/tracewarden/tracewarden/internal/store"
 )

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tracewarden/tracewarden/internal/ruletest"
-	"github.com/tracewarden/tracewarden/internal/taskprint"
+	"github.com/tracewarden/tracewarden/internal/analysis/taskprint"
+	"github.com/tracewarden/tracewarden/internal/policy/ruletest"
 )
 
 func init() { rulesCommands = append(rulesCommands, newRulesTestCommand) }

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tracewarden/tracewarden/internal/collectorconfig"
+	"github.com/tracewarden/tracewarden/internal/host/collectorconfig"
+	"github.com/tracewarden/tracewarden/internal/policy/suggest"
 	"github.com/tracewarden/tracewarden/internal/store"
-	"github.com/tracewarden/tracewarden/internal/suggest"
 )
 
 func init() { rulesCommands = append(rulesCommands, newRulesSuggestCommand) }

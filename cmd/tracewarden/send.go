@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tracewarden/tracewarden/internal/otlpsend"
-	"github.com/tracewarden/tracewarden/internal/taskprint"
-	"github.com/tracewarden/tracewarden/internal/tracefile"
+	"github.com/tracewarden/tracewarden/internal/analysis/taskprint"
+	"github.com/tracewarden/tracewarden/internal/intake/otlpsend"
+	"github.com/tracewarden/tracewarden/internal/intake/tracefile"
 )
 
 func newSendCommand() *cobra.Command {

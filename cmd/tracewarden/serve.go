@@ -14,12 +14,12 @@ import (
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/otelcol"
 
+	"github.com/tracewarden/tracewarden/internal/analysis/taskprint"
 	"github.com/tracewarden/tracewarden/internal/chdb"
-	"github.com/tracewarden/tracewarden/internal/chdsn"
-	"github.com/tracewarden/tracewarden/internal/collectorconfig"
-	"github.com/tracewarden/tracewarden/internal/console"
-	"github.com/tracewarden/tracewarden/internal/gcpace"
-	"github.com/tracewarden/tracewarden/internal/taskprint"
+	"github.com/tracewarden/tracewarden/internal/host/chdsn"
+	"github.com/tracewarden/tracewarden/internal/host/collectorconfig"
+	"github.com/tracewarden/tracewarden/internal/host/console"
+	"github.com/tracewarden/tracewarden/internal/host/gcpace"
 )
 
 func newServeCommand() *cobra.Command {

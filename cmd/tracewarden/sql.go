@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tracewarden/tracewarden/internal/sqlquery"
-	"github.com/tracewarden/tracewarden/internal/termtext"
-	"github.com/tracewarden/tracewarden/internal/textfile"
+	"github.com/tracewarden/tracewarden/internal/store/sqlquery"
+	"github.com/tracewarden/tracewarden/internal/text/termtext"
+	"github.com/tracewarden/tracewarden/internal/text/textfile"
 )
 
 func newSQLCommand() *cobra.Command {

@@ -9,9 +9,9 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 
 	"github.com/tracewarden/tracewarden/internal/chdb"
-	"github.com/tracewarden/tracewarden/internal/chdsn"
-	"github.com/tracewarden/tracewarden/internal/collectorconfig"
-	"github.com/tracewarden/tracewarden/internal/datadir"
+	"github.com/tracewarden/tracewarden/internal/host/chdsn"
+	"github.com/tracewarden/tracewarden/internal/host/collectorconfig"
+	"github.com/tracewarden/tracewarden/internal/host/datadir"
 	"github.com/tracewarden/tracewarden/internal/store"
 )
 

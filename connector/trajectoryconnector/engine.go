@@ -11,7 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/tracewarden/tracewarden/internal/assembly"
-	"github.com/tracewarden/tracewarden/internal/journal"
+	"github.com/tracewarden/tracewarden/internal/intake/journal"
 	"github.com/tracewarden/tracewarden/internal/store"
 	"github.com/tracewarden/tracewarden/trajectory"
 )

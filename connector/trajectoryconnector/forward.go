@@ -9,9 +9,9 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/tracewarden/tracewarden/internal/assembly"
-	"github.com/tracewarden/tracewarden/internal/parcel"
+	"github.com/tracewarden/tracewarden/internal/revision/parcel"
 	"github.com/tracewarden/tracewarden/internal/store"
-	"github.com/tracewarden/tracewarden/internal/termtext"
+	"github.com/tracewarden/tracewarden/internal/text/termtext"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 

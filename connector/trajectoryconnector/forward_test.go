@@ -16,8 +16,8 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/tracewarden/tracewarden/internal/chdb/chdbtest"
-	"github.com/tracewarden/tracewarden/internal/chdsn"
-	"github.com/tracewarden/tracewarden/internal/parcel"
+	"github.com/tracewarden/tracewarden/internal/host/chdsn"
+	"github.com/tracewarden/tracewarden/internal/revision/parcel"
 	"github.com/tracewarden/tracewarden/internal/spantest"
 	"github.com/tracewarden/tracewarden/internal/store"
 	"github.com/tracewarden/tracewarden/trajectory"

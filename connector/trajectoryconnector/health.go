@@ -7,7 +7,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/tracewarden/tracewarden/internal/assembly"
-	"github.com/tracewarden/tracewarden/internal/journal"
+	"github.com/tracewarden/tracewarden/internal/intake/journal"
 )
 
 const (

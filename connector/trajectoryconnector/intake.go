@@ -16,7 +16,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.uber.org/zap"
 
-	"github.com/tracewarden/tracewarden/internal/journal"
+	"github.com/tracewarden/tracewarden/internal/intake/journal"
 	"github.com/tracewarden/tracewarden/internal/store"
 	"github.com/tracewarden/tracewarden/internal/web"
 	"github.com/tracewarden/tracewarden/trajectory"

@@ -11,7 +11,7 @@ import (
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/tracewarden/tracewarden/internal/parcel"
+	"github.com/tracewarden/tracewarden/internal/revision/parcel"
 	"github.com/tracewarden/tracewarden/rules"
 	"github.com/tracewarden/tracewarden/trajectory"
 )

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/tracewarden/tracewarden/internal/regression"
+	"github.com/tracewarden/tracewarden/internal/analysis/regression"
 	"github.com/tracewarden/tracewarden/internal/store"
 )
 

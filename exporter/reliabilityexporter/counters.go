@@ -6,8 +6,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/tracewarden/tracewarden/internal/revision/tally"
 	"github.com/tracewarden/tracewarden/internal/store"
-	"github.com/tracewarden/tracewarden/internal/tally"
 	"github.com/tracewarden/tracewarden/rules"
 	"github.com/tracewarden/tracewarden/trajectory"
 )

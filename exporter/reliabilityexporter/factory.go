@@ -8,7 +8,7 @@ import (
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/exporter"
 
-	"github.com/tracewarden/tracewarden/internal/regression"
+	"github.com/tracewarden/tracewarden/internal/analysis/regression"
 )
 
 // NewFactory returns the factory of the exporter type "reliability".

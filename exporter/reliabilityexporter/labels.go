@@ -4,7 +4,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/tracewarden/tracewarden/internal/termtext"
+	"github.com/tracewarden/tracewarden/internal/text/termtext"
 )
 
 const (

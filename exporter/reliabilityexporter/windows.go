@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tracewarden/tracewarden/internal/stats"
+	"github.com/tracewarden/tracewarden/internal/analysis/stats"
 	"github.com/tracewarden/tracewarden/internal/store"
 )
 

@@ -3,7 +3,7 @@ package judgeextension
 import (
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/tracewarden/tracewarden/internal/judge"
+	"github.com/tracewarden/tracewarden/internal/review/judge"
 	"github.com/tracewarden/tracewarden/internal/store"
 	"github.com/tracewarden/tracewarden/rules"
 )

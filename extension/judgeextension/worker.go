@@ -7,8 +7,8 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/tracewarden/tracewarden/internal/judge"
-	"github.com/tracewarden/tracewarden/internal/livepolicy"
+	"github.com/tracewarden/tracewarden/internal/policy/livepolicy"
+	"github.com/tracewarden/tracewarden/internal/review/judge"
 	"github.com/tracewarden/tracewarden/internal/store"
 	"github.com/tracewarden/tracewarden/rules"
 )

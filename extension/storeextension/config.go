@@ -7,7 +7,7 @@ import (
 	"github.com/prometheus/common/model"
 	"go.opentelemetry.io/collector/config/configopaque"
 
-	"github.com/tracewarden/tracewarden/internal/chdsn"
+	"github.com/tracewarden/tracewarden/internal/host/chdsn"
 )
 
 // Config says which ClickHouse to use.

@@ -11,11 +11,11 @@ import (
 	"go.opentelemetry.io/collector/extension"
 
 	"github.com/tracewarden/tracewarden/internal/chdb"
-	"github.com/tracewarden/tracewarden/internal/chdsn"
-	"github.com/tracewarden/tracewarden/internal/console"
+	"github.com/tracewarden/tracewarden/internal/host/chdsn"
+	"github.com/tracewarden/tracewarden/internal/host/console"
 	"github.com/tracewarden/tracewarden/internal/store"
-	"github.com/tracewarden/tracewarden/internal/ui"
 	"github.com/tracewarden/tracewarden/internal/web"
+	"github.com/tracewarden/tracewarden/internal/web/ui"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
-	"github.com/tracewarden/tracewarden/internal/parcel"
-	"github.com/tracewarden/tracewarden/internal/tally"
+	"github.com/tracewarden/tracewarden/internal/revision/parcel"
+	"github.com/tracewarden/tracewarden/internal/revision/tally"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 

@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tracewarden/tracewarden/internal/parcel"
+	"github.com/tracewarden/tracewarden/internal/revision/parcel"
+	"github.com/tracewarden/tracewarden/internal/revision/tally"
 	"github.com/tracewarden/tracewarden/internal/spantest"
-	"github.com/tracewarden/tracewarden/internal/tally"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 

@@ -12,8 +12,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tracewarden/tracewarden/internal/assembly"
+	"github.com/tracewarden/tracewarden/internal/revision/tally"
 	"github.com/tracewarden/tracewarden/internal/spantest"
-	"github.com/tracewarden/tracewarden/internal/tally"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 

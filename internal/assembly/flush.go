@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tracewarden/tracewarden/internal/parcel"
-	"github.com/tracewarden/tracewarden/internal/tally"
+	"github.com/tracewarden/tracewarden/internal/revision/parcel"
+	"github.com/tracewarden/tracewarden/internal/revision/tally"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 

@@ -3,8 +3,8 @@ package assembly
 import (
 	"time"
 
-	"github.com/tracewarden/tracewarden/internal/parcel"
-	"github.com/tracewarden/tracewarden/internal/tally"
+	"github.com/tracewarden/tracewarden/internal/revision/parcel"
+	"github.com/tracewarden/tracewarden/internal/revision/tally"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tracewarden/tracewarden/internal/parcel"
+	"github.com/tracewarden/tracewarden/internal/revision/parcel"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/tracewarden/tracewarden/internal/tracefile"
+	"github.com/tracewarden/tracewarden/internal/intake/tracefile"
 )
 
 // RepositoryPath is the absolute form of a path from the repository's root.

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/tracewarden/tracewarden/internal/regression"
-	"github.com/tracewarden/tracewarden/internal/termtext"
+	"github.com/tracewarden/tracewarden/internal/analysis/regression"
+	"github.com/tracewarden/tracewarden/internal/text/termtext"
 	"github.com/tracewarden/tracewarden/rules"
 	"github.com/tracewarden/tracewarden/trajectory"
 )

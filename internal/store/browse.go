@@ -9,7 +9,7 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
-	"github.com/tracewarden/tracewarden/internal/report"
+	"github.com/tracewarden/tracewarden/internal/analysis/report"
 	"github.com/tracewarden/tracewarden/rules"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tracewarden/tracewarden/internal/report"
+	"github.com/tracewarden/tracewarden/internal/analysis/report"
 	"github.com/tracewarden/tracewarden/rules"
 	"github.com/tracewarden/tracewarden/trajectory"
 )

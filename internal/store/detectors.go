@@ -10,7 +10,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/ext"
 
-	"github.com/tracewarden/tracewarden/internal/regression"
+	"github.com/tracewarden/tracewarden/internal/analysis/regression"
 )
 
 type detectorRow struct {

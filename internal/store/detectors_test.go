@@ -9,9 +9,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/tracewarden/tracewarden/internal/analysis/regression"
 	"github.com/tracewarden/tracewarden/internal/chdb/chdbtest"
-	"github.com/tracewarden/tracewarden/internal/parcel"
-	"github.com/tracewarden/tracewarden/internal/regression"
+	"github.com/tracewarden/tracewarden/internal/revision/parcel"
 	"github.com/tracewarden/tracewarden/internal/spantest"
 	"github.com/tracewarden/tracewarden/rules"
 	"github.com/tracewarden/tracewarden/trajectory"

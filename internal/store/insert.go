@@ -11,7 +11,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
-	"github.com/tracewarden/tracewarden/internal/parcel"
+	"github.com/tracewarden/tracewarden/internal/revision/parcel"
 	"github.com/tracewarden/tracewarden/rules"
 )
 

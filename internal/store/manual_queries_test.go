@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/tracewarden/tracewarden/internal/chdb/chdbtest"
-	"github.com/tracewarden/tracewarden/internal/parcel"
+	"github.com/tracewarden/tracewarden/internal/revision/parcel"
 	"github.com/tracewarden/tracewarden/internal/spantest"
 	"github.com/tracewarden/tracewarden/rules"
 )

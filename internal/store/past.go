@@ -9,8 +9,8 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/tracewarden/tracewarden/internal/assembly"
-	"github.com/tracewarden/tracewarden/internal/glob"
-	"github.com/tracewarden/tracewarden/internal/tally"
+	"github.com/tracewarden/tracewarden/internal/revision/tally"
+	"github.com/tracewarden/tracewarden/internal/text/glob"
 	"github.com/tracewarden/tracewarden/rules"
 	"github.com/tracewarden/tracewarden/trajectory"
 )

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/tracewarden/tracewarden/internal/chdb/chdbtest"
-	"github.com/tracewarden/tracewarden/internal/parcel"
+	"github.com/tracewarden/tracewarden/internal/revision/parcel"
 	"github.com/tracewarden/tracewarden/internal/spantest"
 	"github.com/tracewarden/tracewarden/rules"
 	"github.com/tracewarden/tracewarden/trajectory"

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tracewarden/tracewarden/internal/parcel"
+	"github.com/tracewarden/tracewarden/internal/revision/parcel"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 

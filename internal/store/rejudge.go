@@ -8,8 +8,8 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
-	"github.com/tracewarden/tracewarden/internal/parcel"
-	"github.com/tracewarden/tracewarden/internal/tally"
+	"github.com/tracewarden/tracewarden/internal/revision/parcel"
+	"github.com/tracewarden/tracewarden/internal/revision/tally"
 	"github.com/tracewarden/tracewarden/rules"
 )
 

@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tracewarden/tracewarden/internal/parcel"
+	"github.com/tracewarden/tracewarden/internal/revision/parcel"
 	"github.com/tracewarden/tracewarden/internal/spantest"
 	"github.com/tracewarden/tracewarden/rules"
 )

@@ -13,10 +13,10 @@ import (
 	"go.opentelemetry.io/collector/component"
 	"go.uber.org/zap"
 
-	"github.com/tracewarden/tracewarden/internal/chdsn"
-	"github.com/tracewarden/tracewarden/internal/nocontent"
-	"github.com/tracewarden/tracewarden/internal/siblings"
-	"github.com/tracewarden/tracewarden/internal/termtext"
+	"github.com/tracewarden/tracewarden/internal/host/chdsn"
+	"github.com/tracewarden/tracewarden/internal/host/siblings"
+	"github.com/tracewarden/tracewarden/internal/revision/nocontent"
+	"github.com/tracewarden/tracewarden/internal/text/termtext"
 )
 
 const (

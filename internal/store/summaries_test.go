@@ -9,10 +9,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/tracewarden/tracewarden/internal/analysis/report"
 	"github.com/tracewarden/tracewarden/internal/chdb/chdbtest"
-	"github.com/tracewarden/tracewarden/internal/chdsn"
-	"github.com/tracewarden/tracewarden/internal/parcel"
-	"github.com/tracewarden/tracewarden/internal/report"
+	"github.com/tracewarden/tracewarden/internal/host/chdsn"
+	"github.com/tracewarden/tracewarden/internal/revision/parcel"
 	"github.com/tracewarden/tracewarden/internal/spantest"
 	"github.com/tracewarden/tracewarden/rules"
 	"github.com/tracewarden/tracewarden/trajectory"

@@ -12,9 +12,9 @@ import (
 	"go.opentelemetry.io/collector/processor"
 	"go.opentelemetry.io/collector/processor/processorhelper"
 
-	"github.com/tracewarden/tracewarden/internal/livepolicy"
-	"github.com/tracewarden/tracewarden/internal/nocontent"
-	"github.com/tracewarden/tracewarden/internal/parcel"
+	"github.com/tracewarden/tracewarden/internal/policy/livepolicy"
+	"github.com/tracewarden/tracewarden/internal/revision/nocontent"
+	"github.com/tracewarden/tracewarden/internal/revision/parcel"
 )
 
 // Config names the policy.

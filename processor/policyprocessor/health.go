@@ -3,7 +3,7 @@ package policyprocessor
 import (
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/tracewarden/tracewarden/internal/livepolicy"
+	"github.com/tracewarden/tracewarden/internal/policy/livepolicy"
 )
 
 var (

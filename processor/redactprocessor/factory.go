@@ -14,7 +14,7 @@ import (
 	"go.opentelemetry.io/collector/processor"
 	"go.opentelemetry.io/collector/processor/processorhelper"
 
-	"github.com/tracewarden/tracewarden/internal/redact"
+	"github.com/tracewarden/tracewarden/internal/intake/redact"
 )
 
 // Config says what to mask.

@@ -13,7 +13,7 @@ import (
 	"go.opentelemetry.io/collector/receiver"
 	"go.opentelemetry.io/collector/receiver/receiverhelper"
 
-	"github.com/tracewarden/tracewarden/internal/tracefile"
+	"github.com/tracewarden/tracewarden/internal/intake/tracefile"
 )
 
 const dataFormat = "file"

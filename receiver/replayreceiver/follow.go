@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tracewarden/tracewarden/internal/tracefile"
+	"github.com/tracewarden/tracewarden/internal/intake/tracefile"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tracewarden/tracewarden/internal/tracefile"
+	"github.com/tracewarden/tracewarden/internal/intake/tracefile"
 )
 
 func line(name string) string {

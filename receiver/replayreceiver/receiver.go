@@ -10,8 +10,8 @@ import (
 	"go.opentelemetry.io/collector/consumer/consumererror"
 	"go.uber.org/zap"
 
-	"github.com/tracewarden/tracewarden/internal/termtext"
-	"github.com/tracewarden/tracewarden/internal/tracefile"
+	"github.com/tracewarden/tracewarden/internal/intake/tracefile"
+	"github.com/tracewarden/tracewarden/internal/text/termtext"
 )
 
 const (

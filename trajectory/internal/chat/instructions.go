@@ -6,8 +6,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/tracewarden/tracewarden/internal/jsonvalue"
-	"github.com/tracewarden/tracewarden/internal/memo"
+	"github.com/tracewarden/tracewarden/internal/text/jsonvalue"
+	"github.com/tracewarden/tracewarden/internal/text/memo"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
 

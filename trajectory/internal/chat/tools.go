@@ -7,8 +7,8 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/tidwall/gjson"
 
-	"github.com/tracewarden/tracewarden/internal/jsonvalue"
-	"github.com/tracewarden/tracewarden/internal/memo"
+	"github.com/tracewarden/tracewarden/internal/text/jsonvalue"
+	"github.com/tracewarden/tracewarden/internal/text/memo"
 )
 
 // Tool is the definition of a tool that a model could call.

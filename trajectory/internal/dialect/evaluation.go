@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tracewarden/tracewarden/internal/glob"
+	"github.com/tracewarden/tracewarden/internal/text/glob"
 )
 
 const evaluationEvent = "gen_ai.evaluation.result"

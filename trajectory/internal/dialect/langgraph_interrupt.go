@@ -5,9 +5,9 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/tracewarden/tracewarden/internal/consent"
-	"github.com/tracewarden/tracewarden/internal/jsonvalue"
-	"github.com/tracewarden/tracewarden/internal/toolresult"
+	"github.com/tracewarden/tracewarden/internal/evidence/consent"
+	"github.com/tracewarden/tracewarden/internal/evidence/toolresult"
+	"github.com/tracewarden/tracewarden/internal/text/jsonvalue"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
 

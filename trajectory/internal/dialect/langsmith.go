@@ -1,7 +1,7 @@
 package dialect
 
 import (
-	"github.com/tracewarden/tracewarden/internal/jsonvalue"
+	"github.com/tracewarden/tracewarden/internal/text/jsonvalue"
 	"github.com/tracewarden/tracewarden/trajectory/internal/facts"
 )
 

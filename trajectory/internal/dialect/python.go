@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/tracewarden/tracewarden/internal/jsonvalue"
+	"github.com/tracewarden/tracewarden/internal/text/jsonvalue"
 )
 
 const pythonString = `(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")`

@@ -3,8 +3,8 @@ package facts
 import (
 	"strings"
 
-	"github.com/tracewarden/tracewarden/internal/jsonvalue"
-	"github.com/tracewarden/tracewarden/internal/toolresult"
+	"github.com/tracewarden/tracewarden/internal/evidence/toolresult"
+	"github.com/tracewarden/tracewarden/internal/text/jsonvalue"
 )
 
 // Capture says how much of a text is there. More is greater.

@@ -6,7 +6,7 @@
 // new field also goes in stored.go.
 package facts
 
-import "github.com/tracewarden/tracewarden/internal/toolresult"
+import "github.com/tracewarden/tracewarden/internal/evidence/toolresult"
 
 // Kind says what a span stands for.
 type Kind uint8

@@ -1,0 +1,52 @@
+package doctor
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"path"
+	"strings"
+
+	"github.com/tracewarden/tracewarden/internal/text/termtext"
+)
+
+// Formats are the printers, by name.
+var Formats = map[string]func(io.Writer, []*Report) error{"text": printText, "json": printJSON}
+
+func printJSON(out io.Writer, reports []*Report) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	for _, report := range reports {
+		if err := encoder.Encode(report); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func printText(out io.Writer, reports []*Report) error {
+	var text strings.Builder
+	line := func(format string, args ...any) {
+		text.WriteString(termtext.Escape(fmt.Sprintf(format, args...)) + "\n")
+	}
+	for i, r := range reports {
+		if i > 0 {
+			line("")
+		}
+		line("%s  (tasks: %d; dialect: %s)", path.Join(r.Namespace, cmp.Or(r.Agent, "unnamed agent")), r.Tasks, strings.Join(r.Dialects, ", "))
+		if len(r.Findings) == 0 {
+			line("  ✓ nothing is missing")
+		}
+		for _, f := range r.Findings {
+			line("  ✗ %s, in %d of %d (such as %s)", f.Summary, f.Tasks, r.Tasks, termtext.Clip(f.Example, 80))
+			line("      effect: %s", f.Effect)
+			line("      fix:    %s", f.Fix)
+		}
+		for _, u := range r.UnknownRules {
+			line("  ? rule %s is unknown in %d of %d: %s", u.Rule, u.Tasks, r.Tasks, u.Reason)
+		}
+	}
+	_, err := io.WriteString(out, text.String())
+	return err
+}

@@ -1,0 +1,119 @@
+package ruletest
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/tracewarden/tracewarden/internal/evidence/identifier"
+	"github.com/tracewarden/tracewarden/internal/text/yamlspec"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+// taskKeys describe a task that is written out.
+var taskKeys = []string{
+	"steps", "agent", "service", "version", "namespace", "case_id", "outcome", "end_state", "final_answer",
+	"state", "duration", "untimed", "cost_usd", "tools", "earlier_tools", "attributes", "gaps", "system", "given_ids",
+}
+
+// origin is when every written task starts.
+var origin = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
+
+const traceID = "00000000000000000000000000000001"
+
+var gapKinds = []string{
+	string(trajectory.GapUnfinishedTrace), string(trajectory.GapBrokenTree), string(trajectory.GapDroppedAttributes),
+	string(trajectory.GapDroppedEvents), string(trajectory.GapTruncatedContent), string(trajectory.GapSampled),
+	string(trajectory.GapUnrecordedCalls), string(trajectory.GapSizeLimit), string(trajectory.GapContentNotStored),
+}
+
+func parseTask(fields yamlspec.Fields) *trajectory.Task {
+	task := &trajectory.Task{
+		Key:     trajectory.Key{Namespace: fields.Get("namespace").String(), ID: cmp.Or(fields.Get("task_id").String(), "test")},
+		Agent:   cmp.Or(fields.Get("agent").String(), fields.Get("service").String(), "agent"),
+		Version: fields.Get("version").String(), CaseID: fields.Get("case_id").String(),
+		TraceIDs: []string{traceID}, RootSpanID: "ffffffffffffffff",
+		State:    trajectory.State(fields.Get("state").OneOf("closed", "open", "waiting")),
+		Outcome:  trajectory.Outcome(fields.Get("outcome").OneOf(outcomes...)),
+		EndState: fields.Get("end_state").Content(),
+		Start:    origin, End: origin, Untimed: fields.Get("untimed").Bool(),
+		ReportedCostUSD: optional(fields.Get("cost_usd"), yamlspec.Value.Number),
+		EarlierTools:    fields.Get("earlier_tools").Strings(),
+		Attributes:      parseAttributes(fields.Get("attributes")),
+	}
+	task.Service = cmp.Or(fields.Get("service").String(), task.Agent)
+	if task.State == trajectory.StateClosed {
+		task.CloseReason = trajectory.CloseReasonRoot
+	}
+	parseOfferedTools(task, fields.Get("tools"))
+	task.GivenIDs = fields.Get("given_ids").Strings()
+	for _, hash := range identifier.Hashes(fields.Get("system").String()) {
+		task.GivenIDs = append(task.GivenIDs, identifier.FormatHash(hash))
+	}
+	slices.Sort(task.GivenIDs)
+	for _, item := range fields.Get("gaps").List() {
+		kind := item.OneOf(gapKinds...)
+		task.Gaps = append(task.Gaps, trajectory.Gap{Kind: trajectory.GapKind(kind), Detail: "the telemetry has a gap: " + kind})
+	}
+	line := timeline{task: task, now: origin}
+	for _, item := range fields.Need("steps").List() {
+		line.add(item)
+	}
+	if len(task.Turns) == 0 {
+		line.openTurn("")
+	}
+	for _, turn := range task.Turns {
+		task.Duration += turn.Duration
+	}
+	if duration := fields.Get("duration"); duration.Exists() {
+		task.Duration = duration.Duration()
+	}
+	task.FinalAnswer = lastWords(task)
+	if answer := fields.Get("final_answer"); answer.Exists() {
+		task.FinalAnswer = answer.Content()
+	}
+	return task
+}
+
+// lastWords is what the agent said at the end, if it ended by speaking.
+func lastWords(task *trajectory.Task) string {
+	if n := len(task.Steps); n > 0 && task.Steps[n-1].Speaks() {
+		return task.Steps[n-1].Output
+	}
+	return ""
+}
+
+// parseOfferedTools reads a list of names, or a mapping from names to schemas.
+func parseOfferedTools(task *trajectory.Task, v yamlspec.Value) {
+	for _, item := range v.List() {
+		if !item.IsMap() {
+			task.OfferedTools = append(task.OfferedTools, item.String())
+			continue
+		}
+		for _, tool := range item.Entries() {
+			task.OfferedTools = append(task.OfferedTools, tool.Key())
+			if schema := tool.Content(); schema != "" {
+				if task.ToolSchemas == nil {
+					task.ToolSchemas = map[string]string{}
+				}
+				task.ToolSchemas[tool.Key()] = schema
+			}
+		}
+	}
+	slices.Sort(task.OfferedTools)
+}
+
+func parseAttributes(v yamlspec.Value) map[string]string {
+	attributes := map[string]string{}
+	for _, entry := range v.Entries() {
+		attributes[entry.Key()] = entry.Content()
+	}
+	return attributes
+}
+
+func optional[T any](v yamlspec.Value, read func(yamlspec.Value) T) *T {
+	if !v.Exists() {
+		return nil
+	}
+	return new(read(v))
+}

@@ -1,0 +1,101 @@
+package judge
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/openai/openai-go/v3"
+
+	"github.com/tracewarden/tracewarden/internal/text/termtext"
+	"github.com/tracewarden/tracewarden/rules"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+const maxReasonRunes = 1000
+
+// Answer is what came of a request.
+type Answer struct {
+	Result rules.Result
+	// Option, Score and Steps are empty for unknown.
+	Option string
+	Score  *float64
+	Steps  []int
+	Reason string
+	// Failed reports that the model never replied, so that asking again may help.
+	Failed bool
+	// Shared reports that another request paid for the answer.
+	Shared bool
+
+	InputTokens, OutputTokens int64
+	CostUSD                   *float64
+}
+
+func unknown(format string, args ...any) Answer {
+	return Answer{Result: rules.ResultUnknown, Reason: fmt.Sprintf(format, args...)}
+}
+
+// wrapping is what models put around JSON when no schema holds them to it.
+var wrapping = regexp.MustCompile("(?s)^\\s*(?:<think>.*?</think>\\s*)?(?:```(?:json)?)?(.*?)(?:```)?\\s*$")
+
+// read accepts only one of the rubric's options, with steps that the model was shown.
+func (r *Request) read(choice openai.ChatCompletionChoice) Answer {
+	var reply struct {
+		Reason, Option string
+		Steps          []int
+	}
+	switch err := json.Unmarshal([]byte(wrapping.FindStringSubmatch(choice.Message.Content)[1]), &reply); {
+	case choice.Message.Refusal != "" || choice.FinishReason == "content_filter":
+		return unknown("the judge refused to answer")
+	case err != nil && choice.FinishReason == "length":
+		return unknown("the judge's reply was cut short: raise max_output_tokens")
+	case err != nil:
+		return unknown("the judge's reply is not the JSON that was asked for: %q", termtext.Clip(choice.Message.Content, 100))
+	}
+	reason := cmp.Or(termtext.Clip(strings.TrimSpace(reply.Reason), maxReasonRunes), "the judge gave no reason")
+	i := slices.IndexFunc(r.options, func(o rules.Option) bool { return strings.EqualFold(o.Name, reply.Option) })
+	switch {
+	case strings.EqualFold(reply.Option, string(rules.ResultUnknown)):
+		return unknown("the judge could not tell: %s", reason)
+	case i < 0:
+		return unknown("the judge chose %q, which is not one of the options", termtext.Clip(reply.Option, 100))
+	case len(reply.Steps) == 0:
+		return unknown("the judge cited no step")
+	}
+	answer := Answer{Result: r.options[i].Result, Option: r.options[i].Name, Score: r.options[i].Score, Reason: reason}
+	for _, step := range reply.Steps {
+		if !slices.Contains(r.steps, step) {
+			return unknown("the judge cited step %d, which is not among those it was shown", step)
+		}
+		if !slices.Contains(answer.Steps, step) {
+			answer.Steps = append(answer.Steps, step)
+		}
+	}
+	return answer
+}
+
+// Apply puts the answer in place of a judge rule's pending verdict. It can only make the task's result worse.
+func (a Answer) Apply(task *trajectory.Task, judgement *rules.Judgement, verdict *rules.Verdict) {
+	verdict.Result, verdict.Reason, verdict.Score = a.Result, a.Reason, a.Score
+	if a.Result == rules.ResultFail {
+		step := task.Steps[a.Steps[0]-1]
+		id := sha256.Sum256(fmt.Appendf(nil, "%q%q%q", task.Namespace, task.ID, verdict.Rule))
+		violation := rules.Violation{ID: fmt.Sprintf("%x", id[:12]), Message: a.Reason, Position: step.Position, TraceID: step.TraceID, SpanID: step.SpanID}
+		if len(a.Steps) > 1 {
+			violation.RelatedPosition = a.Steps[1]
+		}
+		verdict.Violations = []rules.Violation{violation}
+	}
+	if verdict.Blocks() && (a.Result == rules.ResultFail || a.Result == rules.ResultUnknown && judgement.Result == rules.ResultPass) {
+		judgement.Result = a.Result
+	}
+}
+
+// Owes reports whether a verdict waits for nothing but the judge's answer.
+func Owes(task *trajectory.Task, verdict *rules.Verdict) bool {
+	return verdict.Kind == ruleKind && verdict.Result == rules.ResultPending && task.State == trajectory.StateClosed
+}

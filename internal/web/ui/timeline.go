@@ -1,0 +1,182 @@
+package ui
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"html/template"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/tracewarden/tracewarden/internal/analysis/chart"
+	"github.com/tracewarden/tracewarden/internal/store"
+	"github.com/tracewarden/tracewarden/internal/web/api"
+)
+
+// timeline is a task as its page lays it out.
+type timeline struct {
+	*api.Task
+	Sections []turnSection
+	// Unplaced are the violations of the task as a whole.
+	Unplaced []mark
+	// First and Last are the positions on this page, and Earlier and Later one on its neighbours, or 0.
+	First, Last, Earlier, Later uint32
+}
+
+type turnSection struct {
+	store.StoredTurn
+	Steps []timelineStep
+}
+
+type timelineStep struct {
+	store.StoredStep
+	Marks []mark
+	// Claims are the sentences to highlight, and Explains the steps whose violations this one explains.
+	Claims   []string
+	Explains []uint32
+	// Tone is the gravest of the marks'.
+	Tone    string
+	Bar     template.HTML
+	Elapsed float64
+}
+
+// Speaks reports whether the output is the agent's own words.
+func (s timelineStep) Speaks() bool { return s.Kind == "model" || s.Kind == "message" }
+
+// Said is the output with its unsupported claims highlighted.
+func (s timelineStep) Said() template.HTML { return prose(s.Output.Text, s.Claims...) }
+
+// mark is a violation, an attempt, or a step that a judge cites.
+type mark struct {
+	store.StoredViolation
+	Verdict *api.Verdict
+	Related *store.StoredStep
+}
+
+// Tone is "fail" for what fails the task, and "warn" for the rest.
+func (m mark) Tone() string {
+	if v := m.Verdict; m.Stopped || v.Shadow || v.Severity == "minor" || v.Judge != nil && !v.Judge.Blocks {
+		return "warn"
+	}
+	return "fail"
+}
+
+func timelineOf(s *api.Service) func(context.Context, url.Values) (*timeline, error) {
+	return func(ctx context.Context, query url.Values) (*timeline, error) {
+		task, err := s.Task(ctx, query)
+		if err != nil {
+			return nil, err
+		}
+		return layOut(task, query.Get("rule")), nil
+	}
+}
+
+// layOut puts the chosen rule's verdict first, then the gravest.
+func layOut(task *api.Task, chosen string) *timeline {
+	rank := func(v api.Verdict) int {
+		if v.Rule == chosen {
+			return -1
+		}
+		return slices.Index(api.Results, v.Result)
+	}
+	slices.SortStableFunc(task.Verdicts, func(a, b api.Verdict) int { return rank(a) - rank(b) })
+	t := &timeline{Task: task}
+	marks := t.marks()
+	t.Unplaced = marks[0]
+	for _, turn := range task.Turns {
+		t.Sections = append(t.Sections, turnSection{StoredTurn: turn})
+	}
+	for _, stored := range task.Page {
+		i := slices.IndexFunc(t.Sections, func(s turnSection) bool { return s.Number == int64(stored.Turn) })
+		if i < 0 {
+			i, t.Sections = len(t.Sections), append(t.Sections, turnSection{StoredTurn: store.StoredTurn{Number: int64(stored.Turn)}})
+		}
+		t.Sections[i].Steps = append(t.Sections[i].Steps, t.step(stored, marks[stored.Position]))
+		t.First, t.Last = cmp.Or(t.First, stored.Position), stored.Position
+	}
+	if t.First > 1 {
+		t.Earlier = t.First - 1
+	}
+	if uint64(t.Last) < task.Steps {
+		t.Later = t.Last + 1
+	}
+	if task.Seconds != nil {
+		for _, section := range t.Sections {
+			drawBars(section.Steps)
+		}
+	}
+	return t
+}
+
+func (t *timeline) marks() map[uint32][]mark {
+	marks, known := map[uint32][]mark{}, slices.Concat(t.Page, t.Evidence)
+	for i := range t.Verdicts {
+		verdict := &t.Verdicts[i]
+		for _, v := range t.ViolationsOf(verdict.Rule) {
+			m := mark{StoredViolation: v, Verdict: verdict}
+			if at := slices.IndexFunc(known, func(s store.StoredStep) bool { return s.Position == v.RelatedPosition }); at >= 0 {
+				m.Related = &known[at]
+			}
+			marks[v.Position] = append(marks[v.Position], m)
+		}
+		if verdict.Judge != nil && verdict.Result == "fail" {
+			for _, position := range verdict.Judge.CitedSteps {
+				marks[position] = append(marks[position], mark{StoredViolation: store.StoredViolation{Rule: verdict.Rule, Message: verdict.Reason}, Verdict: verdict})
+			}
+		}
+	}
+	return marks
+}
+
+func (t *timeline) step(stored store.StoredStep, marks []mark) timelineStep {
+	step := timelineStep{StoredStep: stored, Marks: marks}
+	for _, m := range marks {
+		if step.Claims = append(step.Claims, m.Sentence); step.Tone != "fail" {
+			step.Tone = m.Tone()
+		}
+	}
+	for _, v := range t.Violations {
+		if v.RelatedPosition == stored.Position && v.Position > 0 && len(step.Explains) < 5 && !slices.Contains(step.Explains, v.Position) {
+			step.Explains = append(step.Explains, v.Position)
+		}
+	}
+	return step
+}
+
+// drawBars places each step within the time that they all took.
+func drawBars(steps []timelineStep) {
+	var start, end time.Time
+	for i, s := range steps {
+		if i == 0 || s.Start.Before(start) {
+			start = s.Start
+		}
+		if s.End.After(end) {
+			end = s.End
+		}
+	}
+	span := float64(max(end.Sub(start), 1))
+	for i := range steps {
+		s := &steps[i]
+		s.Bar, s.Elapsed = chart.Bar(float64(s.Start.Sub(start))/span, float64(s.End.Sub(start))/span), max(0, s.End.Sub(s.Start).Seconds())
+	}
+}
+
+// ViolationsOf lists those of one rule that were read.
+func (t *timeline) ViolationsOf(rule string) []store.StoredViolation {
+	return slices.DeleteFunc(slices.Clone(t.Violations), func(v store.StoredViolation) bool { return v.Rule != rule })
+}
+
+// To is the address of one of the task's routes.
+func (t *timeline) To(path string, pairs ...any) string {
+	return link(path, append(pairs, "namespace", t.Namespace, "id", t.ID)...)
+}
+
+// StepLink leads to a step, on this page or another.
+func (t *timeline) StepLink(p page, position uint32) string {
+	anchor := fmt.Sprintf("#step-%d", position)
+	if t.First <= position && position <= t.Last {
+		return anchor
+	}
+	return p.With("step", fmt.Sprint(position)) + anchor
+}

@@ -1,0 +1,166 @@
+// Package ui is the web page: templates over the answers of package api. It has no script.
+package ui
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"embed"
+	"fmt"
+	"html/template"
+	"io/fs"
+	"maps"
+	"net/http"
+	"net/url"
+	"time"
+
+	"go.opentelemetry.io/collector/component"
+
+	"github.com/tracewarden/tracewarden/internal/policy/livepolicy"
+	"github.com/tracewarden/tracewarden/internal/store"
+	"github.com/tracewarden/tracewarden/internal/web"
+	"github.com/tracewarden/tracewarden/internal/web/api"
+)
+
+const contentPolicy = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+var (
+	//go:embed templates assets
+	files     embed.FS
+	templates = template.Must(template.New("").Funcs(functions).ParseFS(files, "templates/*.html"))
+
+	styles = concatenate("assets/*.css")
+	// stylesPath changes with the content, so a browser can keep it for good.
+	stylesPath = fmt.Sprintf("/assets/%.6x.css", sha256.Sum256(styles))
+)
+
+func concatenate(pattern string) (all []byte) {
+	names, _ := fs.Glob(files, pattern) // they are embedded
+	for _, name := range names {
+		content, _ := files.ReadFile(name)
+		all = append(all, content...)
+	}
+	return all
+}
+
+// Mount puts the page and the API on the host's web server, if it has one of those and one store.
+func Mount(host component.Host) {
+	server, noServer := web.Find(host)
+	service, noStore := store.Find(host)
+	if noServer == nil && noStore == nil {
+		Serve(server, api.New(service, livepolicy.Current, time.Now))
+	}
+}
+
+// Serve adds the routes of the page and the API.
+func Serve(router api.Router, s *api.Service) {
+	s.Mount(router)
+	router.Handle("GET /{$}", show("overview", "Overview", s.Overview))
+	router.Handle("GET /tasks", show("tasks", "Tasks", s.Tasks))
+	router.Handle("GET /task", show("task", "Tasks", timelineOf(s)))
+	router.Handle("GET /task/value", show("", "Tasks", s.Value))
+	router.Handle("GET /task/export", show("", "Tasks", s.Export))
+	router.Handle("GET /versions", show("versions", "Versions", s.Versions))
+	router.Handle("GET /rules", show("rules", "Rules", s.Rules))
+	router.Handle("GET /doctor", show("doctor", "Doctor", s.Doctor))
+	router.Handle("GET /review", asReviewer(show("review", "Review", s.Review)))
+	router.Handle("POST /task/label", takeLabel(s))
+	router.Handle("GET "+stylesPath, asset("text/css; charset=utf-8", styles))
+	router.Handle("GET /assets/icon.svg", asset("image/svg+xml", concatenate("assets/icon.svg")))
+}
+
+func asset(contentType string, content []byte) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", contentType)
+		w.Header().Set("Cache-Control", "private, max-age=31536000")
+		_, _ = w.Write(content) // the client has gone
+	})
+}
+
+// page is what a template is given.
+type page struct {
+	// Section is the one in the menu.
+	Section  string
+	Path     string
+	Query    url.Values
+	Reviewer string
+	Data     any
+}
+
+// Styles is the style sheet's address.
+func (page) Styles() string { return stylesPath }
+
+// With is the page's own address, with other values for some names. An empty value removes its name.
+func (p page) With(pairs ...string) string {
+	query := url.Values{}
+	maps.Copy(query, p.Query)
+	for i := 0; i < len(pairs); i += 2 {
+		if query.Set(pairs[i], pairs[i+1]); pairs[i+1] == "" {
+			query.Del(pairs[i])
+		}
+	}
+	return address(p.Path, query)
+}
+
+func address(path string, query url.Values) string {
+	if len(query) == 0 {
+		return path
+	}
+	return path + "?" + query.Encode()
+}
+
+// show serves an answer through a template, or as it is if it is a file.
+func show[T any](name, section string, answer func(context.Context, url.Values) (*T, error)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		p := page{Section: section, Path: r.URL.Path, Reviewer: reviewerOf(r)}
+		var err error
+		if p.Query, err = api.Parameters(r); err == nil {
+			p.Data, err = answer(r.Context(), p.Query)
+		}
+		if err != nil {
+			showError(w, r, p, err)
+		} else if file, ok := p.Data.(*api.File); ok {
+			file.Send(w)
+		} else {
+			write(w, http.StatusOK, name, p)
+		}
+	})
+}
+
+func showError(w http.ResponseWriter, r *http.Request, p page, err error) {
+	refusal := api.AsError(err)
+	if refusal.Moved != nil {
+		maps.Copy(p.Query, refusal.Moved)
+		http.Redirect(w, r, p.With(), refusal.Status)
+		return
+	}
+	p.Data = struct {
+		*api.Error
+		Title string
+		// CanRetry is false for a form, which has to be sent again.
+		CanRetry bool
+	}{refusal, cmp.Or(errorTitles[refusal.Status], "That cannot be done"), r.Method != http.MethodPost}
+	write(w, refusal.Status, "error", p)
+}
+
+var errorTitles = map[int]string{
+	http.StatusNotFound:           "Not found",
+	http.StatusServiceUnavailable: "The store is down",
+	http.StatusGatewayTimeout:     "The store is too slow",
+}
+
+func write(w http.ResponseWriter, status int, name string, p page) {
+	var body bytes.Buffer
+	if err := templates.ExecuteTemplate(&body, name+".html", p); err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	header := w.Header()
+	header.Set("Content-Type", "text/html; charset=utf-8")
+	header.Set("Content-Security-Policy", contentPolicy)
+	header.Set("Referrer-Policy", "same-origin")
+	header.Set("Cache-Control", "private, no-cache")
+	w.WriteHeader(status)
+	_, _ = body.WriteTo(w) // the client has gone
+}
