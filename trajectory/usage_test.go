@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
@@ -155,5 +156,19 @@ func TestCost(t *testing.T) {
 		if got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
+	}
+}
+
+func TestASpanIsPricedByItsOwnStart(t *testing.T) {
+	midnight := int(time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC).Sub(st.Epoch).Milliseconds())
+	b := st.New()
+	run := b.Agent("t", "s", midnight-10, midnight+100)
+	model := st.Attrs{"gen_ai.request.model": "gemini-3.7-flash"}
+	run.Chat(midnight-1, midnight+9).With(model)
+	run.Chat(midnight+11, midnight+19).With(model)
+	// 100 tokens in and 20 out cost 150 millionths before the change, and 300 after.
+	totals := b.Task().Totals()
+	if cost := totals.Cost(); cost == nil || fmt.Sprintf("%.6f", *cost) != "0.000450" {
+		t.Errorf("got steps %+v", b.Task().Steps)
 	}
 }

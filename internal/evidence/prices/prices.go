@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tracewarden/tracewarden/internal/text/glob"
 	"github.com/tracewarden/tracewarden/internal/text/memo"
@@ -83,13 +84,13 @@ func (p Price) check() error {
 	return nil
 }
 
-// Cost is a call's cost in US dollars, or nil if the model's price or a count
-// that it needs is unknown. input includes the cached tokens.
-func (t *Table) Cost(model string, input, output, cacheRead, cacheWrite *int64) *float64 {
+// Cost is a call's cost in US dollars at the prices of its start, or nil if the
+// model's price or a count that it needs is unknown. input includes the cached tokens.
+func (t *Table) Cost(model string, start time.Time, input, output, cacheRead, cacheWrite *int64) *float64 {
 	if input == nil || model == "" {
 		return nil
 	}
-	price, ok := t.find(model, *input)
+	price, ok := t.find(model, start, *input)
 	fresh := count(input) - count(cacheRead) - count(cacheWrite)
 	if !ok || output == nil && *price.Output > 0 || min(fresh, count(output), count(cacheRead), count(cacheWrite)) < 0 {
 		return nil
@@ -106,7 +107,7 @@ func count(tokens *int64) float64 {
 	return float64(*tokens)
 }
 
-func (t *Table) find(model string, input int64) (Price, bool) {
+func (t *Table) find(model string, start time.Time, input int64) (Price, bool) {
 	names := spellings(model)
 	for _, o := range t.overrides {
 		if slices.ContainsFunc(names, o.matches) {
@@ -115,7 +116,7 @@ func (t *Table) find(model string, input int64) (Price, bool) {
 	}
 	for _, name := range names {
 		for _, tier := range slices.Backward(shipped()[dashed(name)]) {
-			if input > tier.above || tier.above == 0 {
+			if tier.covers(start, input) {
 				return tier.price, tier.price.Input != nil
 			}
 		}

@@ -4,9 +4,12 @@ import (
 	"math"
 	"strings"
 	"testing"
+	"time"
 )
 
 const unknown = -1.0
+
+var autumn = time.Date(2026, 10, 1, 0, 0, 0, 0, time.UTC)
 
 func dollars(cost *float64) float64 {
 	if cost == nil {
@@ -61,7 +64,7 @@ func TestNamesOfShippedModels(t *testing.T) {
 		"claude-opus-4-9":             unknown,
 		"":                            unknown,
 	} {
-		if got := dollars(table.Cost(model, tokens(100_000), tokens(10_000), nil, nil)); got != want {
+		if got := dollars(table.Cost(model, autumn, tokens(100_000), tokens(10_000), nil, nil)); got != want {
 			t.Errorf("%q costs %v, want %v", model, got, want)
 		}
 	}
@@ -85,8 +88,30 @@ func TestCounts(t *testing.T) {
 		{"a tier prices the whole call", "gemini-2.5-pro", tokens(400_000), tokens(1000), nil, nil, 1.015},
 		{"a tier with no known price", "claude-sonnet-4-20250514", tokens(400_000), tokens(1000), nil, nil, unknown},
 	} {
-		if got := dollars(table.Cost(c.model, c.input, c.output, c.read, c.written)); got != c.want {
+		if got := dollars(table.Cost(c.model, autumn, c.input, c.output, c.read, c.written)); got != c.want {
 			t.Errorf("%s: got %v, want %v", c.name, got, c.want)
+		}
+	}
+}
+
+func TestACallIsPricedAsOfItsStart(t *testing.T) {
+	table := mustTable(t, map[string]Price{"gemini-3.7-flash": flat(1, 1)})
+	// The cost of a million input tokens, half of them cached, and a million output tokens.
+	for _, c := range []struct {
+		model, start string
+		want         float64
+	}{
+		{"gemini-3.6-flash", "2026-12-31T23:59:59.999Z", 4.1625},
+		{"gemini-3.6-flash", "2027-01-01T00:59:59+01:00", 4.1625},
+		{"gemini-3.6-flash", "2027-01-01T00:00:00Z", 8.325},
+		{"gemini-3.6-flash", "1970-01-01T00:00:01Z", 8.325}, // A transcript has no time.
+		{"gemini-3.7-flash", "2027-01-01T00:00:00Z", 2},     // An override has no dates.
+		{"claude-opus-4-6", "2026-03-12T12:00:00Z", 43},
+		{"claude-opus-4-6", "2026-03-13T12:00:00Z", 27.75}, // The upper tier is gone.
+	} {
+		start, err := time.Parse(time.RFC3339, c.start)
+		if got := dollars(table.Cost(c.model, start, tokens(1e6), tokens(1e6), tokens(5e5), nil)); err != nil || got != c.want {
+			t.Errorf("%s at %s costs %v, want %v (%v)", c.model, c.start, got, c.want, err)
 		}
 	}
 }
@@ -100,7 +125,7 @@ func TestOverrides(t *testing.T) {
 		"openai/gpt-4o-2024-05-13": 1, "gpt-4o-mini": 0.15, "acme-small": 2, "host/acme-large-2": 3, "acme-x": 4,
 		"ollama/library/llama3": 0, "claude-sonnet-4-6[1m]": 5, "claude-sonnet-4-6": 3, "llama3": unknown,
 	} {
-		if got := dollars(table.Cost(model, tokens(1_000_000), tokens(0), nil, nil)); got != want {
+		if got := dollars(table.Cost(model, autumn, tokens(1_000_000), tokens(0), nil, nil)); got != want {
 			t.Errorf("%q costs %v, want %v", model, got, want)
 		}
 	}
@@ -120,7 +145,16 @@ func TestBadOverridesAreAllReported(t *testing.T) {
 func TestShippedRowsAreInOrder(t *testing.T) {
 	for name, tiers := range shipped() {
 		for i, tier := range tiers {
-			if i == 0 && (tier.above != 0 || tier.price.Input == nil) || i > 0 && tier.above <= tiers[i-1].above {
+			inOrder := tier.above == 0 && tier.price.Input != nil
+			switch {
+			case i == 0:
+				inOrder = inOrder && tier.from.IsZero()
+			case tier.from.Equal(tiers[i-1].from):
+				inOrder = tier.above > tiers[i-1].above
+			default:
+				inOrder = inOrder && tier.from.After(tiers[i-1].from)
+			}
+			if !inOrder {
 				t.Errorf("%s: row %d is out of order, or a second price for the same calls", name, i+1)
 			}
 			if err := tier.price.check(); err != nil && tier.price != (Price{}) {

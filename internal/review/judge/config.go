@@ -94,7 +94,7 @@ func (c *Config) Validate() error {
 		return errors.New("daily_limit cannot be negative")
 	}
 	table, err := c.prices()
-	if err == nil && limit.CostUSD != nil && table.Cost(c.Model, new(int64(1)), new(int64(1)), nil, nil) == nil {
+	if err == nil && limit.CostUSD != nil && table.Cost(c.Model, time.Time{}, new(int64(1)), new(int64(1)), nil, nil) == nil {
 		return fmt.Errorf("daily_limit::cost_usd needs the price of %q: set price::input and price::output, in dollars per million tokens", c.Model)
 	}
 	return err

@@ -132,7 +132,8 @@ func (j *Judge) ask(ctx context.Context, r *Request) (Answer, error) {
 
 func (j *Judge) callWithinBudget(ctx context.Context, r *Request) (answer Answer, err error) {
 	// A token is at least a byte.
-	day, most := j.now(), j.spend(int64(r.bytes), j.config.MaxOutputTokens)
+	day := j.now()
+	most := j.spend(day, int64(r.bytes), j.config.MaxOutputTokens)
 	if err := j.budget.reserve(ctx, day, most); err != nil {
 		return answer, err
 	}
@@ -150,8 +151,8 @@ func (j *Judge) callWithinBudget(ctx context.Context, r *Request) (answer Answer
 		answer.Reason = j.hideKey(answer.Reason)
 		if usage := completion.Usage; usage.PromptTokens > 0 && usage.CompletionTokens >= 0 {
 			answer.InputTokens, answer.OutputTokens = usage.PromptTokens, usage.CompletionTokens
-			answer.CostUSD = j.prices.Cost(j.config.Model, &usage.PromptTokens, &usage.CompletionTokens, nil, nil)
-			spent = j.spend(usage.PromptTokens, usage.CompletionTokens)
+			answer.CostUSD = j.prices.Cost(j.config.Model, day, &usage.PromptTokens, &usage.CompletionTokens, nil, nil)
+			spent = j.spend(day, usage.PromptTokens, usage.CompletionTokens)
 		}
 	}
 	j.budget.settle(ctx, day, most, spent)
@@ -161,9 +162,9 @@ func (j *Judge) callWithinBudget(ctx context.Context, r *Request) (answer Answer
 	return answer, err
 }
 
-func (j *Judge) spend(input, output int64) store.JudgeSpend {
+func (j *Judge) spend(day time.Time, input, output int64) store.JudgeSpend {
 	spend := store.JudgeSpend{Calls: 1, Tokens: input + output}
-	if cost := j.prices.Cost(j.config.Model, &input, &output, nil, nil); cost != nil {
+	if cost := j.prices.Cost(j.config.Model, day, &input, &output, nil, nil); cost != nil {
 		spend.CostUSD = *cost
 	}
 	return spend

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
@@ -149,7 +150,7 @@ func (r *Reader) price(s *Span) {
 		model = s.Str("gen_ai.response.model", "gen_ai.request.model", "llm.model_name")
 	}
 	if usage.CostUSD == nil && usage.Input != nil {
-		usage.PricedUSD = r.settings.Prices.Cost(model, usage.Input, usage.Output, usage.CacheRead, usage.CacheWrite)
+		usage.PricedUSD = r.settings.Prices.Cost(model, time.Unix(0, s.Facts.Start), usage.Input, usage.Output, usage.CacheRead, usage.CacheWrite)
 	}
 }
 
