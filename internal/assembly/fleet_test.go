@@ -14,6 +14,7 @@ import (
 	"github.com/tracewarden/tracewarden/internal/assembly"
 	"github.com/tracewarden/tracewarden/internal/revision/tally"
 	"github.com/tracewarden/tracewarden/internal/spantest"
+	"github.com/tracewarden/tracewarden/rules"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 
@@ -383,4 +384,62 @@ func TestNextTurnOnTwoPeersWithdrawsNoViolation(t *testing.T) {
 	}
 	f.settle()
 	f.members[0].wantCounted(slices.Concat(run, b.Records()))
+}
+
+// keepBusy sends a span of a turn every half second, to the members in turn.
+func (f *fleet) keepBusy(turn string, length time.Duration, members ...*world) {
+	b := spantest.New()
+	root := b.Agent(turn, "session", 1000, 9000)
+	for i := range int(length / (2 * tick)) {
+		root.Tool(1001+2*i, 1002+2*i, fmt.Sprint(turn, i), "lookup_order", `{}`, "done")
+	}
+	for i, record := range b.Records() {
+		members[i%len(members)].send(record)
+		f.run(2 * tick)
+	}
+}
+
+func TestBusySessionDoesNotPutOffAnEarlierTurnsViolation(t *testing.T) {
+	for _, receivers := range []int{1, 2} {
+		f := newFleet(t, usual, 2)
+		run, _ := approvedRefund()
+		f.members[0].send(run...)
+		f.keepBusy("next", 30*time.Second, f.members[:receivers]...)
+		if got := f.members[0].counters[tally.Violations("big-refunds-need-approval")]; got != 1 {
+			t.Errorf("with %d receiving, the missing approval was counted %d times", receivers, got)
+		}
+	}
+}
+
+func TestBusySessionStillAwaitsAnApprovalThatAPeerHolds(t *testing.T) {
+	f := newFleet(t, usual, 3)
+	run, approval := approvedRefund()
+	f.members[0].send(run...)
+	f.members[2].send(approval...)
+	f.members[2].storeAway = true
+	f.keepBusy("second", 15*time.Second, f.members[:2]...)
+	f.members[2].storeAway = false
+	f.keepBusy("third", 15*time.Second, f.members[:2]...)
+	f.settle()
+	if got := f.members[0].counters[tally.Violations("big-refunds-need-approval")]; got != 0 {
+		t.Errorf("a missing approval was counted %d times", got)
+	}
+}
+
+func TestTakingOverATaskThatIsHeldWithdrawsNoViolation(t *testing.T) {
+	f := newFleet(t, usual, 1)
+	w, key := f.members[0], trajectory.Key{ID: "session"}
+	run, _ := approvedRefund()
+	w.send(run...)
+	f.keepBusy("next", 10*time.Second, w)
+	f.run(3 * time.Second)
+	w.assembler.TakeOver(w.now, []trajectory.Key{key})
+	for range 40 {
+		f.run(tick)
+		if head := w.heads[key]; !slices.ContainsFunc(judge(head).Verdicts, func(v rules.Verdict) bool {
+			return v.Rule == "big-refunds-need-approval" && len(v.Violations) == 1
+		}) {
+			t.Fatal("the missing approval does not show")
+		}
+	}
 }

@@ -70,7 +70,6 @@ func (a *Assembler) SetPeers(now time.Time, peers Peers) {
 	for _, t := range a.tasks {
 		if !t.shared {
 			t.share(now)
-			t.seenUntil = now // what has ended stays so
 		}
 	}
 	for _, tr := range a.traces {

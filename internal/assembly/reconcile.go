@@ -54,6 +54,9 @@ type sharing struct {
 
 // share has a task checked from now on.
 func (t *task) share(now time.Time) {
+	if !t.shared {
+		t.seenUntil = now // what has ended stays so
+	}
 	t.shared, t.unchecked, t.agreed = true, true, false
 	t.wroteAt, t.checkAt = cmp.Or(t.wroteAt, now), now
 	t.wake(now)
@@ -216,6 +219,7 @@ func (a *Assembler) reconcile(now time.Time, t *task, head *Head, last *Contribu
 		t.sent = shape{traces: len(t.members), records: t.records}
 	case busy:
 		// It is about to be written, or asked about again.
+		t.endEarlierWaits(a.askedHorizon, mine)
 	case !mine && a.defers(now, t, last):
 		t.unchecked, t.sent = false, a.shapeOf(now, t)
 		t.previewed = t.sent
@@ -232,6 +236,20 @@ func (a *Assembler) reconcile(now time.Time, t *task, head *Head, last *Contribu
 			// The sooner that it is written, the less the chance that a peer does the same.
 			t.seenUntil, t.sentAt = a.askedHorizon, t.sentAt.Add(-minRest)
 		}
+	}
+}
+
+// endEarlierWaits serves a task that is still growing. No reading may ever find
+// it at rest, and its earlier turns' verdicts must not wait for one.
+func (t *task) endEarlierWaits(horizon time.Time, mine bool) {
+	if !t.heard().After(horizon) {
+		return
+	}
+	if !mine {
+		horizon = horizon.Add(-checkDelay) // by then the peer has stored what it counted
+	}
+	if horizon.After(t.seenUntil) {
+		t.seenUntil = horizon
 	}
 }
 
