@@ -20,10 +20,10 @@ import (
 
 const (
 	// The table of collectors is read every beatInterval, and written as often unless this one is alone.
-	beatInterval     = time.Second
-	loneBeatInterval = 10 * time.Second
-	beatTimeout      = 10 * time.Second
-	farewellTimeout  = 2 * time.Second
+	beatInterval    = time.Second
+	beatTimeout     = 10 * time.Second
+	farewellTimeout = 2 * time.Second
+	lagToWarnOf     = 30 * time.Second
 )
 
 // membership keeps an engine in touch with the other collectors on its store.
@@ -37,7 +37,8 @@ type membership struct {
 	// takeovers are of the collectors whose tasks this one has taken on.
 	takeovers map[string]*takeover
 	duties    atomic.Pointer[assembly.Duties]
-	failing   bool
+	// failing and waiting keep each warning to one line of the log.
+	failing, waiting bool
 }
 
 type takeover struct {
@@ -47,14 +48,27 @@ type takeover struct {
 }
 
 func newMembership(e *engine, config *Config, id string) *membership {
-	host, _ := os.Hostname() // without one, a restart is waited for like a crash
-	folder, _ := filepath.Abs(config.Journal.Directory)
 	m := &membership{
 		engine: e, roster: roster.New(id, config.PeerTimeout), takeovers: map[string]*takeover{},
-		own: store.Collector{ID: id, Journal: host + ":" + folder, State: store.CollectorRunning},
+		own: store.Collector{ID: id, Journal: journalName(config.Journal.Directory), State: store.CollectorRunning},
 	}
 	m.duties.Store(&assembly.Duties{HeldSince: time.Now(), UncheckedSince: time.Now()})
 	return m
+}
+
+// journalName is the host and path at which a journal was first used. The folder
+// keeps it, because a container that is made anew on its volume has another host name.
+func journalName(folder string) string {
+	folder, _ = filepath.Abs(folder)
+	path := filepath.Join(folder, "NAME")
+	if name, err := os.ReadFile(path); err == nil && len(name) > 0 {
+		return string(name)
+	}
+	// If either fails, the worst is that a restart is waited for like a crash.
+	host, _ := os.Hostname()
+	name := host + ":" + folder
+	_ = os.WriteFile(path, []byte(name), 0o600)
+	return name
 }
 
 func (m *membership) keepInTouch(ctx context.Context) {
@@ -103,16 +117,32 @@ func (m *membership) beat(running context.Context) error {
 	m.post(func(now time.Time) { m.assembler.SetPeers(now, view.Peers) })
 	m.health.notePeers(view.Peers)
 	m.meet(!view.Eldest)
+	m.warnOfLag(view.Peers)
 
 	duties := m.askDuties()
 	listed := slices.ContainsFunc(m.reading.Collectors, func(c store.Collector) bool { return c.ID == m.own.ID })
-	if listed && !view.Peers.Present && len(view.Gone) == 0 && time.Since(m.announced) < loneBeatInterval {
+	if listed && !view.Peers.Present && len(view.Gone) == 0 && time.Since(m.announced) < roster.LoneBeatInterval {
 		return nil
 	}
 	if err := m.announce(ctx, db, duties); err != nil {
 		return err
 	}
 	return m.relieve(running, db, view, duties)
+}
+
+// warnOfLag says why tasks are not closing.
+func (m *membership) warnOfLag(peers assembly.Peers) {
+	waiting := m.reading.Began.Sub(peers.StoredUntil) > lagToWarnOf
+	if waiting && !m.waiting {
+		var journals []string
+		for _, c := range m.reading.Collectors {
+			if peers.Live[c.ID] && m.reading.ServerTime.Sub(c.StoredUntil) > lagToWarnOf {
+				journals = append(journals, c.Journal)
+			}
+		}
+		m.logger.Warn("Another collector on this store is silent or behind. Tasks stay open for its spans, for up to peer_timeout", zap.Strings("journals", journals))
+	}
+	m.waiting = waiting
 }
 
 // askDuties does not wait for an engine that is busy. Its last answer errs on the safe side.

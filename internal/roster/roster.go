@@ -32,10 +32,18 @@ func (r Reading) Server(t time.Time) time.Time {
 type Roster struct {
 	self    string
 	timeout time.Duration
-	// inTouchSince is since when readings have come without a failure.
-	inTouchSince time.Time
-	heard        map[string]beat
+	// first and last are the times of readings, and away is set if one has failed since.
+	first, last time.Time
+	away        bool
+	// outages are the recent times between readings that had a failure, oldest first.
+	outages []outage
+	heard   map[string]beat
 }
+
+type outage struct{ from, to time.Time }
+
+// LoneBeatInterval is how often a collector with no peers gives a sign of life.
+const LoneBeatInterval = 10 * time.Second
 
 // beat is a collector's latest, and when it was first seen here.
 type beat struct{ at, seen time.Time }
@@ -55,32 +63,61 @@ type View struct {
 }
 
 // LoseTouch notes that the store is away. The others cannot be heard
-// meanwhile, so their time starts anew when it is back.
-func (r *Roster) LoseTouch() { r.inTouchSince, r.heard = time.Time{}, nil }
+// meanwhile, so that time does not count against them.
+func (r *Roster) LoseTouch() { r.away = true }
+
+// limit notes a reading, and returns since when the store has been in reach for as long as the timeout.
+func (r *Roster) limit(now time.Time) time.Time {
+	if r.first.IsZero() {
+		r.first = now
+	} else if r.away {
+		lost := outage{r.last, now}
+		if n := len(r.outages) - 1; n >= 0 && r.outages[n].to.Equal(r.last) {
+			lost.from, r.outages = r.outages[n].from, r.outages[:n]
+		}
+		r.outages = append(r.outages, lost)
+	}
+	r.last, r.away = now, false
+	limit := now.Add(-r.timeout)
+	for i, o := range slices.Backward(r.outages) {
+		if !o.to.After(limit) {
+			r.outages = r.outages[i+1:]
+			break
+		}
+		limit = limit.Add(-o.to.Sub(o.from))
+	}
+	return limit
+}
+
+func (r *Roster) isSelf(c store.Collector) bool { return c.ID == r.self }
 
 // Take takes the latest reading.
 func (r *Roster) Take(reading Reading) View {
 	now := reading.Began
-	if r.inTouchSince.IsZero() {
-		r.inTouchSince = now
-	}
+	// Several that are silent may have gone down together, and be on their way back with parts
+	// of each other's tasks. A lone one that was silent before this one started is its forerunner.
+	afterLoneOne := r.first.IsZero() && !r.away && len(slices.DeleteFunc(slices.Clone(reading.Collectors), r.isSelf)) == 1
+	limit := r.limit(now)
 	view := View{Heir: true, Eldest: true, Peers: assembly.Peers{Live: map[string]bool{}, StoredUntil: now}}
 	started := reading.ServerTime
-	if i := slices.IndexFunc(reading.Collectors, func(c store.Collector) bool { return c.ID == r.self }); i >= 0 {
+	if i := slices.IndexFunc(reading.Collectors, r.isSelf); i >= 0 {
 		started = reading.Collectors[i].StartedAt
 	}
 	heard := map[string]beat{}
 	for _, c := range reading.Collectors {
-		if c.ID == r.self {
+		if r.isSelf(c) {
 			continue
 		}
 		if heard[c.ID] = r.heard[c.ID]; !heard[c.ID].at.Equal(c.BeatAt) {
 			heard[c.ID] = beat{c.BeatAt, now}
 		}
+		if due := reading.local(c.BeatAt).Add(LoneBeatInterval); afterLoneOne && due.Before(now) {
+			heard[c.ID] = beat{c.BeatAt, due}
+		}
 		restarted := slices.ContainsFunc(reading.Collectors, func(next store.Collector) bool {
 			return next.Journal == c.Journal && next.StartedAt.After(c.BeatAt)
 		})
-		if c.State != store.CollectorRunning || restarted || now.Sub(heard[c.ID].seen) >= r.timeout {
+		if c.State != store.CollectorRunning || restarted || !heard[c.ID].seen.After(limit) {
 			view.Gone = append(view.Gone, c)
 			continue
 		}
@@ -92,7 +129,7 @@ func (r *Roster) Take(reading Reading) View {
 	}
 	r.heard = heard
 	// One that is alive and cannot store must not hold up the rest for ever.
-	if limit := now.Add(-r.timeout); !limit.Before(r.inTouchSince) && limit.After(view.Peers.StoredUntil) {
+	if !limit.Before(r.first) && limit.After(view.Peers.StoredUntil) {
 		view.Peers.StoredUntil = limit
 	}
 	return view

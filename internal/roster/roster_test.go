@@ -54,6 +54,45 @@ func TestAnOutageOfTheStoreCountsAgainstNoPeer(t *testing.T) {
 	want(t, r.Take(at(600, running("a", 9, 8))), 1, 0, 8)
 }
 
+func TestFailuresNowAndThenDoNotKeepAPeerForEver(t *testing.T) {
+	dead, stuck := roster.New("b", time.Minute), roster.New("b", time.Minute)
+	var ofDead, ofStuck roster.View
+	// Of each 30 seconds, the last 10 are out of touch.
+	for now := 10; now <= 100; now += 10 {
+		if now%30 == 10 && now > 10 {
+			dead.LoseTouch()
+			stuck.LoseTouch()
+		}
+		ofDead, ofStuck = dead.Take(at(now, running("a", 9, 8))), stuck.Take(at(now, running("a", now, 8)))
+		if now < 90 {
+			want(t, ofDead, 1, 0, 8)
+			want(t, ofStuck, 1, 0, 8)
+		}
+	}
+	want(t, ofDead, 0, 1, 100)
+	want(t, ofStuck, 1, 0, 10)
+}
+
+func TestALoneForerunnersSilenceCountsFromItsLastBeat(t *testing.T) {
+	self, dead := running("b", 600, 600), running("a", 9, 8)
+	self.StartedAt = server(600)
+	view := roster.New("b", time.Minute).Take(at(600, dead, self))
+	if want(t, view, 0, 1, 600); !view.Eldest {
+		t.Error("b is not to take up the open tasks")
+	}
+
+	r := roster.New("b", time.Minute)
+	want(t, r.Take(at(50, dead)), 1, 0, 8)
+	want(t, r.Take(at(78, dead)), 1, 0, 8)
+	want(t, r.Take(at(79, dead)), 0, 1, 79)
+
+	// Not so if there were several, or if the store has been away.
+	want(t, roster.New("b", time.Minute).Take(at(600, dead, running("c", 9, 8), self)), 2, 0, 8)
+	r = roster.New("b", time.Minute)
+	r.LoseTouch()
+	want(t, r.Take(at(600, dead, self)), 1, 0, 8)
+}
+
 func TestAPeerThatStoppedOrRestartedIsNotAwaited(t *testing.T) {
 	stopped, successor, twin := running("a", 9, 9), running("d", 20, 7), running("e", 21, 19)
 	stopped.State, successor.Journal, successor.StartedAt, twin.Journal = store.CollectorStopped, "c", server(15), "c"

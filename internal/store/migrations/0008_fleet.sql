@@ -26,7 +26,7 @@ SETTINGS index_granularity = 512, ttl_only_drop_parts = 1, fsync_after_insert = 
 CREATE TABLE IF NOT EXISTS {db}.collectors
 (
     id              String,
-    -- The host and the folder. A later process with the same has its spans.
+    -- The host and the folder where its journal was first used. A later process with the same has its spans.
     journal         String,
     started_at      DateTime64(6, 'UTC'),
     beat_at         DateTime64(6, 'UTC'),
