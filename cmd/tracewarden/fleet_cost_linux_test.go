@@ -15,6 +15,7 @@ import (
 )
 
 var costRounds = flag.Int("fleet.rounds", 0, "measure what sharing a store costs, on so many rounds of the captures")
+var costPause = flag.Duration("fleet.pause", 0, "wait so long after each request, to tell the cost of a second from that of a span")
 
 // withoutGauges leaves out the reliability exporter. Each capture passes for an
 // agent of its own, and the gauges of thousands would outweigh all else.
@@ -82,10 +83,12 @@ func TestFleetCost(t *testing.T) {
 			idleCollectors, idleEngines := spentSeconds()
 			t.Logf("idle: %.1f%% of a core in the collectors, %.1f%% in ClickHouse", 100*(idleCollectors-collectors)/idle.Seconds(), 100*(idleEngines-engines)/idle.Seconds())
 
+			began := time.Now()
 			for i, request := range requests {
 				if err := exportTo(t.Context(), f[i%len(f)].grpc, request).Err(); err != nil {
 					t.Fatal(err)
 				}
+				time.Sleep(*costPause)
 			}
 			ended := time.Now()
 			for _, c := range f {
@@ -94,8 +97,8 @@ func TestFleetCost(t *testing.T) {
 				c.awaitTotal("unchecked_tasks", 0)
 			}
 			collectors, engines = spentSeconds()
-			t.Logf("%d spans: %.0f µs each in the collectors, %.0f µs in ClickHouse; all was checked %v after the last",
-				spans, 1e6*(collectors-idleCollectors)/float64(spans), 1e6*(engines-idleEngines)/float64(spans), time.Since(ended).Round(time.Second))
+			t.Logf("%d spans in %v: %.0f µs each in the collectors, %.0f µs in ClickHouse; all was checked %v after the last",
+				spans, ended.Sub(began).Round(time.Second), 1e6*(collectors-idleCollectors)/float64(spans), 1e6*(engines-idleEngines)/float64(spans), time.Since(ended).Round(time.Second))
 			f[0].awaitRows("SELECT count(), countIf(state = 'open') FROM tasks", fmt.Sprint(80**costRounds, "\t0"))
 			if !way.embedded {
 				t.Log("bytes on disk for each span:", f[0].query(fmt.Sprint("SELECT intDiv(sum(bytes_on_disk), ", spans, ") FROM system.parts WHERE active")))

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"syscall"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/tracewarden/tracewarden/internal/chdb"
 	"github.com/tracewarden/tracewarden/internal/chdb/chdbtest"
+	"github.com/tracewarden/tracewarden/internal/host/datadir"
 	"github.com/tracewarden/tracewarden/internal/spantest"
 )
 
@@ -144,8 +146,10 @@ func TestFaultFleetOnTwoShards(t *testing.T) {
 
 	f[0].wantRounds("load", l.rounds)
 	f.wantNoFalseAlarm()
-	f.awaitEqualGauges()
-	t.Logf("the gauges agreed after %v", time.Since(ended).Round(time.Second))
+	if *chaos { // with so many agents it takes minutes, so a smaller test has it too
+		f.awaitEqualGauges()
+		t.Logf("the gauges agreed after %v", time.Since(ended).Round(time.Second))
+	}
 	for i, server := range cluster.Servers {
 		if strings.TrimSpace(chdbtest.Exec(t, server.Access, "SELECT count() > 0 FROM tracewarden_local.revisions")) != "1" {
 			t.Errorf("shard %d has no task", i+1)
@@ -237,6 +241,20 @@ func TestFaultFleetPeerIsCutOffAndThenLost(t *testing.T) {
 	heir.wantTotals(map[string]float64{"peers": 0, "violations_total": 0})
 }
 
+// Another path stands in for the new host name of a container that is made anew on its volume.
+func TestFaultLoneCollectorDoesNotWaitForItself(t *testing.T) {
+	t.Parallel()
+	const config = "connectors: {trajectory: {grace_period: 1s, idle_timeout: 4s, peer_timeout: 1h}}"
+	dsn := dsnOf(chdbtest.Start(t))
+	killed, next := newCollector(t, config, dsn).start(), newCollector(t, config, dsn)
+	killed.send(liveDeletion("left-open"))
+	killed.awaitRows("SELECT count() FROM collectors FINAL", "1")
+	killed.stop(syscall.SIGKILL)
+	must(0, os.Rename(datadir.Journal(killed.dataDir()), datadir.Journal(next.dataDir())))
+	next.start().send(deletion("new"))
+	next.awaitRows("SELECT state, verdict FROM tasks", "closed\tfail", "closed\tfail")
+}
+
 // Neither collector sees the other's content, and each must keep what the other found with it.
 func TestFleetWithNoContent(t *testing.T) {
 	t.Parallel()
@@ -253,6 +271,7 @@ func TestFleetWithNoContent(t *testing.T) {
 	for _, table := range []string{"records", "revisions", "contributions"} {
 		f[0].awaitRows("SELECT count() > 0, countIf(toString(tuple(*)) LIKE '%private%') FROM "+table, "1\t0")
 	}
+	f.awaitEqualGauges()
 	succeed(t, slices.Concat([]string{"purge", "--task", "chat", "--yes"}, f[0].store)...)
 	f.awaitRest()
 	f[0].awaitRows("SELECT (SELECT count() FROM revisions), (SELECT count() FROM contributions)", "0\t0")
