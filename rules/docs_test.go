@@ -3,6 +3,7 @@ package rules_test
 import (
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,7 +14,7 @@ import (
 var yamlBlock = regexp.MustCompile("(?s)```yaml\n(.*?)```")
 
 func TestTheManualsPoliciesLoad(t *testing.T) {
-	for _, page := range []string{"README.md", "docs/rules.md"} {
+	for _, page := range []string{"docs/getting-started.md", "docs/rules.md"} {
 		text, err := os.ReadFile(st.RepositoryPath(page))
 		blocks := yamlBlock.FindAllStringSubmatch(string(text), -1)
 		if len(blocks) == 0 {
@@ -27,5 +28,18 @@ func TestTheManualsPoliciesLoad(t *testing.T) {
 	}
 	if _, err := rules.Load(st.RepositoryPath("examples/policy.yaml")); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestTheManualListsEveryKind(t *testing.T) {
+	text, err := os.ReadFile(st.RepositoryPath("docs/rules.md"))
+	_, table, _ := strings.Cut(string(text), "| Kinds |")
+	table, _, _ = strings.Cut(table, "\n\n")
+	var listed []string
+	for _, name := range regexp.MustCompile("`(\\w+)`").FindAllStringSubmatch(table, -1) {
+		listed = append(listed, name[1])
+	}
+	if slices.Sort(listed); !slices.Equal(listed, rules.KindNames()) {
+		t.Errorf("the manual lists %s, and the kinds are %s (%v)", listed, rules.KindNames(), err)
 	}
 }

@@ -1,5 +1,12 @@
 package rules
 
+import (
+	"maps"
+	"slices"
+)
+
+func KindNames() []string { return slices.Sorted(maps.Keys(kinds)) }
+
 // WithoutShortcuts is the same policy, with every rule run on every task.
 func (p *Policy) WithoutShortcuts() *Policy {
 	plain := *p

@@ -1,34 +1,48 @@
 package main
 
 import (
+	"maps"
+	"net/http"
 	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/tracewarden/tracewarden/internal/spantest"
+	"github.com/tracewarden/tracewarden/internal/web/api"
 )
 
 func page(name string) string {
 	return string(must(os.ReadFile(spantest.RepositoryPath("docs/" + name))))
 }
 
-// manual is all the pages.
-func manual() (text string) {
-	for _, entry := range must(os.ReadDir(spantest.RepositoryPath("docs"))) {
-		if strings.HasSuffix(entry.Name(), ".md") {
-			text += page(entry.Name())
-		}
+// pages has the text of each page of docs/, less the generated ones, by its name.
+func pages() map[string]string {
+	texts := map[string]string{}
+	for _, path := range must(filepath.Glob(spantest.RepositoryPath("docs/*.md"))) {
+		texts[filepath.Base(path)] = page(filepath.Base(path))
 	}
-	return text
+	return texts
+}
+
+func manual() string { return strings.Join(slices.Collect(maps.Values(pages())), "") }
+
+// found is what the first group of a pattern takes, at each of its matches.
+func found(pattern, text string) (groups []string) {
+	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
+		groups = append(groups, match[1])
+	}
+	return groups
 }
 
 // blocks are a page's examples in one language.
-func blocks(t *testing.T, name, language string) (examples []string) {
+func blocks(t *testing.T, name, language string) []string {
 	t.Helper()
-	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(page(name), -1) {
-		examples = append(examples, match[1])
-	}
+	examples := found("(?s)```"+language+"\n(.*?)```", page(name))
 	if len(examples) == 0 {
 		t.Fatalf("%s has no %s example", name, language)
 	}
@@ -44,21 +58,115 @@ func TestTheManualsConfigsLoad(t *testing.T) {
 	}
 }
 
+func TestTheManualShowsWhatCheckPrints(t *testing.T) {
+	policy := spantest.RepositoryPath("examples/policy.yaml")
+	wantContains(t, page("getting-started.md"), string(must(os.ReadFile(policy))))
+	for name, capture := range map[string]string{"../README.md": "false-claim", "getting-started.md": "forbidden"} {
+		printed, _, _ := attempt("", "check", "--rules", policy, capturesFolder+"/strands/"+capture+".otlp.jsonl.gz")
+		wantContains(t, printed, blocks(t, name, "text")...)
+	}
+}
+
+func TestTheManualsCommandsAndFlagsExist(t *testing.T) {
+	root, seen := newRootCommand(), 0
+	root.InitDefaultCompletionCmd()
+	for name, text := range pages() {
+		scripts := strings.ReplaceAll(strings.Join(found("(?s)```sh\n(.*?)```", text), ""), "\\\n", "")
+		lines := found(`(?m)^(?:\w+=\S+ |.*\| |bin/)*tracewarden ([^"#|\n]+)`, scripts)
+		for _, line := range append(lines, found("`tracewarden ([^\"`\n]+)", text)...) {
+			seen++
+			cmd, args, err := root.Find(strings.Fields(line))
+			if err != nil || cmd.HasSubCommands() {
+				t.Errorf("%s: %q is no command", name, line)
+				continue
+			}
+			for _, flag := range found(` --([\w-]+)`, " "+strings.Join(args, " ")) {
+				if cmd.Flag(flag) == nil {
+					t.Errorf("%s: %s has no --%s", name, cmd.CommandPath(), flag)
+				}
+			}
+		}
+	}
+	if seen == 0 {
+		t.Error("the manual has no command")
+	}
+}
+
+type routeList []string
+
+func (r *routeList) Handle(pattern string, _ http.Handler) {
+	*r = append(*r, strings.Replace(pattern, "/api/v1", "", 1))
+}
+
+func TestTheManualAndTheOpenAPIFileHaveEveryRoute(t *testing.T) {
+	// The first is the outcomes receiver's.
+	served := routeList{"POST /tasks/{id}/outcome"}
+	new(api.Service).Mount(&served)
+	var described []string
+	for path, methods := range shippedYAML("../internal/web/api/openapi.yaml").Get("paths").Map() {
+		for method := range methods.Map() {
+			described = append(described, strings.ToUpper(method)+" "+path)
+		}
+	}
+	for name, routes := range map[string][]string{"web.md": found("`((?:GET|POST) /[^`]+)`", page("web.md")), "openapi.yaml": described} {
+		if diff := cmp.Diff(slices.Sorted(slices.Values(served)), slices.Sorted(slices.Values(routes))); diff != "" {
+			t.Errorf("the routes that are served (-) and those of %s (+):\n%s", name, diff)
+		}
+	}
+}
+
+// The demo's test compares the metrics that it exposes. These appear only with a judge, peers or a fault.
+func TestTheManualsRarerMetricsAreInTheCode(t *testing.T) {
+	var source strings.Builder
+	for _, path := range must(filepath.Glob(spantest.RepositoryPath("*/*/*.go"))) {
+		if !strings.HasSuffix(path, "_test.go") {
+			source.Write(must(os.ReadFile(path)))
+		}
+	}
+	for _, name := range found("(?m)^\\| `(tracewarden_\\w+)`", page("reliability.md")+page("scaling.md")+page("judge.md")) {
+		if code := source.String(); !strings.Contains(code, `"`+name+`"`) && !strings.Contains(code, `"`+strings.TrimPrefix(name, "tracewarden_judge_")+`"`) {
+			t.Errorf("%s is in the manual, and no component has it", name)
+		}
+	}
+	pages := manual()
+	for _, name := range found(`"(tracewarden_\w+[a-z])",`, source.String()) {
+		if !strings.Contains(pages, "`"+name+"`") {
+			t.Errorf("%s is not in the manual", name)
+		}
+	}
+}
+
 func TestTheManualMatchesTheViews(t *testing.T) {
 	t.Parallel()
 	c := startCollector(t, quick)
-	b := spantest.Capture("strands/forbidden")
-	b.Agent("stopped", "stopped", 0, 10).Event(spantest.DecisionEvent, 5, spantest.Decision("deny", "c", "drop_table", ""))
-	c.send(b)
 	c.send(spantest.Capture("strands/clean"))
-	c.awaitTotal("tasks_total", 3)
-	c.awaitRest()
+	c.awaitRows("SELECT count() FROM tasks", "1")
 
-	columns := c.query("SELECT DISTINCT name FROM system.columns WHERE database = 'tracewarden' AND table IN ('tasks', 'steps', 'verdicts', 'violations')")
-	wantContains(t, columns, "task_id")
-	for column := range strings.FieldsSeq(columns) {
-		if !strings.Contains(manual(), "`"+column+"`") {
-			t.Errorf("the column %s is not in the manual", column)
+	views := map[string][]string{}
+	for row := range strings.Lines(c.query("SELECT table, name FROM system.columns WHERE database = 'tracewarden' AND table IN (SELECT name FROM system.tables WHERE engine = 'View')")) {
+		view, column, _ := strings.Cut(strings.TrimSpace(row), "\t")
+		views[view] = append(views[view], column)
+	}
+	texts := slices.Collect(maps.Values(pages()))
+	for view, columns := range views {
+		wantContains(t, page("sql.md"), "`"+view+"`")
+		if !slices.ContainsFunc(texts, func(text string) bool {
+			// The arrays of steps go by the names of the view steps.
+			lacks := func(name string) bool {
+				return !strings.Contains(text, "`"+name+"`") && !strings.Contains(text, "`"+strings.TrimPrefix(name, "step.")+"`")
+			}
+			return !lacks(view) && !slices.ContainsFunc(columns, lacks)
+		}) {
+			t.Errorf("no page has the view %s with all of its columns: %s", view, columns)
+		}
+	}
+	for _, section := range strings.Split(page("sql.md"), "\n### `")[1:] {
+		view, _, _ := strings.Cut(section, "`")
+		section, _, _ = strings.Cut(section, "\n#")
+		for _, column := range found("`([\\w.]+)`", strings.Join(found(`(?m)^\|([^|]*)\|`, section), "")) {
+			if !slices.Contains(views[view], column) {
+				t.Errorf("the manual gives %s a column %s", view, column)
+			}
 		}
 	}
 }

@@ -141,7 +141,7 @@ func validator() func(text string) error {
 func TestTheProjectsPoliciesFitTheSchema(t *testing.T) {
 	validate := validator()
 	block, ours := regexp.MustCompile("(?s)```yaml\n(.*?)```"), regexp.MustCompile(`(?m)^(?:rules|cases|tests):`)
-	for _, pattern := range []string{"README.md", "docs/*.md", "examples/*.yaml", "rules/packs/*.yaml", "internal/policy/ruletest/testdata/*.yaml"} {
+	for _, pattern := range []string{"docs/*.md", "examples/*.yaml", "rules/packs/*.yaml", "internal/policy/ruletest/testdata/*.yaml"} {
 		checked := 0
 		for _, path := range must(filepath.Glob(spantest.RepositoryPath(pattern))) {
 			texts := [][]string{{"", string(must(os.ReadFile(path)))}}
@@ -158,7 +158,7 @@ func TestTheProjectsPoliciesFitTheSchema(t *testing.T) {
 				}
 			}
 		}
-		if checked == 0 && pattern != "README.md" {
+		if checked == 0 {
 			t.Errorf("no policy in %s", pattern)
 		}
 	}
