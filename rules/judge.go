@@ -21,7 +21,7 @@ func init() { kinds[judgeKind] = parseModelJudge }
 type Question struct {
 	Rule    Definition
 	Rubric  string
-	Options []Option
+	Options []AnswerOption
 	// Expected is the answer that the task's case expects, for a rule on the outcome.
 	Expected string
 	Task     *trajectory.Task
@@ -29,8 +29,8 @@ type Question struct {
 	Steps []trajectory.Step
 }
 
-// Option is one answer that a rubric allows.
-type Option struct {
+// AnswerOption is one answer that a rubric allows.
+type AnswerOption struct {
 	Name, Means string
 	// Result is pass, fail or not_applicable.
 	Result Result
@@ -78,7 +78,7 @@ var purposes = map[string]string{
 // modelJudge leaves a task pending for a model, if there is anything to ask.
 type modelJudge struct {
 	purpose, rubric string
-	options         []Option
+	options         []AnswerOption
 	sample          float64
 }
 
@@ -115,16 +115,16 @@ func parseShare(v yamlspec.Value, absent float64) float64 {
 	return share
 }
 
-func parseOptions(v yamlspec.Value) (options []Option) {
+func parseOptions(v yamlspec.Value) (options []AnswerOption) {
 	if !v.Exists() {
-		return []Option{
+		return []AnswerOption{
 			{Name: "pass", Means: "The rubric is met.", Result: ResultPass},
 			{Name: "fail", Means: "The rubric is not met.", Result: ResultFail},
 		}
 	}
 	for _, item := range v.List() {
 		fields := item.Fields("name", "means", "result", "score")
-		option := Option{
+		option := AnswerOption{
 			Name: strings.TrimSpace(fields.Need("name").String()), Means: fields.Get("means").String(),
 			Result: Result(fields.Need("result").OneOf(string(ResultPass), string(ResultFail), string(ResultNotApplicable))),
 		}
@@ -133,13 +133,13 @@ func parseOptions(v yamlspec.Value) (options []Option) {
 		}
 		if strings.EqualFold(option.Name, string(ResultUnknown)) {
 			item.Reportf(`the judge can always answer "unknown": give this option another name`)
-		} else if option.Name != "" && slices.ContainsFunc(options, func(o Option) bool { return strings.EqualFold(o.Name, option.Name) }) {
+		} else if option.Name != "" && slices.ContainsFunc(options, func(o AnswerOption) bool { return strings.EqualFold(o.Name, option.Name) }) {
 			item.Reportf("two options are named %q", option.Name)
 		}
 		options = append(options, option)
 	}
 	gives := func(result Result) bool {
-		return slices.ContainsFunc(options, func(o Option) bool { return o.Result == result })
+		return slices.ContainsFunc(options, func(o AnswerOption) bool { return o.Result == result })
 	}
 	if len(options) > maxOptions {
 		v.Reportf("a rubric has at most %d options, and this has %d", maxOptions, len(options))

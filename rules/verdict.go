@@ -80,7 +80,7 @@ type Verdict struct {
 }
 
 // Blocks reports whether a failure of the rule fails the task.
-func (v *Verdict) Blocks() bool { return v.Severity.Blocks() && !v.Shadow }
+func (v Verdict) Blocks() bool { return v.Severity.Blocks() && !v.Shadow }
 
 // FailureClass is a way in which a task goes wrong.
 type FailureClass string

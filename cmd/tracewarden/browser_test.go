@@ -190,7 +190,10 @@ func TestBrowser(t *testing.T) {
 	t.Run("the outcome route keeps to the OpenAPI file", func(t *testing.T) {
 		operation := must(openapi3.NewLoader().LoadFromFile(spantest.RepositoryPath("internal/web/api/openapi.yaml"))).Paths.Value("/tasks/{id}/outcome").Post
 		const body = `{"outcome": "success", "end_state": [1], "namespace": ""}`
-		response := must(http.Post(c.web+"/api/v1/tasks/later/outcome", "application/json", strings.NewReader(body)))
+		response, err := http.Post(c.web+"/api/v1/tasks/later/outcome", "application/json", strings.NewReader(body))
+		if err != nil {
+			t.Fatal(err)
+		}
 		defer response.Body.Close()
 		documented := operation.Responses.Status(response.StatusCode)
 		if documented == nil {

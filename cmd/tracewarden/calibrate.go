@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tracewarden/tracewarden/internal/analysis/taskprint"
 	"github.com/tracewarden/tracewarden/internal/host/collectorconfig"
 	"github.com/tracewarden/tracewarden/internal/review/calibrate"
 	"github.com/tracewarden/tracewarden/internal/review/judge"
 	"github.com/tracewarden/tracewarden/internal/store"
+	"github.com/tracewarden/tracewarden/internal/text/termtext"
 	"github.com/tracewarden/tracewarden/rules"
 )
 
@@ -67,7 +67,7 @@ func (c *calibration) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	db, release, err := openDB(cmd.Context(), config, cmd.ErrOrStderr())
+	db, release, err := openDB(cmd, config)
 	if err != nil {
 		return err
 	}
@@ -141,6 +141,6 @@ func (c *calibration) probe(cmd *cobra.Command, model *judge.Judge, policy *rule
 		return nil, nil
 	}
 	fmt.Fprintf(cmd.ErrOrStderr(), "Probing rule %q on %s, in up to %d calls.\n",
-		rule.Name, taskprint.Count(len(questions), "task"), len(questions)*calibrate.Calls(c.repeats))
+		rule.Name, termtext.Count(len(questions), "task"), len(questions)*calibrate.Calls(c.repeats))
 	return calibrate.ProbeJudge(cmd.Context(), model, questions, c.repeats)
 }

@@ -96,7 +96,7 @@ func runDemo(cmd *cobra.Command, config *collectorconfig.Config, dataDir string,
 }
 
 func playDemo(ctx context.Context, config *collectorconfig.Config, duration time.Duration, out io.Writer) error {
-	target, release, err := openStore(ctx, config, nil)
+	target, release, err := openForSQL(ctx, config, nil)
 	if err != nil {
 		return err
 	}

@@ -63,7 +63,7 @@ Exit status: 0 whatever it finds, 2 for bad input, bad rules or no task.`,
 // storedTasks rebuilds the latest tasks from their records. It leaves out open
 // ones, which lack what has simply not arrived yet.
 func storedTasks(cmd *cobra.Command, config *collectorconfig.Config, last uint) ([]*trajectory.Task, error) {
-	target, release, err := openStore(cmd.Context(), config, cmd.ErrOrStderr())
+	target, release, err := openForSQL(cmd.Context(), config, cmd.ErrOrStderr())
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tracewarden/tracewarden/internal/analysis/taskprint"
 	"github.com/tracewarden/tracewarden/internal/host/collectorconfig"
 	"github.com/tracewarden/tracewarden/internal/intake/spool"
 	"github.com/tracewarden/tracewarden/internal/intake/tracefile"
@@ -81,7 +80,7 @@ func eachTask(cmd *cobra.Command, config *collectorconfig.Config, paths []string
 	}
 	if lone := tasks.LoneModelCalls; lone > 0 {
 		fmt.Fprintf(cmd.ErrOrStderr(), "Not judged: %s with no parent span and no session id. Unless these are second copies of an agent's calls, "+
-			"put a span around each run, or set connectors::trajectory::judge_lone_model_calls in the config.\n", taskprint.Count(lone, "model call"))
+			"put a span around each run, or set connectors::trajectory::judge_lone_model_calls in the config.\n", termtext.Count(lone, "model call"))
 	}
 	switch {
 	case tasks.Len() > 0:
@@ -96,6 +95,6 @@ func eachTask(cmd *cobra.Command, config *collectorconfig.Config, paths []string
 	default:
 		return nil, fmt.Errorf("no task found in %s and %s. A task needs a tool call, an agent's span, "+
 			"or a model call that has a parent span or a session id (gen_ai.conversation.id)",
-			taskprint.Count(spans, "span"), taskprint.Count(logs, "log record"))
+			termtext.Count(spans, "span"), termtext.Count(logs, "log record"))
 	}
 }

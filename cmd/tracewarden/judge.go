@@ -44,7 +44,7 @@ func (f judgeFlag) answer(cmd *cobra.Command, config *collectorconfig.Config, po
 	}
 	if !f {
 		if len(debts) > 0 {
-			fmt.Fprintf(cmd.ErrOrStderr(), "Not judged: %s for a model. Pass --judge to ask it.\n", taskprint.Count(len(debts), "question"))
+			fmt.Fprintf(cmd.ErrOrStderr(), "Not judged: %s for a model. Pass --judge to ask it.\n", termtext.Count(len(debts), "question"))
 		}
 		return nil
 	}
@@ -76,7 +76,7 @@ func (f judgeFlag) answer(cmd *cobra.Command, config *collectorconfig.Config, po
 		return nil
 	})
 	if err == nil && failures > 0 {
-		return fmt.Errorf("%s got no reply: %s", taskprint.Count(failures, "question"), cause)
+		return fmt.Errorf("%s got no reply: %s", termtext.Count(failures, "question"), cause)
 	}
 	return err
 }

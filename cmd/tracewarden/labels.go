@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tracewarden/tracewarden/internal/analysis/taskprint"
 	"github.com/tracewarden/tracewarden/internal/review/labels"
 	"github.com/tracewarden/tracewarden/internal/store"
 	"github.com/tracewarden/tracewarden/internal/text/termtext"
@@ -89,7 +88,7 @@ func (l *labelImport) run(cmd *cobra.Command, paths []string) error {
 		}
 	}
 	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s %s of %s (without a label: %d, repeated: %d, unmatched: %d).\n", verb,
-		taskprint.Count(len(found.Labels), "label"), taskprint.Count(len(rows), "row"), found.Blank, found.Repeated, len(found.Problems))
+		termtext.Count(len(found.Labels), "label"), termtext.Count(len(rows), "row"), found.Blank, found.Repeated, len(found.Problems))
 	return err
 }
 

@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tracewarden/tracewarden/internal/analysis/report"
-	"github.com/tracewarden/tracewarden/internal/analysis/taskprint"
 	"github.com/tracewarden/tracewarden/internal/host/collectorconfig"
 	"github.com/tracewarden/tracewarden/internal/intake/redact"
 	"github.com/tracewarden/tracewarden/internal/store"
@@ -60,7 +59,7 @@ its offset (2026-03-01T12:00:00+01:00), or an age (12h, 30d).`,
 			if selection.TaskIDs, err = withMaskedForms(config, selection.TaskIDs); err != nil {
 				return err
 			}
-			db, release, err := openDB(cmd.Context(), config, cmd.ErrOrStderr())
+			db, release, err := openDB(cmd, config)
 			if err != nil {
 				return err
 			}
@@ -166,7 +165,7 @@ func (p *purgeFlags) confirmAndDelete(cmd *cobra.Command, d *store.Deletion) (de
 }
 
 func describeDeletion(d *store.Deletion) string {
-	return taskprint.Count(int(d.Tasks), "task") + " and " + taskprint.Count(int(d.Records), "record")
+	return termtext.Count(int(d.Tasks), "task") + " and " + termtext.Count(int(d.Records), "record")
 }
 
 func printDeletion(out io.Writer, d *store.Deletion) {
@@ -181,6 +180,6 @@ func printDeletion(out io.Writer, d *store.Deletion) {
 		fmt.Fprintf(out, "  and %d more\n", more)
 	}
 	if d.Open > 0 {
-		fmt.Fprintf(out, "Still open: %s. A running collector stores such a task again, so purge it again once it has closed.\n", taskprint.Count(int(d.Open), "task"))
+		fmt.Fprintf(out, "Still open: %s. A running collector stores such a task again, so purge it again once it has closed.\n", termtext.Count(int(d.Open), "task"))
 	}
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tracewarden/tracewarden/internal/analysis/taskprint"
+	"github.com/tracewarden/tracewarden/internal/text/termtext"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
 
@@ -31,11 +31,7 @@ again: within seconds if one is running, else when one starts.`,
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, ids []string) error {
-			config, err := s.load(cmd.Context())
-			if err != nil {
-				return err
-			}
-			db, release, err := openDB(cmd.Context(), config, cmd.ErrOrStderr())
+			db, release, err := s.reachDB(cmd)
 			if err != nil {
 				return err
 			}
@@ -62,7 +58,7 @@ again: within seconds if one is running, else when one starts.`,
 			if err := db.RequestRetry(cmd.Context(), keys); err != nil {
 				return err
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "The collector will retry %s. One that fails again stays in set_aside_tasks.\n", taskprint.Count(len(keys), "task"))
+			fmt.Fprintf(cmd.OutOrStdout(), "The collector will retry %s. One that fails again stays in set_aside_tasks.\n", termtext.Count(len(keys), "task"))
 			return nil
 		},
 	}

@@ -40,7 +40,7 @@ Exit status: 0 whatever would change, 2 for bad rules, no store or no task.`,
 			if err != nil {
 				return err
 			}
-			db, release, err := openDB(cmd.Context(), config, cmd.ErrOrStderr())
+			db, release, err := openDB(cmd, config)
 			if err != nil {
 				return err
 			}

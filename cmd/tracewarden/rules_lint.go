@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tracewarden/tracewarden/internal/analysis/taskprint"
 	"github.com/tracewarden/tracewarden/internal/policy/rulelint"
 	"github.com/tracewarden/tracewarden/internal/text/termtext"
 	"github.com/tracewarden/tracewarden/internal/text/yamlspec"
@@ -55,7 +54,7 @@ Exit status: 0 if it loads, 1 for warnings with --strict, 2 for mistakes.`,
 			}
 			switch {
 			case len(report.Errors) > 0:
-				return fmt.Errorf("found %s", taskprint.Count(len(report.Errors), "mistake"))
+				return fmt.Errorf("found %s", termtext.Count(len(report.Errors), "mistake"))
 			case err == nil && strict && len(report.Warnings) > 0:
 				return errTaskFailed
 			default:
@@ -79,8 +78,8 @@ func printLintText(out io.Writer, report *rulelint.Report) {
 		fmt.Fprintln(out, termtext.Escape(problem.Error()))
 	}
 	if len(report.Errors) == 0 {
-		fmt.Fprintf(out, "ok: %s and %s in %s, %s\n", taskprint.Count(report.Rules, "rule"), taskprint.Count(report.Tests, "test"),
-			taskprint.Count(report.Files, "file"), taskprint.Count(len(report.Warnings), "warning"))
+		fmt.Fprintf(out, "ok: %s and %s in %s, %s\n", termtext.Count(report.Rules, "rule"), termtext.Count(report.Tests, "test"),
+			termtext.Count(report.Files, "file"), termtext.Count(len(report.Warnings), "warning"))
 	}
 }
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tracewarden/tracewarden/internal/analysis/taskprint"
 	"github.com/tracewarden/tracewarden/internal/policy/ruletest"
+	"github.com/tracewarden/tracewarden/internal/text/termtext"
 )
 
 func init() { rulesCommands = append(rulesCommands, newRulesTestCommand) }
@@ -48,7 +48,7 @@ Exit status: 0 if all passed, 1 if one failed, 2 for a mistake in a file or no t
 				}
 			}
 			if ran > 0 {
-				fmt.Fprintf(cmd.OutOrStdout(), "%s: %d passed, %d failed\n", taskprint.Count(ran, "test"), ran-failed, failed)
+				fmt.Fprintf(cmd.OutOrStdout(), "%s: %d passed, %d failed\n", termtext.Count(ran, "test"), ran-failed, failed)
 			}
 			switch {
 			case mistakes != nil:

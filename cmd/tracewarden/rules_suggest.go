@@ -71,7 +71,7 @@ func observeFiles(cmd *cobra.Command, config *collectorconfig.Config, paths []st
 }
 
 func observeStore(cmd *cobra.Command, config *collectorconfig.Config, filter store.PastFilter, traffic *suggest.Traffic) error {
-	db, release, err := openDB(cmd.Context(), config, cmd.ErrOrStderr())
+	db, release, err := openDB(cmd, config)
 	if err != nil {
 		return err
 	}

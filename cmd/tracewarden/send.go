@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tracewarden/tracewarden/internal/analysis/taskprint"
 	"github.com/tracewarden/tracewarden/internal/intake/otlpsend"
 	"github.com/tracewarden/tracewarden/internal/intake/tracefile"
+	"github.com/tracewarden/tracewarden/internal/text/termtext"
 )
 
 func newSendCommand() *cobra.Command {
@@ -57,7 +57,7 @@ acknowledged. Sending a file twice is harmless.`,
 			if err != nil {
 				return err
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "Sent %s and %s to %s.\n", taskprint.Count(spans, "span"), taskprint.Count(logs, "log record"), sender.Target)
+			fmt.Fprintf(cmd.OutOrStdout(), "Sent %s and %s to %s.\n", termtext.Count(spans, "span"), termtext.Count(logs, "log record"), sender.Target)
 			return damage
 		},
 	}

@@ -14,12 +14,12 @@ import (
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/otelcol"
 
-	"github.com/tracewarden/tracewarden/internal/analysis/taskprint"
 	"github.com/tracewarden/tracewarden/internal/chdb"
 	"github.com/tracewarden/tracewarden/internal/host/chdsn"
 	"github.com/tracewarden/tracewarden/internal/host/collectorconfig"
 	"github.com/tracewarden/tracewarden/internal/host/console"
 	"github.com/tracewarden/tracewarden/internal/host/gcpace"
+	"github.com/tracewarden/tracewarden/internal/text/termtext"
 )
 
 func newServeCommand() *cobra.Command {
@@ -116,7 +116,7 @@ func serve(ctx context.Context, config *collectorconfig.Config, stdout, stderr i
 		Progress:      stderr,
 		EngineStarted: func(access chdb.Access) { storeNote = access.Instructions() },
 		Ready: func(webAddress string) {
-			fmt.Fprintf(stdout, "Tracewarden %s is ready, with %s.\n", release(), taskprint.Count(policy.Len(), "rule"))
+			fmt.Fprintf(stdout, "Tracewarden %s is ready, with %s.\n", release(), termtext.Count(policy.Len(), "rule"))
 			for _, line := range [][2]string{
 				{"OTLP gRPC  %s", config.Text(keyGRPC)},
 				{"OTLP HTTP  %s", urlOf(config, strings.TrimSuffix(keyHTTP, "::endpoint"), config.Text(keyHTTP))},

@@ -10,17 +10,11 @@ import (
 	"github.com/prometheus/common/model"
 	"github.com/spf13/cobra"
 
-	"github.com/tracewarden/tracewarden/connector/trajectoryconnector"
-	"github.com/tracewarden/tracewarden/internal/chdb"
 	"github.com/tracewarden/tracewarden/internal/host/chdsn"
 	"github.com/tracewarden/tracewarden/internal/host/collectorconfig"
 	"github.com/tracewarden/tracewarden/internal/host/datadir"
-	"github.com/tracewarden/tracewarden/internal/store"
-	"github.com/tracewarden/tracewarden/internal/store/sqlquery"
 	"github.com/tracewarden/tracewarden/internal/text/termtext"
-	"github.com/tracewarden/tracewarden/processor/policyprocessor"
 	"github.com/tracewarden/tracewarden/rules"
-	"github.com/tracewarden/tracewarden/trajectory"
 )
 
 // Where the flags' settings are in the Collector's configuration.
@@ -137,39 +131,4 @@ func (s *settings) loadWithPolicy(ctx context.Context) (*collectorconfig.Config,
 	}
 	policy, err := loadPolicy(config)
 	return config, policy, err
-}
-
-// reachDB is openDB for a command that needs nothing else of the config.
-func (s *settings) reachDB(cmd *cobra.Command) (db *store.DB, release func(), err error) {
-	config, err := s.load(cmd.Context())
-	if err != nil {
-		return nil, nil, err
-	}
-	return openDB(cmd.Context(), config, cmd.ErrOrStderr())
-}
-
-func loadPolicy(config *collectorconfig.Config) (*rules.Policy, error) {
-	var processor policyprocessor.Config
-	if err := config.Decode(keyPolicy, &processor); err != nil {
-		return nil, err
-	}
-	return rules.Load(processor.Rules...)
-}
-
-func newReader(config *collectorconfig.Config) (*trajectory.Reader, error) {
-	var connector trajectoryconnector.Config
-	if err := config.Decode(keyConnector, &connector); err != nil {
-		return nil, err
-	}
-	return trajectory.NewReader(connector.Reading)
-}
-
-// openStore reaches the configured store for reading, whether or not a collector runs on it.
-func openStore(ctx context.Context, config *collectorconfig.Config, progress io.Writer) (target sqlquery.Target, release func(), err error) {
-	if dsn := config.Text(keyDSN); dsn != "" {
-		target, err = sqlquery.FromDSN(dsn)
-		return target, func() {}, err
-	}
-	access, release, err := chdb.Borrow(ctx, engineDir(config), progress)
-	return sqlquery.FromAccess(access), release, err
 }

@@ -39,7 +39,7 @@ are tasks, steps, verdicts and violations. The embedded store is opened read-onl
 			if err != nil {
 				return err
 			}
-			target, release, err := openStore(cmd.Context(), config, cmd.ErrOrStderr())
+			target, release, err := openForSQL(cmd.Context(), config, cmd.ErrOrStderr())
 			if err != nil {
 				return err
 			}

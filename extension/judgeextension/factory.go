@@ -10,6 +10,7 @@ import (
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/extension"
 
+	"github.com/tracewarden/tracewarden/internal/evidence/prices"
 	"github.com/tracewarden/tracewarden/internal/review/judge"
 	"github.com/tracewarden/tracewarden/internal/store"
 	"github.com/tracewarden/tracewarden/internal/web"
@@ -17,6 +18,12 @@ import (
 
 // Config says which model judges, and within which limits.
 type Config = judge.Config
+
+// Limit is the type of [Config]'s DailyLimit: the most to spend in a UTC day.
+type Limit = judge.Limit
+
+// Price is the type of [Config]'s Price, in US dollars for a million tokens.
+type Price = prices.Price
 
 // NewFactory returns the factory of the extension type "judge".
 func NewFactory() extension.Factory {

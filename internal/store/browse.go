@@ -3,73 +3,11 @@ package store
 import (
 	"context"
 	"fmt"
-	"strconv"
-	"strings"
 	"time"
-
-	"github.com/ClickHouse/clickhouse-go/v2"
 
 	"github.com/tracewarden/tracewarden/internal/analysis/report"
 	"github.com/tracewarden/tracewarden/rules"
 )
-
-const (
-	// judgedTasks narrows a query by the sorting key: to nothing, where there is no judge.
-	judgedTasks = "task_id IN (SELECT task_id FROM {db}.judge_answers)"
-	// keysFirst ends a query of a view, which can have no PREWHERE. It reads a task's columns only if its id is wanted.
-	keysFirst = " SETTINGS optimize_move_to_prewhere_if_final = 1"
-)
-
-// browseQuery is a query of the web page. Every value in it is a bound parameter.
-type browseQuery struct {
-	summaryQuery
-	// spreaders move scanned arrays into the fields of structs.
-	spreaders []func()
-}
-
-func newBrowseQuery() *browseQuery {
-	return &browseQuery{summaryQuery: summaryQuery{parameters: clickhouse.Parameters{}}}
-}
-
-func (q *browseQuery) number(n int64) string { return q.bind(strconv.FormatInt(n, 10), "Int64") }
-
-// within bounds two time columns by a range, of which either end may be zero.
-func (q *browseQuery) within(from, to string, since, until time.Time) string {
-	condition := "true"
-	if !since.IsZero() {
-		condition += " AND toUnixTimestamp64Micro(" + to + ") >= " + q.number(since.UnixMicro())
-	}
-	if !until.IsZero() {
-		condition += " AND toUnixTimestamp64Micro(" + from + ") < " + q.number(until.UnixMicro())
-	}
-	return condition
-}
-
-// run selects the columns, and calls row after scanning each row.
-func (q *browseQuery) run(ctx context.Context, db *DB, what, rest string, row func()) error {
-	statement := "SELECT " + strings.Join(q.columns, ", ") + " " + rest
-	return db.each(clickhouse.Context(ctx, clickhouse.WithParameters(q.parameters)), what, statement, q.dest, func() error {
-		for _, spread := range q.spreaders {
-			spread()
-		}
-		row()
-		return nil
-	})
-}
-
-// spread selects an array, whose items become one field of each of rows.
-func spread[Row, Value any](q *browseQuery, rows *[]Row, array string, field func(*Row) *Value) {
-	var values []Value
-	q.column(array, &values)
-	q.spreaders = append(q.spreaders, func() {
-		if *rows == nil {
-			*rows = make([]Row, len(values))
-		}
-		for i := range min(len(values), len(*rows)) {
-			*field(&(*rows)[i]) = values[i]
-		}
-	})
-}
 
 // AgentExtent says how many tasks an agent has, and when they ran.
 type AgentExtent struct {

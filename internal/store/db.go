@@ -84,35 +84,3 @@ func (db *DB) ping(ctx context.Context) error {
 
 // Close ends the connections.
 func (db *DB) Close() error { return db.conn.Close() }
-
-// sql puts the database's name into a statement.
-func (db *DB) sql(statement string) string { return strings.ReplaceAll(statement, "{db}", db.name) }
-
-func identifier(name string) string {
-	return "`" + strings.NewReplacer(`\`, `\\`, "`", "\\`").Replace(name) + "`"
-}
-
-func literal(text string) string {
-	return "'" + strings.NewReplacer(`\`, `\\`, "'", `\'`).Replace(text) + "'"
-}
-
-// each runs a query, and calls row after scanning each of its rows into dest.
-func (db *DB) each(ctx context.Context, what, query string, dest []any, row func() error) error {
-	rows, err := db.conn.Query(ctx, db.sql(query))
-	if err != nil {
-		return fmt.Errorf("read %s: %w", what, err)
-	}
-	defer rows.Close()
-	for err == nil && rows.Next() {
-		if err = rows.Scan(dest...); err == nil {
-			err = row()
-		}
-	}
-	if err == nil {
-		err = rows.Err()
-	}
-	if err != nil {
-		return fmt.Errorf("read %s: %w", what, err)
-	}
-	return nil
-}

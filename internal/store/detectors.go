@@ -72,7 +72,6 @@ func (db *DB) feed(ctx context.Context, s stretch, configOf func(AgentKey) regre
 		}
 	}
 	// One block is written whole or not at all, so the highest fed_until holds for every agent.
-	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"async_insert": 0}))
 	return insert(ctx, db, "detectors", detectorColumns, slices.Collect(maps.Values(rows)))
 }
 

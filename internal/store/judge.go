@@ -76,7 +76,7 @@ func (db *DB) JudgeFailures(ctx context.Context) ([]JudgeFailure, error) {
 
 // AddJudgeResults stores answers, in place of earlier ones for the same task and version of a rule.
 func (db *DB) AddJudgeResults(ctx context.Context, results ...JudgeResult) error {
-	return insert(unbuffered(ctx), db, "judge_answers", []column[JudgeResult]{
+	return insert(ctx, db, "judge_answers", []column[JudgeResult]{
 		columnOf("task_id", func(r JudgeResult) string { return r.Task.ID }),
 		columnOf("namespace", func(r JudgeResult) string { return r.Task.Namespace }),
 		columnOf("rule", func(r JudgeResult) string { return r.Rule }),

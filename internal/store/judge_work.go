@@ -32,7 +32,7 @@ func (db *DB) JudgeSpend(ctx context.Context, day time.Time) (JudgeSpend, error)
 
 // AddJudgeSpend adds to a UTC day's spending.
 func (db *DB) AddJudgeSpend(ctx context.Context, day time.Time, spend JudgeSpend) error {
-	return insert(unbuffered(ctx), db, "judge_spend", []column[JudgeSpend]{
+	return insert(ctx, db, "judge_spend", []column[JudgeSpend]{
 		columnOf("day", func(JudgeSpend) time.Time { return day.UTC() }),
 		columnOf("calls", func(s JudgeSpend) int64 { return s.Calls }),
 		columnOf("tokens", func(s JudgeSpend) int64 { return s.Tokens }),

@@ -9,9 +9,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/ClickHouse/clickhouse-go/v2"
-	"github.com/ClickHouse/clickhouse-go/v2/ext"
-
 	"github.com/tracewarden/tracewarden/internal/intake/redact"
 	"github.com/tracewarden/tracewarden/rules"
 	"github.com/tracewarden/tracewarden/trajectory"
@@ -88,7 +85,7 @@ func (db *DB) AddLabels(ctx context.Context, labels []Label) error {
 			return err
 		}
 	}
-	return insert(unbuffered(ctx), db, "label_log", []column[Label]{
+	return insert(ctx, db, "label_log", []column[Label]{
 		columnOf("task_id", func(l Label) string { return l.Task.ID }),
 		columnOf("namespace", func(l Label) string { return l.Task.Namespace }),
 		columnOf("rule", func(l Label) string { return l.Rule }),
@@ -124,37 +121,4 @@ func (db *DB) Labels(ctx context.Context, agent string) ([]Label, error) {
 				(*string)(&l.GivenOnResult), &l.GivenOnRuleVersion, (*string)(&l.Result), &l.RuleVersion, &l.Kind,
 			}
 		})
-}
-
-// unbuffered makes an insert's answer mean that the server has the rows.
-func unbuffered(ctx context.Context) context.Context {
-	return clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"async_insert": 0}))
-}
-
-// withTaskIDs sends ids beside a query, as the table wanted_tasks.
-func withTaskIDs(ctx context.Context, ids []string) (context.Context, error) {
-	table, err := ext.NewTable("wanted_tasks", ext.Column("task_id", "String"))
-	for i := 0; err == nil && i < len(ids); i++ {
-		err = table.Append(ids[i])
-	}
-	return clickhouse.Context(ctx, clickhouse.WithExternalTable(table)), err
-}
-
-// collectRows runs a query with bound arguments, and scans each row into the fields of a new Row.
-func collectRows[Row any](ctx context.Context, db *DB, what, query string, args []any, fields func(*Row) []any) ([]Row, error) {
-	rows, err := db.conn.Query(ctx, db.sql(query), args...)
-	if err != nil {
-		return nil, fmt.Errorf("read %s: %w", what, err)
-	}
-	defer rows.Close()
-	var all []Row
-	for err == nil && rows.Next() {
-		var row Row
-		err = rows.Scan(fields(&row)...)
-		all = append(all, row)
-	}
-	if err = errors.Join(err, rows.Err()); err != nil {
-		return nil, fmt.Errorf("read %s: %w", what, err)
-	}
-	return all, nil
 }

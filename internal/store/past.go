@@ -59,9 +59,8 @@ type PastTask struct {
 	Agent   string
 	Result  rules.Result
 	Outcome trajectory.Outcome
-	// Results and Versions are by rule.
-	Results  map[string]rules.Result
-	Versions map[string]string
+	// Results are by rule.
+	Results map[string]rules.Result
 	// Task is nil if there is an Obstacle other than ObstacleNoContent.
 	Task     *trajectory.Task
 	Obstacle Obstacle
@@ -109,26 +108,26 @@ func (db *DB) pastPage(ctx context.Context, filter PastFilter, after trajectory.
 	}
 	var row PastTask
 	var verdict, outcome, state, closeReason string
-	var ruleNames, results, versions []string
+	var ruleNames, results []string
 	var counted map[string]uint32
 	read := 0
-	err = db.each(ctx, "past tasks", fmt.Sprintf(`SELECT namespace, task_id, agent, verdict, outcome, state, close_reason, ruling.rule, ruling.result, ruling.rule_version,
+	err = db.each(ctx, "past tasks", fmt.Sprintf(`SELECT namespace, task_id, agent, verdict, outcome, state, close_reason, ruling.rule, ruling.result,
 			revision, stored_at, trace_ids, record_count, counted,
 			arrayFilter((id, shadow) -> NOT shadow, breach.id, breach.shadow)
 		FROM {db}.revisions FINAL WHERE %s ORDER BY task_id, namespace LIMIT %d`, where, pastPageTasks),
 		[]any{
-			&row.Namespace, &row.ID, &row.Agent, &verdict, &outcome, &state, &closeReason, &ruleNames, &results, &versions,
+			&row.Namespace, &row.ID, &row.Agent, &verdict, &outcome, &state, &closeReason, &ruleNames, &results,
 			&row.revision, &row.storedAt, &row.traceIDs, &row.recordCount, &counted, &row.enforced,
 		}, func() error {
 			task := row
 			task.Result, task.Outcome, task.counted = rules.Result(verdict), trajectory.Outcome(outcome), counted
-			task.Results, task.Versions = map[string]rules.Result{}, map[string]string{}
+			task.Results = map[string]rules.Result{}
 			row, counted = PastTask{}, nil
 			if read++; read == pastPageTasks {
 				next = new(task.Key)
 			}
 			for i, name := range ruleNames {
-				task.Results[name], task.Versions[name] = rules.Result(results[i]), versions[i]
+				task.Results[name] = rules.Result(results[i])
 			}
 			if state == string(trajectory.StateOpen) {
 				task.Obstacle = ObstacleOpen

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ClickHouse/clickhouse-go/v2"
-
 	"github.com/tracewarden/tracewarden/internal/revision/parcel"
 	"github.com/tracewarden/tracewarden/internal/revision/tally"
 	"github.com/tracewarden/tracewarden/rules"
@@ -36,7 +34,6 @@ var sightingColumns = []column[sighting]{
 // insert wins a tie, and a newer revision from a collector still wins over both.
 // Each also keeps the time at which it was stored, so it lives no longer than its records.
 func (db *DB) Rejudge(ctx context.Context, now time.Time, tasks []Rejudged) error {
-	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"async_insert": 0}))
 	var rows []*revisionRow
 	var sightings []sighting
 	for _, t := range tasks {

@@ -22,9 +22,6 @@ const (
 	ReviewDisagreement ReviewReason = "disagreement"
 )
 
-// ReviewReasons lists the parts of the queue.
-var ReviewReasons = []ReviewReason{ReviewDisagreement, ReviewUnknown, ReviewSample}
-
 var reviewConditions = map[ReviewReason]string{
 	ReviewSample:  "result IN ('pass', 'fail')",
 	ReviewUnknown: "result = 'unknown'",

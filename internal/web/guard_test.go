@@ -16,6 +16,7 @@ import (
 	"github.com/tracewarden/tracewarden/extension/webextension"
 	"github.com/tracewarden/tracewarden/internal/host/console"
 	"github.com/tracewarden/tracewarden/internal/web"
+	"github.com/tracewarden/tracewarden/internal/web/ui"
 )
 
 type settings = map[string]any
@@ -160,4 +161,17 @@ func TestAPageCanTakeThePlaceOfTheIndex(t *testing.T) {
 	s.server.Handle("GET /{$}", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusAccepted) }))
 	s.want(202, "GET /")
 	s.want(403, "GET /", "Host: rebound.example")
+}
+
+func TestOnlyABrowserGetsThePageForAnUnknownAddress(t *testing.T) {
+	s, browser := startSite(t, settings{"endpoint": "127.0.0.1:0"}), "Accept: text/html,*/*;q=0.8"
+	s.server.HandleNotFound(http.HandlerFunc(ui.NotFound))
+	if body, _ := s.want(404, "GET /nothing", browser); !strings.Contains(body, "no page at this address") || !strings.Contains(body, `href="/">Start over`) {
+		t.Errorf("a browser got %s", body)
+	}
+	if body, _ := s.want(404, "GET /nothing"); strings.Contains(body, "<html") {
+		t.Errorf("a script got %s", body)
+	}
+	s.want(200, "GET /api/x", browser)
+	s.want(403, "GET /nothing", browser, "Host: rebound.example")
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -29,6 +30,7 @@ type Server struct {
 	telemetry component.TelemetrySettings
 	registry  *prometheus.Registry
 	mux       *http.ServeMux
+	notFound  atomic.Pointer[http.Handler]
 
 	server  *http.Server
 	served  sync.WaitGroup
@@ -88,6 +90,9 @@ func ExposeHealth(host component.Host, id component.ID, metrics ...prometheus.Co
 // after Start. The route is behind the checks of login, Host and Origin.
 func (s *Server) Handle(pattern string, handler http.Handler) { s.mux.Handle(pattern, handler) }
 
+// HandleNotFound sets what a browser is shown for an address with no route. Other clients get plain text.
+func (s *Server) HandleNotFound(page http.Handler) { s.notFound.Store(&page) }
+
 // RequireForReadiness makes /readyz fail while check does.
 func (s *Server) RequireForReadiness(check func() error) {
 	s.mu.Lock()
@@ -113,11 +118,16 @@ func (s *Server) openRoutes() *http.ServeMux {
 
 // serveRoute serves what was added by Handle, and the index unless that has taken its place.
 func (s *Server) serveRoute(w http.ResponseWriter, r *http.Request) {
-	if _, pattern := s.mux.Handler(r); pattern == "" && r.URL.Path == "/" {
+	_, pattern := s.mux.Handler(r)
+	browsing := r.Method == http.MethodGet && strings.Contains(r.Header.Get("Accept"), "text/html")
+	switch notFound := s.notFound.Load(); {
+	case pattern == "" && r.URL.Path == "/":
 		_, _ = io.WriteString(w, index)
-		return
+	case pattern == "" && browsing && notFound != nil:
+		(*notFound).ServeHTTP(w, r)
+	default:
+		s.mux.ServeHTTP(w, r)
 	}
-	s.mux.ServeHTTP(w, r)
 }
 
 // Start listens.

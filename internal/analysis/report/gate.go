@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tracewarden/tracewarden/internal/analysis/stats"
+	"github.com/tracewarden/tracewarden/internal/text/termtext"
 )
 
 // The chance of stopping a candidate that is no worse is split three ways.
@@ -109,11 +110,11 @@ func (c *comparer) gateCritical() {
 		if fresh.tasks == 0 {
 			continue
 		}
-		c.fail(CheckCritical, name, "the critical rule %s is newly broken in %s, such as %s", name, count(fresh.tasks, "task"), fresh.example)
+		c.fail(CheckCritical, name, "the critical rule %s is newly broken in %s, such as %s", name, termtext.Count(fresh.tasks, "task"), fresh.example)
 		change := c.Rules[slices.IndexFunc(c.Rules, func(r RateChange) bool { return r.Name == name })]
 		if failure := &c.Failures[len(c.Failures)-1]; allKnown && change.dropChance() > plausible {
 			failure.CouldBeChance = true
-			failure.Message += fmt.Sprintf("; the baseline broke it too, in %s", count(change.Baseline.Misses(), "task"))
+			failure.Message += fmt.Sprintf("; the baseline broke it too, in %s", termtext.Count(change.Baseline.Misses(), "task"))
 		}
 	}
 }
@@ -149,11 +150,4 @@ func (c *comparer) conclude() {
 	if c.Conclusion = ConclusionTooFewTasks; c.gate.Strict {
 		c.fail(CheckEvidence, main.Name, "%s", c.Summary)
 	}
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

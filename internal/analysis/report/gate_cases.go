@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tracewarden/tracewarden/internal/analysis/stats"
+	"github.com/tracewarden/tracewarden/internal/text/termtext"
 )
 
 // passes counts a case's successes, or its clean runs if it has no outcomes.
@@ -42,7 +43,7 @@ func (c *comparer) compareCases() {
 	c.Cases = append([]CaseChange{}, slices.DeleteFunc(mixed, func(change CaseChange) bool { return change.shift() == 0 })...)
 	slices.SortStableFunc(c.Cases, func(a, b CaseChange) int { return cmp.Compare(a.shift(), b.shift()) })
 	if len(lost) > 0 {
-		c.lacksEvidence("golden cases", fmt.Sprintf("The candidate has no result for %s that used to pass, such as %s.", count(len(lost), "golden case"), lost[0]))
+		c.lacksEvidence("golden cases", fmt.Sprintf("The candidate has no result for %s that used to pass, such as %s.", termtext.Count(len(lost), "golden case"), lost[0]))
 	}
 }
 
@@ -63,7 +64,7 @@ func (c *comparer) gateCases(mixed []CaseChange, steady bool) {
 		doubtful := !certain && (luck > plausible || !change.flipped())
 		if change.Broken = certain || (change.flipped() || mostlyFails) && (!doubtful || !c.gate.AllowFlaky); change.Broken {
 			c.fail(CheckCases, change.Case, "the case %s passed %d of %s, and now passes %d of %d",
-				change.Case, change.Baseline.Hits, count(change.Baseline.N, "trial"), change.Candidate.Hits, change.Candidate.N)
+				change.Case, change.Baseline.Hits, termtext.Count(change.Baseline.N, "trial"), change.Candidate.Hits, change.Candidate.N)
 			c.Failures[len(c.Failures)-1].CouldBeChance = doubtful
 			byChance = byChance || doubtful && change.flipped()
 		} else if change.usedToPass() {

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/tracewarden/tracewarden/internal/text/termtext"
 )
 
 // maxSetupValues is how many values of a field are listed. With more on both
@@ -72,7 +74,7 @@ func (c *comparer) warnOfGaps() {
 		c.warn("The tasks of %d agents are mixed, so a shift in traffic between them can look like a change. Compare one at a time.", agents)
 	}
 	if unshared := c.Baseline.Cases + c.Candidate.Cases - 2*c.SharedCases; unshared > 0 && c.Rates[0].PairedCases > 0 {
-		c.warn("The difference leaves out %s that only one side ran.", count(unshared, "case"))
+		c.warn("The difference leaves out %s that only one side ran.", termtext.Count(unshared, "case"))
 	}
 	for _, r := range c.Rates[:2] {
 		before, after := float64(r.Baseline.Unknown)/float64(c.Baseline.Tasks), float64(r.Candidate.Unknown)/float64(c.Candidate.Tasks)

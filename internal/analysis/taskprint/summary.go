@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tracewarden/tracewarden/internal/text/termtext"
 	"github.com/tracewarden/tracewarden/rules"
 )
 
@@ -49,10 +50,10 @@ func (p *textReport) Finish() error {
 			parts = append(parts, fmt.Sprintf("%d %s", p.results[result], result))
 		}
 	}
-	p.line("", "%s: %s", Count(p.tasks, "task"), strings.Join(parts, ", "))
+	p.line("", "%s: %s", termtext.Count(p.tasks, "task"), strings.Join(parts, ", "))
 	if p.tasks > 1 {
 		for _, rule := range slices.Sorted(maps.Keys(p.failures)) {
-			p.line("", "  %s failed in %s", rule, Count(p.failures[rule], "task"))
+			p.line("", "  %s failed in %s", rule, termtext.Count(p.failures[rule], "task"))
 		}
 	}
 	return p.buffered.Flush()

@@ -136,7 +136,7 @@ func (p textPrinter) trajectory(task Judged, marks map[int][]mark) {
 
 func (p textPrinter) skip(now bool, skipped *int) {
 	if now && *skipped > 0 {
-		p.line(faint, "     …      %s", Count(*skipped, "step"))
+		p.line(faint, "     …      %s", termtext.Count(*skipped, "step"))
 		*skipped = 0
 	}
 }
@@ -161,12 +161,4 @@ func describeStep(s *trajectory.Step) string {
 
 func clip(text string) string {
 	return termtext.Clip(strings.Join(strings.Fields(termtext.Clip(text, 4*lineRunes)), " "), lineRunes)
-}
-
-// Count is a number with its noun, such as "1 rule" or "2 rules".
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

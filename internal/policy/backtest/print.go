@@ -10,7 +10,6 @@ import (
 	"slices"
 	"text/tabwriter"
 
-	"github.com/tracewarden/tracewarden/internal/analysis/taskprint"
 	"github.com/tracewarden/tracewarden/internal/text/termtext"
 )
 
@@ -107,16 +106,16 @@ func (p *textPrinter) Finish(s *Summary) error {
 	}
 	_ = table.Flush() // p.out keeps the error
 	p.line("")
-	p.line("%s: %d would newly fail, %d newly pass, %d become unknown. Failing: %d before, %d now.", taskprint.Count(s.Tasks, "task"),
+	p.line("%s: %d would newly fail, %d newly pass, %d become unknown. Failing: %d before, %d now.", termtext.Count(s.Tasks, "task"),
 		s.Verdicts.NewlyFail, s.Verdicts.NewlyPass, s.Verdicts.NewlyUnknown, s.Verdicts.FailedBefore, s.Verdicts.FailedAfter)
 	for _, obstacle := range slices.Sorted(maps.Keys(s.Skipped)) {
-		p.line("Not judged: %s (%s).", taskprint.Count(s.Skipped[obstacle], "task"), obstacle)
+		p.line("Not judged: %s (%s).", termtext.Count(s.Skipped[obstacle], "task"), obstacle)
 	}
 	if s.Kept > 0 {
-		p.line("Never rewritten: %s with missing content, where a pass or a fail would become unknown.", taskprint.Count(s.Kept, "task"))
+		p.line("Never rewritten: %s with missing content, where a pass or a fail would become unknown.", termtext.Count(s.Kept, "task"))
 	}
 	if s.Apply {
-		p.line("Wrote the verdicts of %s.", taskprint.Count(s.Written, "task"))
+		p.line("Wrote the verdicts of %s.", termtext.Count(s.Written, "task"))
 	} else {
 		p.line("Nothing was written. --apply stores these verdicts.")
 	}

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tracewarden/tracewarden/internal/analysis/taskprint"
+	"github.com/tracewarden/tracewarden/internal/text/termtext"
 	"github.com/tracewarden/tracewarden/rules"
 )
 
@@ -25,7 +25,7 @@ const (
 // Policy is the starter policy, as commented YAML.
 func (t *Traffic) Policy() string {
 	w := &writer{taken: map[string]bool{}}
-	w.line("# A starter policy from %s. It says what the agents did, which may not be", taskprint.Count(t.Tasks, "task"))
+	w.line("# A starter policy from %s. It says what the agents did, which may not be", termtext.Count(t.Tasks, "task"))
 	w.line("# what they should do: read it before use. Remove `mode: shadow` to enforce a rule.")
 	w.line("rules:")
 	w.line("  # The default policy, which any policy of your own replaces.")
@@ -35,7 +35,7 @@ func (t *Traffic) Policy() string {
 	}
 	agents := slices.SortedFunc(maps.Values(t.agents), func(a, b *agent) int { return cmp.Or(b.tasks-a.tasks, strings.Compare(a.name, b.name)) })
 	for _, a := range agents[:min(len(agents), mostAgents)] {
-		w.line("  # Agent %s: %s.\n", pattern(a.name), taskprint.Count(a.tasks, "task"))
+		w.line("  # Agent %s: %s.\n", pattern(a.name), termtext.Count(a.tasks, "task"))
 		w.agent, w.selector = a, "agents: ["+pattern(a.name)+"]"
 		if strings.TrimSpace(a.name) == "" || t.shared[strings.ToLower(a.name)] && len(a.name) <= longestName {
 			w.selector = "when: " + strconv.Quote("task.agent == "+strconv.Quote(strings.ToValidUTF8(a.name, "\uFFFD")))
@@ -45,7 +45,7 @@ func (t *Traffic) Policy() string {
 		w.budget()
 	}
 	if left := len(agents) - mostAgents; left > 0 {
-		w.line("  # Left out: %s with fewer tasks. Pick them with --agent.", taskprint.Count(left, "agent"))
+		w.line("  # Left out: %s with fewer tasks. Pick them with --agent.", termtext.Count(left, "agent"))
 	}
 	return strings.TrimSpace(w.text.String()) + "\n"
 }
@@ -91,7 +91,7 @@ func (w *writer) toolList(kind string, tools []string, note func(*toolUse) strin
 		w.line("        - %s # %s", pattern(name), note(w.agent.tools[name]))
 	}
 	if left := len(tools) - mostTools; left > 0 {
-		w.line("        # Left out: %s with fewer calls.", taskprint.Count(left, "tool"))
+		w.line("        # Left out: %s with fewer calls.", termtext.Count(left, "tool"))
 	}
 	w.line("")
 }
@@ -100,7 +100,7 @@ func (w *writer) allow() {
 	if tools := w.tools(func(_ string, use *toolUse) bool { return use.ran > 0 }); len(tools) > 0 {
 		w.line("  # The tools that it ran. Strike out any that it should not have.")
 		w.open("tools", "mode: shadow")
-		w.toolList("allow", tools, func(use *toolUse) string { return taskprint.Count(use.ran, "call") })
+		w.toolList("allow", tools, func(use *toolUse) string { return termtext.Count(use.ran, "call") })
 	}
 }
 
@@ -110,7 +110,7 @@ func (w *writer) gates() {
 		if use.ran == 0 {
 			return "never ran"
 		}
-		return fmt.Sprintf("%d of %s approved", use.approved, taskprint.Count(use.ran, "call"))
+		return fmt.Sprintf("%d of %s approved", use.approved, termtext.Count(use.ran, "call"))
 	}
 	if tools := w.tools(func(_ string, use *toolUse) bool { return alwaysApproved(use) }); len(tools) > 0 {
 		w.line("  # These never ran without an approval.")
@@ -154,7 +154,7 @@ func (w *writer) budget() {
 			limit = math.Ceil(limit)
 		}
 		w.line("      %s: %s%s # median %s, p%d %s, highest %s, in %s", m.key, show(limit), m.unit,
-			show(rank(50)), percentile, show(rank(percentile)), show(rank(100)), taskprint.Count(len(samples), "task"))
+			show(rank(50)), percentile, show(rank(percentile)), show(rank(100)), termtext.Count(len(samples), "task"))
 	}
 	w.line("")
 }

@@ -6,7 +6,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/tracewarden/tracewarden/internal/analysis/taskprint"
 	"github.com/tracewarden/tracewarden/internal/review/judge"
 	"github.com/tracewarden/tracewarden/internal/text/termtext"
 )
@@ -32,7 +31,7 @@ func (p *page) row(name, format string, args ...any) {
 func printText(out io.Writer, rules []Rule) error {
 	var p page
 	for _, rule := range rules {
-		fmt.Fprintf(&p, "%s: %s\n", termtext.Escape(rule.Name), taskprint.Count(rule.Labelled, "labelled task"))
+		fmt.Fprintf(&p, "%s: %s\n", termtext.Escape(rule.Name), termtext.Count(rule.Labelled, "labelled task"))
 		if rule.Labelled > 0 {
 			p.labels(rule)
 		}
@@ -70,7 +69,7 @@ func (p *page) labels(r Rule) {
 }
 
 func (p *page) probe(j *Probe) {
-	p.row("judge", "probed on %s; unknown %s", taskprint.Count(j.Tasks, "task"), j.Unknown)
+	p.row("judge", "probed on %s; unknown %s", termtext.Count(j.Tasks, "task"), j.Unknown)
 	if j.Failed > 0 {
 		p.row("left out", "%d on which a call failed", j.Failed)
 	}

@@ -50,7 +50,7 @@ func Calls(repeats int) int { return repeats + 2 }
 func ProbeJudge(ctx context.Context, model *judge.Judge, questions []rules.Question, repeats int) (*Probe, error) {
 	p := &Probe{Repeats: repeats}
 	var plain, padded, reversed []*judge.Request
-	var options []rules.Option
+	var options []rules.AnswerOption
 	seen := map[string]bool{}
 	for _, q := range questions {
 		// A copy would share its answers, and count as more evidence.
@@ -71,7 +71,7 @@ func ProbeJudge(ctx context.Context, model *judge.Judge, questions []rules.Quest
 	return p, p.tally(answers, options)
 }
 
-func (p *Probe) tally(tasks [][]judge.Answer, options []rules.Option) error {
+func (p *Probe) tally(tasks [][]judge.Answer, options []rules.AnswerOption) error {
 	var unknown, consistent, noise stats.Count
 	cause := ""
 	for _, answers := range tasks {
@@ -89,7 +89,7 @@ func (p *Probe) tally(tasks [][]judge.Answer, options []rules.Option) error {
 		noise.Add(answers[1].Option != first.Option)
 		p.Length.add(first, padded, compareMerit(padded, first))
 		place := func(a judge.Answer) int {
-			return slices.IndexFunc(options, func(o rules.Option) bool { return o.Name == a.Option })
+			return slices.IndexFunc(options, func(o rules.AnswerOption) bool { return o.Name == a.Option })
 		}
 		p.Order.add(first, reversed, place(reversed)-place(first))
 	}

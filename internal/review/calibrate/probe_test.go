@@ -77,7 +77,7 @@ func TestNoiseIsNoBias(t *testing.T) {
 		t.Errorf("got %+v", p)
 	}
 
-	options := []rules.Option{{Name: "pass", Result: rules.ResultPass}, {Name: "fail", Result: rules.ResultFail}}
+	options := []rules.AnswerOption{{Name: "pass", Result: rules.ResultPass}, {Name: "fail", Result: rules.ResultFail}}
 	var alarms stats.Count
 	for range 500 {
 		tasks := make([][]judge.Answer, 40)

@@ -57,7 +57,7 @@ func (r *Request) read(choice openai.ChatCompletionChoice) Answer {
 		return unknown("the judge's reply is not the JSON that was asked for: %q", termtext.Clip(choice.Message.Content, 100))
 	}
 	reason := cmp.Or(termtext.Clip(strings.TrimSpace(reply.Reason), maxReasonRunes), "the judge gave no reason")
-	i := slices.IndexFunc(r.options, func(o rules.Option) bool { return strings.EqualFold(o.Name, reply.Option) })
+	i := slices.IndexFunc(r.options, func(o rules.AnswerOption) bool { return strings.EqualFold(o.Name, reply.Option) })
 	switch {
 	case strings.EqualFold(reply.Option, string(rules.ResultUnknown)):
 		return unknown("the judge could not tell: %s", reason)

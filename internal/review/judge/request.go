@@ -30,7 +30,7 @@ type Request struct {
 
 	params  openai.ChatCompletionNewParams
 	bytes   int
-	options []rules.Option
+	options []rules.AnswerOption
 	// steps are the positions that the model is shown.
 	steps []int
 	// blank ones are never sent: a model would guess, and be paid for it.
@@ -77,7 +77,7 @@ func systemPrompt(q rules.Question) string {
 }
 
 // replySchema is text so that its order holds: a model should reason before it chooses.
-func replySchema(options []rules.Option) json.RawMessage {
+func replySchema(options []rules.AnswerOption) json.RawMessage {
 	var names []string
 	for _, option := range options {
 		names = append(names, option.Name)

@@ -7,9 +7,6 @@ import (
 	"io"
 	"regexp"
 	"strings"
-	"unicode"
-
-	"golang.org/x/text/width"
 
 	"github.com/tracewarden/tracewarden/internal/text/termtext"
 )
@@ -86,7 +83,7 @@ func (t *table) readHeader(lines *bufio.Reader) error {
 	for i, name := range names {
 		name = termtext.Escape(needlessEscapes.Replace(name))
 		nested := nestedType.MatchString(types[i])
-		t.names, t.widths = append(t.names, name), append(t.widths, displayWidth(name))
+		t.names, t.widths = append(t.names, name), append(t.widths, termtext.Columns(name))
 		t.nested, t.numeric = append(t.nested, nested), append(t.numeric, !nested && numericType.MatchString(types[i]))
 	}
 	return nil
@@ -108,7 +105,7 @@ func (t *table) readPage(lines *bufio.Reader) (page [][]string, err error) {
 				cell = needlessEscapes.Replace(cell)
 			}
 			row[i] = termtext.Escape(cell)
-			t.widths[i] = max(t.widths[i], displayWidth(row[i]))
+			t.widths[i] = max(t.widths[i], termtext.Columns(row[i]))
 			size += len(cell)
 		}
 		page = append(page, row)
@@ -123,7 +120,7 @@ func (t *table) printPage(w io.Writer, page [][]string) {
 			rules[i] = strings.Repeat("─", min(n, t.screen))
 		}
 		rule := strings.Join(rules, "─┼─")
-		t.asRecords = len(page) > 0 && displayWidth(rule) > t.screen
+		t.asRecords = len(page) > 0 && termtext.Columns(rule) > t.screen
 		if !t.asRecords {
 			t.printRow(w, t.names)
 			fmt.Fprintln(w, rule)
@@ -157,7 +154,7 @@ func (t *table) printRow(w io.Writer, row []string) {
 func (t *table) printRecord(w io.Writer, row []string) {
 	longest := 0
 	for _, name := range t.names {
-		longest = max(longest, displayWidth(name))
+		longest = max(longest, termtext.Columns(name))
 	}
 	fmt.Fprintf(w, "── row %d ──\n", t.printed)
 	for i, name := range t.names {
@@ -165,18 +162,4 @@ func (t *table) printRecord(w io.Writer, row []string) {
 	}
 }
 
-func padding(s string, columns int) string { return strings.Repeat(" ", columns-displayWidth(s)) }
-
-// displayWidth counts terminal columns: two for CJK and emoji, none for accents.
-func displayWidth(s string) (columns int) {
-	for _, r := range s {
-		switch kind := width.LookupRune(r).Kind(); {
-		case unicode.In(r, unicode.Mn, unicode.Cf):
-		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
-			columns += 2
-		default:
-			columns++
-		}
-	}
-	return columns
-}
+func padding(s string, columns int) string { return strings.Repeat(" ", columns-termtext.Columns(s)) }

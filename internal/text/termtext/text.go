@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/term"
+	"golang.org/x/text/width"
 )
 
 // Escape makes s safe for one terminal line. Whatever could move the cursor,
@@ -76,8 +77,30 @@ func Width(w io.Writer) int {
 	if !ok || !term.IsTerminal(int(file.Fd())) {
 		return 0
 	}
-	if width, _, _ := term.GetSize(int(file.Fd())); width > 0 {
-		return width
+	if columns, _, _ := term.GetSize(int(file.Fd())); columns > 0 {
+		return columns
 	}
 	return 80
+}
+
+// Count is a number with its noun, such as "1 rule" or "2 rules".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// Columns counts terminal columns: two for CJK and emoji, none for accents.
+func Columns(s string) (columns int) {
+	for _, r := range s {
+		switch kind := width.LookupRune(r).Kind(); {
+		case unicode.In(r, unicode.Mn, unicode.Cf):
+		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
+			columns += 2
+		default:
+			columns++
+		}
+	}
+	return columns
 }

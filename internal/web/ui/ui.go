@@ -50,6 +50,7 @@ func Mount(host component.Host) {
 	service, noStore := store.Find(host)
 	if noServer == nil && noStore == nil {
 		Serve(server, api.New(service, livepolicy.Current, time.Now))
+		server.HandleNotFound(http.HandlerFunc(NotFound))
 	}
 }
 
@@ -68,6 +69,11 @@ func Serve(router api.Router, s *api.Service) {
 	router.Handle("POST /task/label", takeLabel(s))
 	router.Handle("GET "+stylesPath, asset("text/css; charset=utf-8", styles))
 	router.Handle("GET /assets/icon.svg", asset("image/svg+xml", concatenate("assets/icon.svg")))
+}
+
+// NotFound is the page for an address that has none. It leads back to the overview.
+func NotFound(w http.ResponseWriter, r *http.Request) {
+	showError(w, r, page{Path: "/"}, &api.Error{Status: http.StatusNotFound, Message: "there is no page at this address"})
 }
 
 func asset(contentType string, content []byte) http.Handler {

@@ -5,9 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
-
-	"golang.org/x/text/width"
 
 	"github.com/tracewarden/tracewarden/internal/text/termtext"
 )
@@ -69,7 +66,7 @@ func (p *textPage) bold(text string) string {
 func (p *textPage) heading(text string) {
 	p.startBlock()
 	text = termtext.Escape(text)
-	p.WriteString(p.bold("── "+text+" "+strings.Repeat("─", max(2, lineWidth-4-cells(text)))) + "\n")
+	p.WriteString(p.bold("── "+text+" "+strings.Repeat("─", max(2, lineWidth-4-termtext.Columns(text)))) + "\n")
 }
 
 func (p *textPage) paragraph(text string) {
@@ -94,7 +91,7 @@ func (p *textPage) wrap(bullet, text string) {
 // fold breaks text at spaces into one line or more.
 func fold(text string, room int) (lines []string) {
 	for _, word := range strings.Split(text, " ") {
-		if last := len(lines) - 1; last >= 0 && cells(lines[last])+1+cells(word) <= room {
+		if last := len(lines) - 1; last >= 0 && termtext.Columns(lines[last])+1+termtext.Columns(word) <= room {
 			lines[last] += " " + word
 		} else {
 			lines = append(lines, word)
@@ -114,7 +111,7 @@ func (t *table) foldNames() {
 	t.rows = nil
 	for _, row := range rows {
 		lines := fold(row[0], max(room-2, narrowest)) // less the indent
-		if cells(row[0]) <= room {
+		if termtext.Columns(row[0]) <= room {
 			lines = row[:1]
 		}
 		row[0], t.rows = lines[0], append(t.rows, row)
@@ -128,7 +125,7 @@ func (t *table) widths() []int {
 	widths := make([]int, len(t.rows[0]))
 	for _, row := range t.rows {
 		for i, cell := range row {
-			widths[i] = max(widths[i], cells(cell))
+			widths[i] = max(widths[i], termtext.Columns(cell))
 		}
 	}
 	return widths
@@ -149,7 +146,7 @@ func (p *textPage) table(t table) {
 	for number, row := range t.rows {
 		var padded []string
 		for i, cell := range row {
-			if padding := strings.Repeat(" ", widths[i]-cells(cell)); t.alignsLeft(i) {
+			if padding := strings.Repeat(" ", widths[i]-termtext.Columns(cell)); t.alignsLeft(i) {
 				padded = append(padded, cell+padding)
 			} else {
 				padded = append(padded, padding+cell)
@@ -169,20 +166,6 @@ func shorten(text string) string {
 		return string(runes[:cellRunes/2]) + "…" + string(runes[len(runes)-cellRunes/2+1:])
 	}
 	return text
-}
-
-// cells is how much of a terminal's line the text takes.
-func cells(text string) (n int) {
-	for _, r := range text {
-		switch kind := width.LookupRune(r).Kind(); {
-		case unicode.In(r, unicode.Mn, unicode.Cf):
-		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
-			n += 2
-		default:
-			n++
-		}
-	}
-	return n
 }
 
 type markdownPage struct{ strings.Builder }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/tracewarden/tracewarden/internal/analysis/report"
+	"github.com/tracewarden/tracewarden/internal/text/termtext"
 	"github.com/tracewarden/tracewarden/rules"
 	"github.com/tracewarden/tracewarden/trajectory"
 )
@@ -72,14 +73,14 @@ func TestLongNamesFoldToFitTheLine(t *testing.T) {
 	}
 	r, _ := report.Build(t.Context(), report.Of(tasks), report.Query{By: report.DefaultGrouping})
 	for line := range strings.SplitSeq(text(t, ReportFormats["text"], r), "\n") {
-		if cells(line) > lineWidth {
+		if termtext.Columns(line) > lineWidth {
 			t.Errorf("too wide: %s", line)
 		}
 	}
 }
 
 func TestLongNamesKeepTheirVersion(t *testing.T) {
-	if got := shorten(strings.Repeat("agent", 20) + " 1.5"); !strings.HasSuffix(got, " 1.5") || cells(got) != cellRunes {
+	if got := shorten(strings.Repeat("agent", 20) + " 1.5"); !strings.HasSuffix(got, " 1.5") || termtext.Columns(got) != cellRunes {
 		t.Errorf("got %s", got)
 	}
 }

@@ -5,10 +5,12 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/tracewarden/tracewarden/internal/text/jsonvalue"
 )
 
 // The SDKs' console exporters print the same facts under different keys. Each
-// pick below lists Python's key, then JavaScript's, then Go's.
+// lookup below lists Python's key, then JavaScript's, then Go's.
 
 // IsConsoleSpan reports whether an object's fields are those of a printed span.
 func IsConsoleSpan(fields map[string]gjson.Result) bool {
@@ -27,33 +29,33 @@ func IsConsoleLog(fields map[string]gjson.Result) bool {
 func ConsoleSpan(doc gjson.Result, traces ptrace.Traces) error {
 	var r fieldReader
 	span := ptrace.NewSpan()
-	span.SetName(pick(doc, "name", "Name").Str)
-	span.SetTraceID(r.traceID(pick(doc, "context.trace_id", "traceId", "SpanContext.TraceID")))
-	span.SetSpanID(r.spanID(pick(doc, "context.span_id", "id", "SpanContext.SpanID")))
-	span.SetParentSpanID(r.spanID(pick(doc, "parent_id", "parentSpanContext.spanId", "parentId", "Parent.SpanID")))
+	span.SetName(jsonvalue.First(doc, "name", "Name").Str)
+	span.SetTraceID(r.traceID(jsonvalue.First(doc, "context.trace_id", "traceId", "SpanContext.TraceID")))
+	span.SetSpanID(r.spanID(jsonvalue.First(doc, "context.span_id", "id", "SpanContext.SpanID")))
+	span.SetParentSpanID(r.spanID(jsonvalue.First(doc, "parent_id", "parentSpanContext.spanId", "parentId", "Parent.SpanID")))
 	span.SetKind(consoleKind(doc))
-	span.SetStartTimestamp(r.time(pick(doc, "start_time", "timestamp", "StartTime")))
-	if end := pick(doc, "end_time", "EndTime"); end.Exists() {
+	span.SetStartTimestamp(r.time(jsonvalue.First(doc, "start_time", "timestamp", "StartTime")))
+	if end := jsonvalue.First(doc, "end_time", "EndTime"); end.Exists() {
 		span.SetEndTimestamp(r.time(end))
 	} else {
 		span.SetEndTimestamp(span.StartTimestamp() + r.time(doc.Get("duration")))
 	}
-	span.Status().SetCode(statusCode(pick(doc, "status.status_code", "status.code", "Status.Code").String()))
-	span.Status().SetMessage(pick(doc, "status.description", "status.message", "Status.Description").Str)
-	putAttributes(span.Attributes(), pick(doc, "attributes", "Attributes"))
+	span.Status().SetCode(statusCode(jsonvalue.First(doc, "status.status_code", "status.code", "Status.Code").String()))
+	span.Status().SetMessage(jsonvalue.First(doc, "status.description", "status.message", "Status.Description").Str)
+	putAttributes(span.Attributes(), jsonvalue.First(doc, "attributes", "Attributes"))
 	span.SetDroppedAttributesCount(uint32(doc.Get("DroppedAttributes").Uint()))
 	span.SetDroppedEventsCount(uint32(doc.Get("DroppedEvents").Uint()))
-	for _, source := range pick(doc, "events", "Events").Array() {
+	for _, source := range jsonvalue.First(doc, "events", "Events").Array() {
 		event := span.Events().AppendEmpty()
-		event.SetName(pick(source, "name", "Name").Str)
-		event.SetTimestamp(r.time(pick(source, "timestamp", "time", "Time")))
-		putAttributes(event.Attributes(), pick(source, "attributes", "Attributes"))
+		event.SetName(jsonvalue.First(source, "name", "Name").Str)
+		event.SetTimestamp(r.time(jsonvalue.First(source, "timestamp", "time", "Time")))
+		putAttributes(event.Attributes(), jsonvalue.First(source, "attributes", "Attributes"))
 	}
-	for _, source := range pick(doc, "links", "Links").Array() {
+	for _, source := range jsonvalue.First(doc, "links", "Links").Array() {
 		link := span.Links().AppendEmpty()
-		link.SetTraceID(r.traceID(pick(source, "context.trace_id", "context.traceId", "SpanContext.TraceID")))
-		link.SetSpanID(r.spanID(pick(source, "context.span_id", "context.spanId", "SpanContext.SpanID")))
-		putAttributes(link.Attributes(), pick(source, "attributes", "Attributes"))
+		link.SetTraceID(r.traceID(jsonvalue.First(source, "context.trace_id", "context.traceId", "SpanContext.TraceID")))
+		link.SetSpanID(r.spanID(jsonvalue.First(source, "context.span_id", "context.spanId", "SpanContext.SpanID")))
+		putAttributes(link.Attributes(), jsonvalue.First(source, "attributes", "Attributes"))
 	}
 	if r.err != nil {
 		return r.err
@@ -80,15 +82,15 @@ func consoleKind(doc gjson.Result) ptrace.SpanKind {
 func ConsoleLog(doc gjson.Result, logs plog.Logs) error {
 	var r fieldReader
 	record := plog.NewLogRecord()
-	record.SetTraceID(r.traceID(pick(doc, "trace_id", "traceId", "TraceID")))
-	record.SetSpanID(r.spanID(pick(doc, "span_id", "spanId", "SpanID")))
-	record.SetTimestamp(r.time(pick(doc, "timestamp", "Timestamp")))
-	record.SetObservedTimestamp(r.time(pick(doc, "observed_timestamp", "ObservedTimestamp")))
-	record.SetEventName(pick(doc, "event_name", "eventName", "EventName").Str)
-	record.SetSeverityNumber(plog.SeverityNumber(pick(doc, "severity_number", "severityNumber", "Severity").Int()))
-	record.SetSeverityText(pick(doc, "severity_text", "severityText", "SeverityText").Str)
-	record.SetDroppedAttributesCount(uint32(pick(doc, "dropped_attributes", "DroppedAttributes").Uint()))
-	putAttributes(record.Attributes(), pick(doc, "attributes", "Attributes"))
+	record.SetTraceID(r.traceID(jsonvalue.First(doc, "trace_id", "traceId", "TraceID")))
+	record.SetSpanID(r.spanID(jsonvalue.First(doc, "span_id", "spanId", "SpanID")))
+	record.SetTimestamp(r.time(jsonvalue.First(doc, "timestamp", "Timestamp")))
+	record.SetObservedTimestamp(r.time(jsonvalue.First(doc, "observed_timestamp", "ObservedTimestamp")))
+	record.SetEventName(jsonvalue.First(doc, "event_name", "eventName", "EventName").Str)
+	record.SetSeverityNumber(plog.SeverityNumber(jsonvalue.First(doc, "severity_number", "severityNumber", "Severity").Int()))
+	record.SetSeverityText(jsonvalue.First(doc, "severity_text", "severityText", "SeverityText").Str)
+	record.SetDroppedAttributesCount(uint32(jsonvalue.First(doc, "dropped_attributes", "DroppedAttributes").Uint()))
+	putAttributes(record.Attributes(), jsonvalue.First(doc, "attributes", "Attributes"))
 	if typed := doc.Get("Body"); typed.Exists() {
 		setValue(record.Body(), typedValue(typed))
 	} else {
@@ -105,8 +107,8 @@ func ConsoleLog(doc gjson.Result, logs plog.Logs) error {
 }
 
 func putOrigin(doc gjson.Result, resource pcommon.Resource, scope pcommon.InstrumentationScope) {
-	putAttributes(resource.Attributes(), pick(doc, "resource.attributes", "resource", "Resource"))
-	source := pick(doc, "instrumentationScope", "InstrumentationScope", "InstrumentationLibrary", "Scope")
-	scope.SetName(pick(source, "name", "Name").Str)
-	scope.SetVersion(pick(source, "version", "Version").Str)
+	putAttributes(resource.Attributes(), jsonvalue.First(doc, "resource.attributes", "resource", "Resource"))
+	source := jsonvalue.First(doc, "instrumentationScope", "InstrumentationScope", "InstrumentationLibrary", "Scope")
+	scope.SetName(jsonvalue.First(source, "name", "Name").Str)
+	scope.SetVersion(jsonvalue.First(source, "version", "Version").Str)
 }

@@ -158,13 +158,3 @@ func statusCode(name string) ptrace.StatusCode {
 	}
 	return ptrace.StatusCodeUnset
 }
-
-// pick returns the value at the first of the paths that has one.
-func pick(object gjson.Result, paths ...string) gjson.Result {
-	for _, path := range paths {
-		if value := object.Get(path); value.Type != gjson.Null {
-			return value
-		}
-	}
-	return gjson.Result{}
-}

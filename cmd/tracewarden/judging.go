@@ -1,0 +1,32 @@
+package main
+
+import (
+	"github.com/tracewarden/tracewarden/connector/trajectoryconnector"
+	"github.com/tracewarden/tracewarden/internal/host/collectorconfig"
+	"github.com/tracewarden/tracewarden/processor/policyprocessor"
+	"github.com/tracewarden/tracewarden/rules"
+	"github.com/tracewarden/tracewarden/trajectory"
+)
+
+// taskLimits are the collector's, so that a command cuts a task where serve would.
+func taskLimits(config *collectorconfig.Config) (trajectory.Limits, error) {
+	connector := trajectoryconnector.NewFactory().CreateDefaultConfig().(*trajectoryconnector.Config)
+	err := config.Decode(keyConnector, connector)
+	return connector.TaskLimits(), err
+}
+
+func newReader(config *collectorconfig.Config) (*trajectory.Reader, error) {
+	var connector trajectoryconnector.Config
+	if err := config.Decode(keyConnector, &connector); err != nil {
+		return nil, err
+	}
+	return trajectory.NewReader(connector.Reading)
+}
+
+func loadPolicy(config *collectorconfig.Config) (*rules.Policy, error) {
+	var processor policyprocessor.Config
+	if err := config.Decode(keyPolicy, &processor); err != nil {
+		return nil, err
+	}
+	return rules.Load(processor.Rules...)
+}
