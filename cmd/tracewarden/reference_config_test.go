@@ -114,6 +114,9 @@ func keyRows(t *testing.T, prefix string, config reflect.Value) (rows string) {
 
 // innerStruct is the struct of ours that a field holds, if any, and what stands between their keys.
 func innerStruct(value reflect.Value) (inner reflect.Value, path string) {
+	if value.Kind() == reflect.Pointer && !value.IsNil() {
+		value = value.Elem()
+	}
 	if between, holds := map[reflect.Kind]string{reflect.Pointer: "", reflect.Slice: "[]", reflect.Map: "::NAME"}[value.Kind()]; holds {
 		value, path = reflect.Zero(value.Type().Elem()), between
 	}

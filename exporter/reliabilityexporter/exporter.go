@@ -35,7 +35,7 @@ type reliability struct {
 func newReliability(config *Config, logger *zap.Logger) *reliability {
 	labels := newLabelLimiter(config.MaxLabelValues)
 	last := newLastViolations(labels)
-	polled := []*gauges{regressionGauges(&config.Regressions, labels)}
+	polled := []*gauges{regressionGauges(config.regressions(), labels)}
 	for _, hours := range windowHours {
 		polled = append(polled, windowGauges(hours, labels))
 	}
