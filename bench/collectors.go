@@ -94,7 +94,8 @@ func (c *collector) awaitMerges() {
 }
 
 func (c *collector) get(path string) string {
-	response := must(http.Get("http://" + c.web + path))
+	response, err := http.Get("http://" + c.web + path)
+	check(err)
 	defer response.Body.Close()
 	body := string(must(io.ReadAll(response.Body)))
 	if response.StatusCode != http.StatusOK {

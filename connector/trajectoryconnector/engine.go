@@ -2,6 +2,7 @@ package trajectoryconnector
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -24,6 +25,8 @@ const (
 	residentBytes = 96 << 20
 	// workBytes bounds the records of the tasks being judged or stored, which take several times as much.
 	workBytes = 16 << 20
+	// heldBytesPerCore is about what a core can judge and store in a grace period. Beyond it, senders are slowed.
+	heldBytesPerCore = 32 << 20
 	// lostAfter is how long a parcel may take to reach the store's queue.
 	lostAfter = time.Minute
 	// drainTimeout bounds a shutdown's wait for the store. What is left stays in the journal.
@@ -81,7 +84,8 @@ func newEngine(config *Config, j *journal.Journal, service *store.Service, next 
 	e.assembler = assembly.New(assembly.Settings{
 		Grace: config.GracePeriod, Idle: config.IdleTimeout, LogIdle: config.LogIdleTimeout,
 		Task: config.TaskLimits(), MaxOpenTasks: config.MaxOpenTasks, MaxOpenBytes: config.MaxOpenSizeMiB << 20,
-		ResidentBytes: residentBytes, WorkBytes: workBytes, OnFault: e.setUnresolvedAside, Self: service.Collector,
+		ResidentBytes: residentBytes, WorkBytes: workBytes, HeldBytes: heldBytesPerCore * runtime.GOMAXPROCS(0),
+		OnFault: e.setUnresolvedAside, Self: service.Collector,
 	}, service.NextReceipt)
 	if service.Collector == "" {
 		e.meet(false)

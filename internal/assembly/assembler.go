@@ -32,6 +32,8 @@ type Settings struct {
 	ResidentBytes int
 	// WorkBytes bounds the records of the tasks in one flush, and of those that await receipts. Zero is no limit.
 	WorkBytes int
+	// HeldBytes is the size of the tasks held back from the store at which the assembler is behind. Zero is no limit.
+	HeldBytes int
 	// Self is this collector's id among its peers.
 	Self string
 	// OnFault is called while the panic's stack can be read. The task's records are stored all the same.

@@ -18,7 +18,7 @@ func (a *Assembler) Flush(now time.Time) []*parcel.Parcel {
 	a.unpark(now)
 	var parcels []*parcel.Parcel
 	var loose []*trace
-	work := 0
+	work, held := 0, 0
 	a.behind = false
 	for _, t := range a.tasks {
 		switch {
@@ -30,7 +30,12 @@ func (a *Assembler) Flush(now time.Time) []*parcel.Parcel {
 				parcels, work = append(parcels, p), work+t.bytes
 			}
 		}
+		if !t.unstoredSince.IsZero() {
+			held += t.bytes
+		}
 	}
+	// They all come due within seconds.
+	a.behind = a.behind || a.settings.HeldBytes > 0 && held > a.settings.HeldBytes
 	for _, tr := range a.traces {
 		if tr.task == nil && tr.recalled {
 			loose = append(loose, tr)

@@ -228,3 +228,19 @@ func TestRefusedRecordsHoldUpNoOtherTask(t *testing.T) {
 		t.Errorf("the store has %v", tasks)
 	}
 }
+
+func TestTheAssemblerIsBehindWhileTooMuchIsHeldBack(t *testing.T) {
+	settings := usual
+	settings.HeldBytes = 1
+	w, b := newWorld(t, settings), spantest.New()
+	b.Agent("run", "task", 0, 9).Tool(1, 2, "call", "lookup_order", `{}`, "done")
+	w.send(b.Records()...)
+	w.run(2 * time.Second)
+	if len(w.storedTasks()) != 0 || !w.assembler.Behind() {
+		t.Fatal("a task in its grace period is stored, or does not count")
+	}
+	w.run(settings.Grace)
+	if tasks := w.storedTasks(); len(tasks) != 1 || w.assembler.Behind() {
+		t.Errorf("it is still behind, or the store has %v", tasks)
+	}
+}

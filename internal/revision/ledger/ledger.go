@@ -3,7 +3,6 @@ package ledger
 
 import (
 	"maps"
-	"strings"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
@@ -15,36 +14,19 @@ import (
 
 // Ledger remembers what has been counted of each recent task. It is not safe for concurrent use.
 type Ledger struct {
-	accounts *simplelru.LRU[trajectory.Key, *account]
+	// accounts are encoded. As maps they would be most of what the garbage collector scans.
+	accounts *simplelru.LRU[trajectory.Key, []byte]
 	// seen holds breaches whatever their task, since a trace can change its task.
 	seen *simplelru.LRU[string, struct{}]
-}
-
-type account struct {
-	counted tally.Tally
-	// inherited is what was counted of its traces while they had another name.
-	inherited tally.Tally
-	// standing are its breaches as last seen. One is true if only a preview has shown it.
-	standing map[string]bool
 }
 
 // New returns a ledger of so many tasks. That need only exceed the tasks that are
 // open at once: one that is reopened brings its counts with it from the store.
 func New(size int) *Ledger {
 	// Both fail only for a size below 1.
-	accounts, _ := simplelru.NewLRU[trajectory.Key, *account](size, nil)
+	accounts, _ := simplelru.NewLRU[trajectory.Key, []byte](size, nil)
 	seen, _ := simplelru.NewLRU[string, struct{}](size, nil)
 	return &Ledger{accounts, seen}
-}
-
-func (l *Ledger) account(key trajectory.Key) *account {
-	a, ok := l.accounts.Get(key)
-	if !ok {
-		a = &account{counted: tally.Tally{}, standing: map[string]bool{}}
-		// The copies pin no record.
-		l.accounts.Add(trajectory.Key{Namespace: strings.Clone(key.Namespace), ID: strings.Clone(key.ID)}, a)
-	}
-	return a
 }
 
 // isNew notes a breach, and reports whether this is its first sight.
@@ -60,13 +42,13 @@ func (l *Ledger) sofar(p *parcel.Parcel) *account {
 	counts, breaches := p.Counted.Split()
 	for breach := range breaches {
 		if l.isNew(breach) {
-			a.standing[breach] = false
+			a.Standing[breach] = false
 		}
 	}
-	a.counted.Raise(counts)
+	a.Counted.Raise(counts)
 	if !p.IsPreview() {
-		a.counted.Add(a.inherited)
-		a.inherited = nil
+		a.Counted.Add(a.Inherited)
+		a.Inherited = nil
 	}
 	return a
 }
@@ -81,21 +63,22 @@ func (l *Ledger) News(p *parcel.Parcel, judgement *rules.Judgement) tally.Tally 
 		return nil
 	}
 	a := l.sofar(p)
+	defer l.keep(p.Key, a)
 	counts, breaches := tally.Of(p.Task, judgement).Split()
-	news := a.counted.Raise(counts)
+	news := a.Counted.Raise(counts)
 	for breach := range breaches {
 		if l.isNew(breach) {
 			news[tally.Group(breach)]++
 		}
-		if _, stands := a.standing[breach]; !stands || !p.IsPreview() {
-			a.standing[breach] = p.IsPreview()
+		if _, stands := a.Standing[breach]; !stands || !p.IsPreview() {
+			a.Standing[breach] = p.IsPreview()
 		}
 	}
-	for breach, previewed := range a.standing {
+	for breach, previewed := range a.Standing {
 		if breaches[breach] > 0 || p.IsPartial() && !previewed {
 			continue
 		}
-		delete(a.standing, breach)
+		delete(a.Standing, breach)
 		// An id changes when a better span for the same call arrives. One that
 		// goes as another comes is taken to be that.
 		if group := tally.Group(breach); news[group] > 0 {
@@ -109,16 +92,19 @@ func (l *Ledger) News(p *parcel.Parcel, judgement *rules.Judgement) tally.Tally 
 // retire hands a task's counts to the one that replaces it.
 func (l *Ledger) retire(p *parcel.Parcel) {
 	former, successor := l.sofar(p), l.account(p.ReplacedBy)
-	for breach, previewed := range former.standing {
+	for breach, previewed := range former.Standing {
 		if previewed || !p.IsPartial() {
-			successor.standing[breach] = p.IsPreview()
-			delete(former.standing, breach)
+			successor.Standing[breach] = p.IsPreview()
+			delete(former.Standing, breach)
 		}
 	}
 	// The counts wait for the revision, which knows what the store had counted.
-	if !p.IsPreview() {
-		former.counted.Add(successor.inherited)
-		successor.inherited = former.counted
+	if p.IsPreview() {
+		l.keep(p.Key, former)
+	} else {
+		former.Counted.Add(successor.Inherited)
+		successor.Inherited = former.Counted
 		l.accounts.Remove(p.Key)
 	}
+	l.keep(p.ReplacedBy, successor)
 }
