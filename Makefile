@@ -50,15 +50,14 @@ dist: $(NFPM) ## Write archives, Debian packages, the offline bundle and checksu
 try-dist: ## Run the main job from what is in dist/, offline and as nobody; needs root
 	scripts/try-dist.sh
 
-# Files under version control, and those about to be.
-SOURCES = git ls-files --cached --others --exclude-standard
+MODULES = $(dir $(shell find . -name go.mod -not -path './_build/*'))
 
 lint: $(GOLANGCI_LINT) ## Run gofmt, go vet and golangci-lint on every Go module, and shellcheck on every script
-	@unformatted=$$(gofmt -l $$($(SOURCES) '*.go')); test -z "$$unformatted" || { echo "gofmt would change:"; echo "$$unformatted"; exit 1; }
-	@for module in $$($(SOURCES) go.mod '*/go.mod'); do \
-		echo "lint $$module"; (cd "$$(dirname "$$module")" && $(GO) vet ./... && $(abspath $(GOLANGCI_LINT)) run ./...) || exit 1; \
+	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "gofmt would change:"; echo "$$unformatted"; exit 1; }
+	@for module in $(MODULES); do \
+		echo "lint $$module"; (cd "$$module" && $(GO) vet ./... && $(abspath $(GOLANGCI_LINT)) run ./...) || exit 1; \
 	done
-	shellcheck $$($(SOURCES) -z | xargs -0 grep -IlE '^#!/(usr/)?bin/(env )?(ba)?sh$$')
+	shellcheck $$(grep -rIlE '^#!/(usr/)?bin/(env )?(ba)?sh$$' .ci deploy scripts)
 
 COMPOSE ?= docker compose
 lint-deploy: ## Check deploy/ with Compose, kubectl and actionlint, none of which needs an engine or a cluster

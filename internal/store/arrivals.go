@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/tracewarden/tracewarden/internal/analysis/regression"
@@ -25,18 +26,22 @@ type AgentKey struct{ Namespace, Agent string }
 // arrival is a closed revision of a task.
 type arrival struct {
 	AgentKey
-	setup                        regression.Setup
-	at                           time.Time
-	caseKey                      uint64
-	firstClose, firstOutcome     bool
-	verdict, outcome             string
-	steps                        uint32
-	cost                         *float64
-	policy                       uint64
-	rules, ruleVersions, results []string
-	calls                        []string
-	callsFailed                  []bool
+	setup                    regression.Setup
+	at                       time.Time
+	caseKey                  uint64
+	firstClose, firstOutcome bool
+	verdict, outcome         string
+	steps                    uint32
+	cost                     *float64
+	policy                   uint64
+	calls                    []string
+	callsFailed              []bool
+	// These lists are joined by notText, since the driver reads arrays slowly.
+	rules, ruleVersions, results string
 }
+
+// notText is a byte that UTF-8 never has.
+const notText = "\xff"
 
 // stretch is the arrivals after one time and up to another.
 type stretch struct {
@@ -68,7 +73,8 @@ func (db *DB) arrivals(ctx context.Context, s stretch) (all []arrival, err error
 	err = db.each(db.withinShards(ctx), "new arrivals", fmt.Sprintf(`
 		SELECT namespace, agent, version, model, prompt_hash, tool_set_hash, arrived_at, case_key,
 			toBool(arrived_at = first_closed_at), toBool(arrived_at = first_outcome_at),
-			verdict, outcome, step_count, cost_usd, policy, rules, rule_versions, results, calls, calls_failed
+			verdict, outcome, step_count, cost_usd, policy, calls, calls_failed,
+			arrayStringConcat(rules, '\xff'), arrayStringConcat(rule_versions, '\xff'), arrayStringConcat(results, '\xff')
 		FROM {db}.arrivals
 		LEFT JOIN (
 			SELECT task_key, min(closed_at) AS first_closed_at, min(outcome_at) AS first_outcome_at FROM {db}.first_arrivals
@@ -80,7 +86,7 @@ func (db *DB) arrivals(ctx context.Context, s stretch) (all []arrival, err error
 		SETTINGS join_use_nulls = 0`, "is_task AND arrived_at > "+sqlTime(s.after)+" AND arrived_at <= "+sqlTime(s.until)),
 		[]any{
 			&a.Namespace, &a.Agent, &a.setup.Version, &a.setup.Model, &a.setup.Prompt, &a.setup.Tools, &a.at, &a.caseKey, &a.firstClose, &a.firstOutcome,
-			&a.verdict, &a.outcome, &a.steps, &a.cost, &a.policy, &a.rules, &a.ruleVersions, &a.results, &a.calls, &a.callsFailed,
+			&a.verdict, &a.outcome, &a.steps, &a.cost, &a.policy, &a.calls, &a.callsFailed, &a.rules, &a.ruleVersions, &a.results,
 		},
 		func() error {
 			all, a = append(all, a), arrival{}
@@ -108,9 +114,10 @@ func (a *arrival) news() regression.Task {
 	}
 	// Missing evidence makes passes unknown and leaves failures, so to leave those out would look like a regression.
 	observe(regression.KindClean, "", oneIf(failed), policy)
-	for i, result := range a.results {
+	names, versions := strings.Split(a.rules, notText), strings.Split(a.ruleVersions, notText)
+	for i, result := range strings.Split(a.results, notText) {
 		if broken := result == string(rules.ResultFail); broken || result == string(rules.ResultPass) {
-			observe(regression.KindRule, a.rules[i], oneIf(broken), a.ruleVersions[i])
+			observe(regression.KindRule, names[i], oneIf(broken), versions[i])
 		}
 	}
 	// The calls of one task are not independent, so they make one observation.

@@ -46,6 +46,7 @@ func columnOf[Row, Value any](name string, value func(Row) Value) column[Row] {
 }
 
 // arrayOf is a column of arrays. Row by row, the driver takes them without reflection.
+// A text is best given as a pointer into its item, which spares an allocation for each.
 func arrayOf[Row, Item, Value any](name string, items func(Row) []Item, value func(*Item) Value) column[Row] {
 	return column[Row]{name, func(c driver.BatchColumn, rows []Row) error {
 		values := []Value{}
@@ -74,9 +75,14 @@ func mapped[From, To any](items []From, convert func(From) To) []To {
 // rowsPerBlock lets the driver reuse small buffers. The server joins the blocks of an insert.
 const rowsPerBlock = 256
 
-// insertSettings keep a server from answering before it has the rows, and from looking
-// for duplicates within an insert, which costs a sixth of its time and finds none.
-var insertSettings = clickhouse.Settings{"async_insert": 0, "optimize_on_insert": 0}
+var insertSettings = clickhouse.Settings{
+	// A server that buffers inserts would answer before it has the rows.
+	"async_insert": 0,
+	// The search for duplicates within an insert costs a sixth of its time, and finds none.
+	"optimize_on_insert": 0,
+	// The server builds a LowCardinality column much faster than the driver does.
+	"low_cardinality_allow_in_native_format": 0,
+}
 
 func insert[Row any](ctx context.Context, db *DB, table string, columns []column[Row], rows []Row) error {
 	if len(rows) == 0 {
