@@ -82,6 +82,13 @@ func (c *collector) query(statement string) string {
 
 func (c *collector) count(statement string) int { return must(strconv.Atoi(c.query(statement))) }
 
+func (c *collector) storedBytes() int {
+	if c.engine.HTTPAddr == "" {
+		return 0
+	}
+	return c.count("SELECT sum(bytes_on_disk) FROM system.parts WHERE active AND database = 'tracewarden'")
+}
+
 // awaitMerges lets the engine finish the work that the inserts have left it.
 func (c *collector) awaitMerges() {
 	calm := 0

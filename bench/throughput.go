@@ -27,12 +27,12 @@ func (l load) String() string {
 // measure sends traffic at full speed. The clock stops when done returns, and
 // the CPU count once the engine has merged what it was given.
 func (c *collector) measure(t *traffic, spans int, done func(sent)) (l load) {
-	start, before := time.Now(), c.cpu()
+	start, before, stored := time.Now(), c.cpu(), c.storedBytes()
 	l.sent = send(c.otlp, t.requests(upTo(spans)), 0)
 	done(l.sent)
 	if l.elapsed = time.Since(start); c.engine.HTTPAddr != "" {
 		c.awaitMerges()
-		l.stored = c.count("SELECT sum(bytes_on_disk) FROM system.parts WHERE active AND database = 'tracewarden'")
+		l.stored = c.storedBytes() - stored
 	}
 	l.cpu = c.cpu().since(before)
 	_, l.peakMemory = c.memory()
