@@ -94,8 +94,10 @@ func TestWriteFixture(t *testing.T) {
 	pack(c.dataDir(), fixtures+"/"+*fixtureName+".zip")
 }
 
-// pack leaves out the engine's logins and settings, which every start writes.
+// pack leaves out the engine's logins and settings, which every start writes, and the
+// journal's name, which holds a host and a path and is written where it is missing.
 func pack(dir, path string) {
+	must(0, os.Remove(filepath.Join(datadir.Journal(dir), "NAME")))
 	for _, entry := range must(os.ReadDir(datadir.Engine(dir))) {
 		if !entry.IsDir() {
 			must(0, os.Remove(filepath.Join(datadir.Engine(dir), entry.Name())))
