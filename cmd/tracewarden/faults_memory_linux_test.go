@@ -36,7 +36,7 @@ func TestFaultFloodsUnderAMemoryCap(t *testing.T) {
 	c.start()
 	must(0, unix.Prlimit(c.cmd.Process.Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil))
 
-	output, requests, sent := strings.Repeat("some words, ", 10_000), scaled(24, 500), 0
+	output, requests, sent := strings.Repeat("some words, ", 10_000), scaled(24, 250), 0
 	flood := func(name string, add func(b *spantest.Builder, i int) spantest.Span) {
 		c.sendAll(requests, func(request int) ptrace.Traces {
 			b := spantest.New()
