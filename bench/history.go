@@ -64,10 +64,6 @@ func (b *bench) history() {
 	note("Stored: %s steps of %s tasks", c.query(countSteps), c.query("SELECT count() FROM tracewarden.tasks"))
 	c.timeReads()
 
-	// A month's history would be merged by now. Left so, the first inserts would set all of that off.
-	c.query("OPTIMIZE TABLE tracewarden.records")
-	c.query("OPTIMIZE TABLE tracewarden.revisions")
-	c.awaitMerges()
 	t := newTraffic(b.templates, 1)
 	full := c.measure(t, b.spans, func(sent) { c.awaitTasks(expect(t, b.policy).tasks) })
 	note("Into that store: %v", full)

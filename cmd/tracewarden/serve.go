@@ -116,20 +116,23 @@ func serve(ctx context.Context, config *collectorconfig.Config, stdout, stderr i
 		Progress:      stderr,
 		EngineStarted: func(access chdb.Access) { storeNote = access.Instructions() },
 		Ready: func(webAddress string) {
-			fmt.Fprintf(stdout, "Tracewarden %s is ready, with %s.\n", release(), termtext.Count(policy.Len(), "rule"))
+			// One write keeps log lines out of its middle.
+			banner := new(strings.Builder)
+			fmt.Fprintf(banner, "Tracewarden %s is ready, with %s.\n", release(), termtext.Count(policy.Len(), "rule"))
 			for _, line := range [][2]string{
 				{"OTLP gRPC  %s", config.Text(keyGRPC)},
 				{"OTLP HTTP  %s", urlOf(config, strings.TrimSuffix(keyHTTP, "::endpoint"), config.Text(keyHTTP))},
 				{"Metrics    %s/metrics", urlOf(config, keyWebExtension, webAddress)},
 			} {
 				if line[1] != "" {
-					fmt.Fprintf(stdout, "  "+line[0]+"\n", line[1])
+					fmt.Fprintf(banner, "  "+line[0]+"\n", line[1])
 				}
 			}
 			if page := urlOf(config, keyWebExtension, webAddress); page != "" {
-				fmt.Fprintf(stdout, "\nThe web page is at %s/\n", page)
+				fmt.Fprintf(banner, "\nThe web page is at %s/\n", page)
 			}
-			fmt.Fprintln(stdout, "\n"+strings.TrimRight(storeNote, "\n"))
+			fmt.Fprintln(banner, "\n"+strings.TrimRight(storeNote, "\n"))
+			fmt.Fprint(stdout, banner.String())
 			ready()
 		},
 	}))
