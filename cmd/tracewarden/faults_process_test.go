@@ -80,7 +80,9 @@ func TestFaultEngineKilled(t *testing.T) {
 			c.stop(syscall.SIGKILL)
 			l.aim(c.start())
 		} else {
-			eventually(t, func() string { return lacking(c.output(), "Embedded ClickHouse is down", "taking writes again") })
+			// It may be back before any write has failed, so a query is what shows that.
+			eventually(t, func() string { return lacking(c.output(), "Embedded ClickHouse is down") })
+			c.awaitRows("SELECT 1", "1")
 		}
 	}
 	l.finish(c)
